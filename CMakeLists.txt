@@ -1,0 +1,41 @@
+cmake_minimum_required(VERSION 3.25)
+project(scorenet VERSION 0.1.0 LANGUAGES C CXX)
+
+option(SCORENET_CLIENT_ONLY "Build only the client library" OFF)
+option(SCORENET_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(SCORENET_WERROR "Treat warnings as errors" OFF)
+if(NOT PROJECT_IS_TOP_LEVEL)
+  set(SCORENET_CLIENT_ONLY ON)
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release)
+  endif()
+  # The hot loops are explicit SIMD, so -O3 would buy only compile time.
+  string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+  # Fusing a multiply and an add is left to the kernels, so that every path rounds alike.
+  add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off
+                      -fno-math-errno $<$<BOOL:${SCORENET_WERROR}>:-Werror>)
+endif()
+
+include(GNUInstallDirs)
+include(cmake/grpc.cmake)
+include(cmake/protos.cmake)
+
+add_subdirectory(proto)
+add_subdirectory(client)
+if(NOT SCORENET_CLIENT_ONLY)
+  add_subdirectory(server)
+  add_subdirectory(client/cli)
+  if(SCORENET_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+  endif()
+endif()
