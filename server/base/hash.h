@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace scorenet {
+
+// Stored models hold these hashes, so neither function may ever change.
+
+// XXH3, 64 bits.
+uint64_t Hash(std::string_view bytes, uint64_t seed = 0);
+
+// The hash of `first` followed by `second`.
+constexpr uint64_t Combine(uint64_t first, uint64_t second) {
+  const uint64_t mixed = (first ^ (first >> 29)) * 0xbf58476d1ce4e5b9 + second;
+  return (mixed ^ (mixed >> 32)) * 0x94d049bb133111eb;
+}
+
+}  // namespace scorenet

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+
+// Every size that a caller controls. docs/operations.md lists them for users.
+namespace scorenet::limits {
+
+constexpr size_t kMegabyte = size_t{1} << 20;
+
+constexpr size_t kMessageBytes = 128 * kMegabyte;
+constexpr size_t kNameBytes = 64;
+constexpr size_t kRequestIdBytes = 256;
+constexpr size_t kModels = 100'000;
+constexpr size_t kAliases = 100;
+// Streams, and unary calls other than predictions, each hold a thread.
+constexpr size_t kBlockingCalls = 512;
+// Large predictions that wait for a worker.
+constexpr size_t kWaitingPredictions = 256;
+constexpr size_t kFields = 10'000;
+constexpr size_t kFieldNameBytes = 1'000;
+constexpr size_t kCellBytes = kMegabyte;
+constexpr size_t kCellsInMessage = 32'000'000;
+constexpr size_t kLabelBytes = 256;
+constexpr size_t kClasses = 10'000;
+constexpr size_t kGroups = 1'000;
+constexpr size_t kEvaluatedProbabilities = 100'000'000;
+// Probabilities, warnings and contributions, as they are sent.
+constexpr size_t kAnswerBytes = 128 * kMegabyte;
+
+constexpr size_t kWarnings = 1'000'000;
+
+constexpr size_t kRunningTrainings = 2;
+constexpr size_t kOpenTrainings = 32;
+constexpr size_t kTrainingRows = 1'000'000'000;
+constexpr size_t kTrainingBytes = 65'536 * kMegabyte;
+constexpr size_t kWordVectorLength = 4'096;
+constexpr size_t kLayers = 64;
+constexpr size_t kUnits = 65'536;
+constexpr size_t kMembers = 32;
+constexpr size_t kEpochs = 100'000;
+constexpr size_t kBatchRows = 65'536;
+// Protocol Buffers stop at 2 GB.
+constexpr size_t kModelBytes = 1'536 * kMegabyte;
+
+}  // namespace scorenet::limits

@@ -1,0 +1,120 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <new>
+#include <span>
+#include <vector>
+
+namespace scorenet {
+
+// The widest vector in use, and a cache line. Rows are padded to it so that no kernel has a remainder loop.
+constexpr size_t kPadding = 16;
+
+constexpr size_t Padded(size_t floats) { return (floats + kPadding - 1) / kPadding * kPadding; }
+
+template <typename T>
+struct CacheLineAllocator {
+  using value_type = T;
+  static constexpr std::align_val_t kAlignment{kPadding * sizeof(float)};
+
+  T* allocate(size_t count) { return static_cast<T*>(operator new(count * sizeof(T), kAlignment)); }
+  void deallocate(T* pointer, size_t /*count*/) { operator delete(pointer, kAlignment); }
+  bool operator==(const CacheLineAllocator&) const = default;
+};
+
+// Row-major floats, packed for the kernels: aligned, each row padded, except that a single column is
+// contiguous. The padding of weights and inputs is zero.
+class Matrix {
+ public:
+  Matrix() = default;
+  Matrix(size_t rows, size_t cols) { Resize(rows, cols); }
+
+  static constexpr size_t StrideFor(size_t cols) { return cols == 1 ? 1 : Padded(cols); }
+
+  // Keeps the storage, and with the same `cols` the rows; new rows are zero.
+  void Resize(size_t rows, size_t cols) {
+    if (cols != cols_) data_.clear();
+    if (rows < rows_ && cols == cols_) data_.resize(rows * stride_);
+    rows_ = rows;
+    cols_ = cols;
+    stride_ = StrideFor(cols);
+    data_.resize(Padded(rows * stride_));
+  }
+
+  // As Resize, for a matrix that is about to be overwritten, padding and all: nothing is cleared.
+  void Reshape(size_t rows, size_t cols) {
+    rows_ = rows;
+    cols_ = cols;
+    stride_ = StrideFor(cols);
+    if (data_.size() < size()) data_.resize(size());
+  }
+
+  void Reserve(size_t rows, size_t cols) { data_.reserve(Padded(rows * StrideFor(cols))); }
+
+  size_t rows() const { return rows_; }
+  size_t cols() const { return cols_; }
+  size_t stride() const { return stride_; }
+  // In floats, with the padding.
+  size_t size() const { return Padded(rows_ * stride_); }
+  bool empty() const { return rows_ * cols_ == 0; }
+
+  float* data(size_t row = 0) { return data_.data() + row * stride_; }
+  const float* data(size_t row = 0) const { return data_.data() + row * stride_; }
+  std::span<float> operator[](size_t row) { return {data(row), cols_}; }
+  std::span<const float> operator[](size_t row) const { return {data(row), cols_}; }
+
+ private:
+  size_t rows_ = 0;
+  size_t cols_ = 0;
+  size_t stride_ = 0;
+  std::vector<float, CacheLineAllocator<float>> data_;
+};
+
+// Starts loading a row that is about to be read.
+template <typename T>
+void Prefetch(std::span<const T> row) {
+  constexpr size_t kLine = 64;
+  constexpr size_t kMaxBytes = 8 * kLine;  // from there on the hardware has noticed
+  for (size_t at = 0; at < row.size_bytes() && at < kMaxBytes; at += kLine)
+    __builtin_prefetch(row.data() + at / sizeof(T));
+}
+
+struct Entry {
+  uint32_t index;
+  float value;
+};
+
+// Rows that list only their non-zeros.
+class SparseRows {
+ public:
+  size_t rows() const { return starts_.size() - 1; }
+  std::span<const Entry> entries() const { return entries_; }
+  std::span<const Entry> operator[](size_t row) const {
+    return {entries_.data() + starts_[row], entries_.data() + starts_[row + 1]};
+  }
+
+  // Add() and Append() extend the open row, and EndRow() closes it.
+  void Add(uint32_t index, float value) { entries_.push_back({index, value}); }
+  void Append(std::span<const Entry> more) { entries_.insert(entries_.end(), more.begin(), more.end()); }
+  std::span<Entry> open_row() { return std::span(entries_).subspan(starts_.back()); }
+  void EndRow() { starts_.push_back(entries_.size()); }
+
+  void Reserve(size_t entries) { entries_.reserve(entries); }
+  void Clear() {
+    entries_.clear();
+    starts_.resize(1);
+  }
+
+  // For writing the arrays out and reading them back.
+  template <typename Self, typename Visit>
+  static void VisitStorage(Self& rows, const Visit& visit) {
+    visit(rows.entries_, rows.starts_);
+  }
+
+ private:
+  std::vector<Entry> entries_;
+  std::vector<size_t> starts_ = {0};
+};
+
+}  // namespace scorenet

@@ -1,0 +1,27 @@
+#include "server/base/status.h"
+
+#include <unicode/utf8.h>
+
+#include <cstdint>
+
+namespace scorenet {
+
+std::string Quoted(std::string_view text) {
+  constexpr size_t kMaxBytes = 60;
+  const auto* bytes = reinterpret_cast<const uint8_t*>(text.data());
+  std::string quoted = "\"";
+  size_t at = 0;
+  while (at < text.size() && at < kMaxBytes) {
+    const size_t start = at;
+    UChar32 character = 0;
+    U8_NEXT(bytes, at, text.size(), character);
+    if (character >= ' ' && (character < 0x7f || character > 0x9f)) {
+      quoted += text.substr(start, at - start);
+    } else {
+      for (size_t i = start; i < at; ++i) quoted += fmt::format("\\x{:02x}", bytes[i]);
+    }
+  }
+  return quoted + (at < text.size() ? "...\"" : "\"");
+}
+
+}  // namespace scorenet

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+
+namespace scorenet {
+
+// A pool of threads. Thread-safe. The destructor waits for the tasks that are queued.
+class Workers {
+ public:
+  enum class Priority { kNormal, kBackground };
+
+  explicit Workers(size_t threads, Priority priority = Priority::kNormal);
+  ~Workers();
+
+  size_t size() const { return size_; }
+
+  void Schedule(std::function<void()> task);
+
+  // Calls `task(i)` for each i below `count`, on at most size() threads, the caller's among them, and
+  // rethrows what a task throws. It may be called from a task.
+  void ForEach(size_t count, const std::function<void(size_t)>& task);
+
+ private:
+  struct Pool;
+  size_t size_;
+  std::unique_ptr<Pool> pool_;
+};
+
+// Makes this thread give way to serving threads, for good: without root it cannot take its priority back.
+void MoveToBackground();
+
+}  // namespace scorenet

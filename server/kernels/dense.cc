@@ -1,0 +1,155 @@
+#include "server/kernels/dense.h"
+
+#include <algorithm>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "server/kernels/dense.cc"
+#include "hwy/foreach_target.h"
+#include "server/kernels/simd-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace scorenet::HWY_NAMESPACE {
+namespace {
+
+// 6 rows x 2 vectors = 12 accumulators, leaving 4 of AVX2's 16 registers for operands. AVX-512 has 32.
+constexpr size_t kTileRows = 6;
+constexpr size_t kTileVectors = kLanes == 16 ? 4 : 2;
+
+// c[rows, width] = activation(a[rows, depth] * b[depth, width] + bias), where `a` has any layout.
+struct Product {
+  const float* a;
+  size_t a_row_step;
+  size_t a_depth_step;
+  const float* b;
+  const float* bias;
+  float* c;
+  size_t rows;
+  size_t depth;
+  size_t width;
+  Activation activation;
+};
+
+template <size_t kRows, size_t kVectors, typename D>
+HWY_INLINE void Tile(D d, const Product& p, size_t row, size_t column) {
+  const size_t lanes = hn::Lanes(d);
+  hn::Vec<D> sums[kRows][kVectors];
+#pragma GCC unroll 8
+  for (size_t v = 0; v < kVectors; ++v) {
+    const auto bias = p.bias != nullptr ? hn::LoadU(d, p.bias + column + v * lanes) : hn::Zero(d);
+#pragma GCC unroll 8
+    for (size_t r = 0; r < kRows; ++r) sums[r][v] = bias;
+  }
+  const float* a = p.a + row * p.a_row_step;
+  const float* b = p.b + column;
+  for (size_t k = 0; k < p.depth; ++k, a += p.a_depth_step, b += p.width) {
+#pragma GCC unroll 8
+    for (size_t r = 0; r < kRows; ++r) {
+      const auto input = hn::Set(d, a[r * p.a_row_step]);
+#pragma GCC unroll 8
+      for (size_t v = 0; v < kVectors; ++v)
+        sums[r][v] = hn::MulAdd(input, hn::LoadU(d, b + v * lanes), sums[r][v]);
+    }
+  }
+  float* c = p.c + row * p.width + column;
+#pragma GCC unroll 8
+  for (size_t r = 0; r < kRows; ++r) StoreActivated<kVectors>(d, sums[r], p.activation, c + r * p.width);
+  if (!IsSquashing(p.activation)) return;
+  for (size_t r = 0; r < kRows; ++r) Squash(d, p.activation, c + r * p.width, kVectors * lanes);
+}
+
+// `p` is a copy, so that the compiler knows that no store changes it.
+HWY_NOINLINE void Compute(const Product p) {
+  const size_t paired_rows = p.rows & ~size_t{1};
+  ForColumnBlocks<kTileVectors>(p.width, [&](auto d, auto vectors, size_t column) HWY_ATTR {
+    size_t row = 0;
+    for (; row + kTileRows <= paired_rows; row += kTileRows) Tile<kTileRows, vectors>(d, p, row, column);
+    if (paired_rows - row == 4) Tile<4, vectors>(d, p, row, column);
+    if (paired_rows - row == 2) Tile<2, vectors>(d, p, row, column);
+  });
+  if (paired_rows == p.rows) return;
+  // A lone row needs 8 accumulators of its own to hide the latency of a multiply-add.
+  ForColumnBlocks<8>(p.width, [&](auto d, auto vectors, size_t column)
+                                  HWY_ATTR { Tile<1, vectors>(d, p, paired_rows, column); });
+}
+
+// A single output: its weights are contiguous, so the lanes run along the inputs instead.
+void Dots(const Matrix& inputs, const float* weights, float bias, float* outputs) {
+  const Wide d;
+  for (size_t row = 0; row < inputs.rows(); ++row) {
+    const float* input = inputs.data(row);
+    auto sum = hn::Zero(d);
+    for (size_t k = 0; k < inputs.stride(); k += kLanes) {
+      sum = hn::MulAdd(hn::LoadU(d, input + k), hn::LoadU(d, weights + k), sum);
+    }
+    outputs[row] = SumOf(sum) + bias;
+  }
+}
+
+}  // namespace
+
+void MultiplyImpl(const Matrix& inputs, const Matrix& weights, const Matrix* bias, Activation activation,
+                  Matrix& outputs) {
+  outputs.Reshape(inputs.rows(), weights.cols());
+  if (weights.cols() == 1 && inputs.cols() > 1 && activation == Activation::kNone) {
+    return Dots(inputs, weights.data(), bias != nullptr ? *bias->data() : 0, outputs.data());
+  }
+  Compute({inputs.data(), inputs.stride(), 1, weights.data(), bias != nullptr ? bias->data() : nullptr,
+           outputs.data(), inputs.rows(), inputs.cols(), weights.stride(), activation});
+}
+
+void MultiplyTransposedImpl(const Matrix& inputs, const Matrix& gradient, Matrix& product) {
+  product.Resize(inputs.cols(), gradient.cols());
+  // One column is laid out like one row, so swapping the operands fills the lanes.
+  const Matrix& a = gradient.cols() == 1 ? gradient : inputs;
+  const Matrix& b = gradient.cols() == 1 ? inputs : gradient;
+  Compute({a.data(), 1, a.stride(), b.data(), nullptr, product.data(), a.cols(), a.rows(), b.stride(),
+           Activation::kNone});
+  std::fill(product.data(product.rows()), product.data() + product.size(), 0.0F);
+}
+
+void TransposeImpl(const Matrix& source, Matrix& target) {
+  target.Resize(source.cols(), source.rows());
+  size_t row = 0;
+#if HWY_TARGET != HWY_SCALAR
+  const hn::FixedTag<float, 4> d;
+  for (; row + 4 <= source.rows() && source.cols() % 4 == 0; row += 4) {
+    for (size_t column = 0; column < source.cols(); column += 4) {
+      const auto load = [&](size_t r) HWY_ATTR { return hn::LoadU(d, source.data(row + r) + column); };
+      const auto low_even = hn::InterleaveLower(d, load(0), load(2));
+      const auto low_odd = hn::InterleaveLower(d, load(1), load(3));
+      const auto high_even = hn::InterleaveUpper(d, load(0), load(2));
+      const auto high_odd = hn::InterleaveUpper(d, load(1), load(3));
+      hn::StoreU(hn::InterleaveLower(d, low_even, low_odd), d, target.data(column) + row);
+      hn::StoreU(hn::InterleaveUpper(d, low_even, low_odd), d, target.data(column + 1) + row);
+      hn::StoreU(hn::InterleaveLower(d, high_even, high_odd), d, target.data(column + 2) + row);
+      hn::StoreU(hn::InterleaveUpper(d, high_even, high_odd), d, target.data(column + 3) + row);
+    }
+  }
+#endif
+  for (; row < source.rows(); ++row) {
+    for (size_t column = 0; column < source.cols(); ++column) target[column][row] = source[row][column];
+  }
+}
+
+}  // namespace scorenet::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace scorenet {
+
+HWY_EXPORT(MultiplyImpl);
+void Multiply(const Matrix& inputs, const Matrix& weights, const Matrix* bias, Activation activation,
+              Matrix& outputs) {
+  HWY_DYNAMIC_DISPATCH(MultiplyImpl)(inputs, weights, bias, activation, outputs);
+}
+
+HWY_EXPORT(MultiplyTransposedImpl);
+void MultiplyTransposed(const Matrix& inputs, const Matrix& gradient, Matrix& product) {
+  HWY_DYNAMIC_DISPATCH(MultiplyTransposedImpl)(inputs, gradient, product);
+}
+
+HWY_EXPORT(TransposeImpl);
+void Transpose(const Matrix& source, Matrix& target) { HWY_DYNAMIC_DISPATCH(TransposeImpl)(source, target); }
+
+}  // namespace scorenet
+#endif

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "server/base/matrix.h"
+#include "server/kernels/elementwise.h"
+
+namespace scorenet {
+
+// Each output is summed in one fixed order, so a row gives the same bits alone and in any batch.
+
+// outputs[rows, n] = activation(inputs[rows, k] * weights[k, n] + bias[1, n]). A null bias is zero.
+void Multiply(const Matrix& inputs, const Matrix& weights, const Matrix* bias, Activation activation,
+              Matrix& outputs);
+
+// product[k, n] = inputs[rows, k] transposed * gradient[rows, n]
+void MultiplyTransposed(const Matrix& inputs, const Matrix& gradient, Matrix& product);
+
+void Transpose(const Matrix& source, Matrix& target);
+
+}  // namespace scorenet

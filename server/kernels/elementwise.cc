@@ -1,0 +1,179 @@
+#include "server/kernels/elementwise.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "server/kernels/elementwise.cc"
+#include "hwy/foreach_target.h"
+#include "server/kernels/simd-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace scorenet::HWY_NAMESPACE {
+
+void ActivateImpl(Activation activation, Matrix& values) {
+  const Wide d;
+  float* data = values.data();
+  if (IsSquashing(activation)) return Squash(d, activation, data, values.size());
+  for (size_t i = 0, size = values.size(); i < size; i += kLanes) {
+    const auto value = hn::Load(d, data + i);
+    StoreActivated<1>(d, &value, activation, data + i);
+  }
+}
+
+void DropoutImpl(float keep, uint32_t seed, Matrix& values) {
+  const Wide d;
+  const hn::RebindToUnsigned<Wide> du;
+  const hn::RebindToSigned<Wide> di;
+  const auto threshold = hn::Set(di, static_cast<int32_t>(keep * 0x1p24F));
+  const auto scale = hn::Set(d, 1 / keep);
+  constexpr uint32_t kGolden = 0x9e3779b9;
+  auto counter = hn::Mul(hn::Add(hn::Iota(du, 0), hn::Set(du, seed)), hn::Set(du, kGolden));
+  float* data = values.data();
+  for (size_t i = 0, size = values.size(); i < size; i += kLanes) {
+    auto bits = hn::Mul(hn::Xor(counter, hn::ShiftRight<16>(counter)), hn::Set(du, 0x85ebca6bU));
+    bits = hn::Mul(hn::Xor(bits, hn::ShiftRight<13>(bits)), hn::Set(du, 0xc2b2ae35U));
+    const auto kept = hn::RebindMask(d, hn::Lt(hn::BitCast(di, hn::ShiftRight<8>(bits)), threshold));
+    hn::Store(hn::IfThenElseZero(kept, hn::Mul(hn::Load(d, data + i), scale)), d, data + i);
+    counter = hn::Add(counter, hn::Set(du, static_cast<uint32_t>(kGolden * kLanes)));
+  }
+}
+
+void DeactivateImpl(Activation activation, float keep, const Matrix& outputs, Matrix& gradient) {
+  const Wide d;
+  const auto one = hn::Set(d, 1.0F);
+  const auto scale = hn::Set(d, 1 / keep);
+  // A zero output was dropped, or is a ReLU that is off. Only tanh can give one otherwise.
+  const bool zero_blocks = activation != Activation::kTanh || keep < 1;
+  const float* output = outputs.data();
+  float* data = gradient.data();
+  for (size_t i = 0, size = gradient.size(); i < size; i += kLanes) {
+    const auto y = hn::Mul(hn::Load(d, output + i), hn::Set(d, keep));
+    auto slope = scale;
+    if (activation == Activation::kSigmoid) slope = hn::Mul(slope, hn::Mul(y, hn::Sub(one, y)));
+    if (activation == Activation::kTanh) slope = hn::Mul(slope, hn::NegMulAdd(y, y, one));
+    if (zero_blocks) slope = hn::IfThenZeroElse(hn::Eq(y, hn::Zero(d)), slope);
+    hn::Store(hn::Mul(hn::Load(d, data + i), slope), d, data + i);
+  }
+}
+
+void SoftmaxImpl(Matrix& values) {
+  const Wide d;
+  const size_t stride = values.stride();
+  const auto cols = hn::Set(d, static_cast<float>(values.cols()));
+  const auto is_real = [&](size_t i) HWY_ATTR { return hn::Lt(hn::Iota(d, static_cast<float>(i)), cols); };
+  const auto lowest = hn::Set(d, std::numeric_limits<float>::lowest());
+  for (size_t r = 0; r < values.rows(); ++r) {
+    float* row = values.data(r);
+    auto top = lowest;
+    for (size_t i = 0; i < stride; i += kLanes)
+      top = hn::Max(top, hn::IfThenElse(is_real(i), hn::Load(d, row + i), lowest));
+    top = hn::MaxOfLanes(d, top);
+    auto sum = hn::Zero(d);
+    for (size_t i = 0; i < stride; i += kLanes) {
+      const auto power = hn::IfThenElseZero(is_real(i), hn::Exp(d, hn::Sub(hn::Load(d, row + i), top)));
+      hn::Store(power, d, row + i);
+      sum = hn::Add(sum, power);
+    }
+    const auto scale = hn::Set(d, 1 / SumOf(sum));
+    for (size_t i = 0; i < stride; i += kLanes) hn::Store(hn::Mul(hn::Load(d, row + i), scale), d, row + i);
+  }
+}
+
+void BlendImpl(float target_weight, float source_weight, const Matrix& source, Matrix& target) {
+  const Wide d;
+  const float* from = source.data();
+  float* to = target.data();
+  for (size_t i = 0, size = target.size(); i < size; i += kLanes) {
+    const auto kept = hn::Mul(hn::Set(d, target_weight), hn::Load(d, to + i));
+    hn::Store(hn::MulAdd(hn::Set(d, source_weight), hn::Load(d, from + i), kept), d, to + i);
+  }
+}
+
+void SumRowsImpl(const Matrix& values, Matrix& sums) {
+  sums.Resize(1, values.cols());
+  ForColumnBlocks<8>(values.stride(), [&](auto d, auto vectors, size_t column) HWY_ATTR {
+    hn::Vec<decltype(d)> totals[vectors];
+    for (auto& total : totals) total = hn::Zero(d);
+    for (size_t r = 0; r < values.rows(); ++r) {
+#pragma GCC unroll 8
+      for (size_t v = 0; v < decltype(vectors)::value; ++v) {
+        totals[v] = hn::Add(totals[v], hn::LoadU(d, values.data(r) + column + v * hn::Lanes(d)));
+      }
+    }
+    StoreActivated<vectors>(d, totals, Activation::kNone, sums.data() + column);
+  });
+}
+
+bool StandardizeImpl(const Scaling& scaling, float* row) {
+  bool inside = true;
+  ForColumnBlocks<1>(scaling.shift.stride(), [&](auto d, auto /*vectors*/, size_t i) HWY_ATTR {
+    const auto load = [&](const Matrix& matrix) HWY_ATTR { return hn::LoadU(d, matrix.data() + i); };
+    const auto raw = hn::LoadU(d, row + i);
+    inside &= hn::AllFalse(d, hn::Or(hn::Lt(raw, load(scaling.low)), hn::Gt(raw, load(scaling.high))));
+    auto z = hn::Mul(hn::Sub(raw, load(scaling.shift)), load(scaling.scale));
+    z = hn::Clamp(z, hn::Set(d, -kClampLimit), hn::Set(d, kClampLimit));
+    if (scaling.squash) {
+      const auto ratio = hn::Mul(z, hn::Set(d, 1 / kSquashLimit));
+      z = hn::Div(z, hn::Sqrt(hn::MulAdd(ratio, ratio, hn::Set(d, 1.0F))));
+    }
+    hn::StoreU(z, d, row + i);
+  });
+  return inside;
+}
+
+bool AllFiniteImpl(std::span<const float> values) {
+  const Wide d;
+  size_t i = 0;
+  for (; i + kLanes <= values.size(); i += kLanes) {
+    if (!hn::AllTrue(d, hn::IsFinite(hn::LoadU(d, &values[i])))) return false;
+  }
+  for (; i < values.size(); ++i) {
+    if (!std::isfinite(values[i])) return false;
+  }
+  return true;
+}
+
+}  // namespace scorenet::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace scorenet {
+
+HWY_EXPORT(ActivateImpl);
+void Activate(Activation activation, Matrix& values) {
+  HWY_DYNAMIC_DISPATCH(ActivateImpl)(activation, values);
+}
+
+HWY_EXPORT(DropoutImpl);
+void Dropout(float keep, uint32_t seed, Matrix& values) {
+  HWY_DYNAMIC_DISPATCH(DropoutImpl)(keep, seed, values);
+}
+
+HWY_EXPORT(DeactivateImpl);
+void Deactivate(Activation activation, float keep, const Matrix& outputs, Matrix& gradient) {
+  HWY_DYNAMIC_DISPATCH(DeactivateImpl)(activation, keep, outputs, gradient);
+}
+
+HWY_EXPORT(SoftmaxImpl);
+void Softmax(Matrix& values) { HWY_DYNAMIC_DISPATCH(SoftmaxImpl)(values); }
+
+HWY_EXPORT(BlendImpl);
+void Blend(float target_weight, float source_weight, const Matrix& source, Matrix& target) {
+  HWY_DYNAMIC_DISPATCH(BlendImpl)(target_weight, source_weight, source, target);
+}
+
+HWY_EXPORT(SumRowsImpl);
+void SumRows(const Matrix& values, Matrix& sums) { HWY_DYNAMIC_DISPATCH(SumRowsImpl)(values, sums); }
+
+HWY_EXPORT(StandardizeImpl);
+bool Standardize(const Scaling& scaling, float* row) {
+  return HWY_DYNAMIC_DISPATCH(StandardizeImpl)(scaling, row);
+}
+
+HWY_EXPORT(AllFiniteImpl);
+bool AllFinite(std::span<const float> values) { return HWY_DYNAMIC_DISPATCH(AllFiniteImpl)(values); }
+
+}  // namespace scorenet
+#endif

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "server/base/matrix.h"
+
+namespace scorenet {
+
+enum class Activation { kNone, kRelu, kSigmoid, kTanh };
+
+void Activate(Activation activation, Matrix& values);
+
+// Zeroes each value with probability 1 - keep, and scales the others by 1 / keep. The choice depends on
+// the seed and the position alone.
+void Dropout(float keep, uint32_t seed, Matrix& values);
+
+// Turns the gradient of `outputs`, which were activated and then went through Dropout(keep), into the
+// gradient of the sums before activation.
+void Deactivate(Activation activation, float keep, const Matrix& outputs, Matrix& gradient);
+
+// Row by row. The padding becomes zero.
+void Softmax(Matrix& values);
+
+// target = target_weight * target + source_weight * source
+void Blend(float target_weight, float source_weight, const Matrix& source, Matrix& target);
+
+// sums[0] = the sum of the rows of `values`
+void SumRows(const Matrix& values, Matrix& sums);
+
+// How each column of a vector is standardised. Every matrix is one row.
+struct Scaling {
+  Matrix shift;
+  Matrix scale;
+  // Values outside these are reported.
+  Matrix low;
+  Matrix high;
+  // Whether large results are squashed towards kSquashLimit, so that outliers cannot dominate.
+  bool squash = false;
+};
+constexpr float kSquashLimit = 5;
+// Unsquashed results stop here, where sums of their products are still far from overflow.
+constexpr float kClampLimit = 1e12F;
+
+// Standardises one padded row in place. False if a value lay outside its column's low and high.
+bool Standardize(const Scaling& scaling, float* row);
+
+bool AllFinite(std::span<const float> values);
+
+}  // namespace scorenet

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "server/base/matrix.h"
+
+namespace scorenet {
+
+// One step of SGD or AdamW: weight = shrink * weight - rate * direction.
+struct Step {
+  bool adam = true;
+  // Includes Adam's bias correction.
+  float rate = 0;
+  float shrink = 1;
+  // Then each weight moves this far towards 0, or to it.
+  float pull = 0;
+};
+constexpr float kBeta1 = 0.9F;
+constexpr float kBeta2 = 0.99F;
+constexpr float kEpsilon = 1e-8F;
+
+// Arrays of one shape. SGD leaves the two moments alone.
+struct Parameters {
+  float* weights;
+  float* gradient;
+  float* mean;
+  float* square;
+
+  Parameters operator+(size_t offset) const {
+    return {weights + offset, gradient + offset, mean + offset, square + offset};
+  }
+};
+
+// Takes the step and zeroes the gradient, in one pass.
+void Optimize(const Step& step, const Parameters& parameters, size_t count);
+
+// The same for some rows of a matrix.
+void OptimizeRows(const Step& step, const Parameters& parameters, size_t stride,
+                  std::span<const uint32_t> rows);
+
+// Neighbouring rows of a weight matrix that are derived from as many rows of free parameters:
+//   weights[j] = scale * (own(j) - the sum of shares[k] * free[k])
+// where own(j) is free[j] or, if ordered, free[0] + ... + free[j]. So an ordered field is learned as
+// increments, and an average row adds nothing, yet a row is scored by reading only its own weights.
+struct Basis {
+  std::span<const float> shares;
+  bool ordered = false;
+  float scale = 1;
+  size_t stride = 0;
+};
+
+void WeightsFromFree(const Basis& basis, const float* free, float* weights);
+
+// Turns the gradient of the weights into that of the free parameters, in place, and returns that of the
+// logarithm of the scale.
+float GradientOfFree(const Basis& basis, const float* free, float* gradient);
+
+}  // namespace scorenet

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <span>
+
+#include "server/base/matrix.h"
+#include "server/kernels/elementwise.h"
+
+namespace scorenet {
+
+// outputs[r] = activation(start[r] + the sum of value * weights[index] over inputs[r]). A `start` of one
+// row, a bias, serves every row; it may also be `outputs` itself.
+void Gather(const SparseRows& inputs, const Matrix& weights, const Matrix& start, Activation activation,
+            Matrix& outputs);
+
+// weights[index] += value * steps[r], for each entry of each row r of `inputs`.
+void Scatter(const SparseRows& inputs, const Matrix& steps, Matrix& weights);
+
+// The same for one row, where `sums` and `step` are padded like a row of `weights`.
+void GatherRow(std::span<const Entry> row, const Matrix& weights, float* sums);
+void ScatterRow(std::span<const Entry> row, const float* step, Matrix& weights);
+
+// weights[index] += value * gains[index] * step
+void ScatterRow(std::span<const Entry> row, const float* step, const Matrix& gains, Matrix& weights);
+
+}  // namespace scorenet

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <vector>
+
+#include "server/network/inputs.h"
+
+namespace scorenet {
+
+// What starting and centring a network need to know of its inputs. No label goes into it.
+struct InputStatistics {
+  // For each sparse input in a group, its mean over the rows that have the field; in an ordered group,
+  // the mean of it and all later inputs together.
+  std::vector<float> shares;
+  // The mean squared length of a row.
+  float energy = 1;
+};
+
+InputStatistics MeasureInputs(const InputLayout& layout, const EncodedRows& rows);
+
+}  // namespace scorenet

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "server/base/matrix.h"
+
+namespace scorenet {
+
+// Neighbouring sparse inputs that encode one field, and whose values in a row sum to 1 or are absent.
+struct InputGroup {
+  uint32_t begin = 0;
+  uint32_t size = 0;
+  // Points along a scale, as opposed to unrelated levels.
+  bool ordered = false;
+  // +1 or -1 where the first output must rise or fall along the scale.
+  int direction = 0;
+};
+
+// How many inputs of each kind a network reads.
+struct InputLayout {
+  uint32_t dense = 0;
+  uint32_t sparse = 0;
+  uint32_t wide = 0;
+  std::vector<InputGroup> groups;
+};
+
+// What networks read. Dense and sparse inputs feed the layers. Wide ones, such as a million n-grams, only
+// have a weight for each output.
+struct EncodedRows {
+  Matrix dense;
+  SparseRows sparse;
+  SparseRows wide;
+
+  size_t rows() const { return sparse.rows(); }
+  void Clear(const InputLayout& layout);
+  void Append(const EncodedRows& more);
+
+  // Becomes the dense and sparse inputs of some rows of `source`.
+  void Select(const EncodedRows& source, std::span<const uint32_t> chosen);
+};
+
+}  // namespace scorenet

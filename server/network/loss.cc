@@ -1,0 +1,62 @@
+#include "server/network/loss.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "server/kernels/elementwise.h"
+
+namespace scorenet {
+namespace {
+
+float SoftmaxLoss(std::span<const float> logits, size_t label) {
+  const float top = *std::max_element(logits.begin(), logits.end());
+  float sum = 0;
+  for (const float logit : logits) sum += std::exp(logit - top);
+  return std::log(sum) + top - logits[label];
+}
+
+// `margin` is the logit, negated where the answer is no. Both forms pass NaN on, so divergence shows.
+float OutputLoss(Loss loss, float margin) {
+  if (loss == Loss::kHinge) return std::max(1 - margin, 0.0F);
+  return std::max(-margin, 0.0F) + std::log(1 + std::exp(-std::abs(margin)));
+}
+
+}  // namespace
+
+void ToProbabilities(Task task, Matrix& logits) {
+  task == Task::kMulticlass ? Softmax(logits) : Activate(Activation::kSigmoid, logits);
+}
+
+double TotalLoss(Loss loss, const Targets& targets, std::span<const uint32_t> rows, const Matrix& logits) {
+  double total = 0;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    float sum = 0;
+    if (loss == Loss::kCrossEntropy && targets.task == Task::kMulticlass) {
+      sum = SoftmaxLoss(logits[i], targets.labels[rows[i]]);
+    } else {
+      for (size_t k = 0; k < logits.cols(); ++k) {
+        sum += OutputLoss(loss, targets.HasOutput(rows[i], k) ? logits[i][k] : -logits[i][k]);
+      }
+    }
+    total += static_cast<double>(targets.weights[rows[i]]) * sum;
+  }
+  return total;
+}
+
+void ToGradient(Loss loss, const Targets& targets, std::span<const uint32_t> rows, Matrix& logits) {
+  if (loss == Loss::kCrossEntropy) ToProbabilities(targets.task, logits);
+  const float share = 1 / static_cast<float>(rows.size());
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const float weight = targets.weights[rows[i]] * share;
+    float* values = logits.data(i);
+    for (size_t k = 0; k < logits.cols(); ++k) {
+      const auto answer = static_cast<float>(targets.HasOutput(rows[i], k));
+      const float sign = 2 * answer - 1;
+      values[k] = weight * (loss == Loss::kHinge ? -sign * static_cast<float>(sign * values[k] < 1)
+                                                 : values[k] - answer);
+    }
+    std::fill(values + logits.cols(), values + logits.stride(), 0.0F);
+  }
+}
+
+}  // namespace scorenet

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "server/base/matrix.h"
+#include "server/network/targets.h"
+
+namespace scorenet {
+
+// Hinge loss sets each output against the rest.
+enum class Loss { kCrossEntropy, kHinge };
+
+// Turns logits into each output's probability, in place.
+void ToProbabilities(Task task, Matrix& logits);
+
+// In both, row i of `logits` belongs to row rows[i] of `targets`.
+
+// The sum over the rows of weight * loss.
+double TotalLoss(Loss loss, const Targets& targets, std::span<const uint32_t> rows, const Matrix& logits);
+
+// Replaces the logits with the gradient of TotalLoss / rows.size().
+void ToGradient(Loss loss, const Targets& targets, std::span<const uint32_t> rows, Matrix& logits);
+
+}  // namespace scorenet

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "server/network/network.h"
+
+namespace scorenet {
+
+// Which units of the first hidden layer are dropped. The default drops none.
+struct DropoutMask {
+  float keep = 1;
+  uint32_t seed = 0;
+};
+
+// The forward and backward pass over a batch. It owns the scratch space, so keep one for each thread;
+// once it has seen the largest batch it allocates nothing.
+class Pass {
+ public:
+  // The logits, [rows, outputs], valid until the next call.
+  Matrix& Forward(const Network& network, const EncodedRows& inputs, DropoutMask dropout = {});
+
+  // Call it once the logits that Forward returned have been replaced with their gradient. Sparse
+  // gradients are added to, as few rows are touched; the others are overwritten.
+  void Backward(const Network& network, const EncodedRows& inputs, Network& gradient);
+
+  // What a layer gave in the last forward pass.
+  const Matrix& output(size_t layer) const { return outputs_[layer]; }
+
+ private:
+  std::vector<Matrix> outputs_;
+  std::vector<Matrix> deltas_;
+  std::vector<Matrix> transposed_;
+  Matrix linear_;
+  float keep_ = 1;
+};
+
+// outputs = activation(the layer applied to the encoded rows)
+void ApplyToInputs(const Layer& layer, const EncodedRows& inputs, Activation activation, Matrix& outputs);
+
+}  // namespace scorenet

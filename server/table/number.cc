@@ -1,0 +1,126 @@
+// ParseNumber of cell.h.
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+
+#include "server/table/cell.h"
+#include "server/table/unicode.h"
+
+namespace scorenet {
+namespace {
+
+using Kind = Parsed::Kind;
+using Decimal = CellFormat::Decimal;
+
+constexpr size_t kLongestNumber = 80;
+constexpr std::array<std::string_view, 12> kUnits = {"%", "$",   "€", "£", "¥", "₹",
+                                                     "₩", "₽", "₺", "₪", "₱", "₫"};
+
+std::optional<double> ParsePlain(std::string_view text) {
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc() || end != text.data() + text.size() || !std::isfinite(value)) return std::nullopt;
+  return value;
+}
+
+bool Strip(std::string_view& text, std::string_view prefix, std::string_view suffix = "") {
+  if (text.size() <= prefix.size() + suffix.size() || !text.starts_with(prefix) || !text.ends_with(suffix))
+    return false;
+  text = Trim(text.substr(prefix.size(), text.size() - prefix.size() - suffix.size()));
+  return true;
+}
+
+// Accounts write a negative number in brackets, or with the sign behind it.
+bool StripMinus(std::string_view& text) {
+  return Strip(text, "-") || Strip(text, "−") || Strip(text, "(", ")") || Strip(text, "", "-");
+}
+
+std::string_view StripUnit(std::string_view& text) {
+  for (const std::string_view unit : kUnits) {
+    if (Strip(text, unit) || Strip(text, "", unit)) return unit;
+  }
+  return {};
+}
+
+// Thousands come in threes; in India, in twos before the last three.
+bool IsGrouped(std::string_view whole, char separator) {
+  size_t at = whole.find(separator);
+  if (at == 0 || at > 3 || whole.front() == '0') return false;
+  for (size_t next = whole.find(separator, at + 1); next != std::string_view::npos;
+       next = whole.find(separator, at + 1)) {
+    const size_t digits = next - std::exchange(at, next) - 1;
+    if (digits != 3 && (digits != 2 || separator != ',')) return false;
+  }
+  return whole.size() - at == 4;
+}
+
+// Reads unsigned digits whose decimal mark is `mark`.
+std::optional<double> ParseDigits(std::string_view text, char mark) {
+  const std::string_view whole = text.substr(0, text.find(mark));
+  std::string plain(text);
+  const size_t grouping = whole.find_first_of(".,' ");
+  if (grouping != std::string_view::npos) {
+    const char separator = whole[grouping];
+    if (!IsGrouped(whole, separator) || text.find(separator, whole.size()) != std::string_view::npos)
+      return std::nullopt;
+    std::erase(plain, separator);
+  }
+  if (mark == ',' && plain.find('.') != std::string::npos) return std::nullopt;
+  std::replace(plain.begin(), plain.end(), mark, '.');
+  return plain.starts_with('-') ? std::nullopt : ParsePlain(plain);
+}
+
+Parsed Choose(std::optional<double> by_point, std::optional<double> by_comma, Decimal decimal) {
+  if (!by_point && !by_comma) return {};
+  if (decimal == Decimal::kUnknown) {
+    if (!by_point || !by_comma || *by_point == *by_comma)
+      return {Kind::kValue, by_point ? *by_point : *by_comma};
+    return {
+        .kind = Kind::kUnclear,
+        .advice = "could have a decimal point or a decimal comma; say which with --decimal (format.decimal)"};
+  }
+  if (const auto stated = decimal == Decimal::kPoint ? by_point : by_comma) return {Kind::kValue, *stated};
+  return {.kind = Kind::kUnclear,
+          .advice = decimal == Decimal::kPoint ? "has a decimal comma where a point was expected; if all "
+                                                 "numbers do, use --decimal comma (format.decimal)"
+                                               : "has a decimal point where a comma was expected; if all "
+                                                 "numbers do, use --decimal point (format.decimal)"};
+}
+
+Parsed ParseDecorated(std::string_view raw, Decimal decimal) {
+  std::string storage;
+  std::string_view text = Fold(raw, storage);
+  if (text == "none" || text == "-" || text == "." || text == "–" || text == "—") return {Kind::kMissing};
+  if (text.find_first_of("0123456789") == std::string_view::npos) return {};
+  bool negative = StripMinus(text);
+  if (!negative) Strip(text, "+");
+  const std::string_view unit = StripUnit(text);
+  negative = negative || StripMinus(text);
+  if (text.find_first_not_of("0123456789.,' e+-") != std::string_view::npos) return {};
+  Parsed parsed = Choose(ParseDigits(text, '.'), ParseDigits(text, ','), decimal);
+  parsed.value = negative ? -parsed.value : parsed.value;
+  parsed.unit = unit;
+  return parsed;
+}
+
+}  // namespace
+
+Parsed ParseNumber(const Cell& cell, const CellFormat& format) {
+  if (cell.is_number) {
+    if (std::isnan(cell.number)) return {Kind::kMissing};
+    return std::isinf(cell.number) ? Parsed{} : Parsed{Kind::kValue, cell.number};
+  }
+  if (format.decimal == Decimal::kPoint || cell.text.find('.') == std::string_view::npos) {
+    if (const auto value = ParsePlain(cell.text)) return {Kind::kValue, *value};
+    if (cell.text.ends_with('%')) {
+      if (const auto value = ParsePlain(cell.text.substr(0, cell.text.size() - 1)))
+        return {Kind::kValue, *value, "%"};
+    }
+  }
+  if (IsMissing(cell)) return {Kind::kMissing};
+  return cell.text.size() > kLongestNumber ? Parsed{} : ParseDecorated(cell.text, format.decimal);
+}
+
+}  // namespace scorenet

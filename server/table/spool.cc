@@ -1,0 +1,111 @@
+#include "server/table/spool.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <filesystem>
+#include <system_error>
+#include <type_traits>
+
+#include "server/base/limits.h"
+
+namespace scorenet {
+namespace {
+
+// Writes or reads a table, by the one list of its members below. The file never outlives the process, so
+// values go as they lie in memory.
+template <bool kWrites>
+class Archive {
+ public:
+  template <typename T>
+  using Ref = std::conditional_t<kWrites, const T&, T&>;
+
+  explicit Archive(FILE* file) : file_(file) {}
+
+  bool Transfer(Ref<Table> table) {
+    All(table.form, table.rows, table.width, table.dense, table.sparse, table.feature_names, table.columns,
+        table.format, table.labels, table.weights, table.first_row, table.positions, table.lines);
+    return ok_;
+  }
+
+ private:
+  template <typename... Values>
+  void All(Values&... values) {
+    (One(values), ...);
+  }
+
+  template <typename Value>
+  void One(Value& value) {
+    using T = std::remove_const_t<Value>;
+    if constexpr (std::is_same_v<T, Column>) {
+      All(value.name, value.key, value.numbers, value.text, value.ends, value.absent_rows);
+    } else if constexpr (std::is_same_v<T, SparseRows>) {
+      SparseRows::VisitStorage(value, [this](auto&... arrays) { this->All(arrays...); });
+    } else if constexpr (std::is_trivially_copyable_v<T>) {
+      Raw(&value, 1);
+    } else {
+      size_t size = value.size();
+      Raw(&size, 1);
+      if constexpr (!kWrites) value.resize(ok_ ? size : 0);
+      if constexpr (std::is_trivially_copyable_v<typename T::value_type>) {
+        Raw(value.data(), value.size());
+      } else {
+        for (auto& element : value) One(element);
+      }
+    }
+  }
+
+  template <typename T>
+  void Raw(T* values, size_t count) {
+    if (!ok_ || count == 0) return;
+    if constexpr (kWrites) {
+      ok_ = std::fwrite(values, sizeof(T), count, file_) == count;
+    } else {
+      ok_ = std::fread(values, sizeof(T), count, file_) == count;
+    }
+  }
+
+  FILE* file_;
+  bool ok_ = true;
+};
+
+absl::Status FileError() {
+  return Exhausted("the server cannot keep the rows in its temporary folder (TMPDIR): {}",
+                   std::generic_category().message(errno));
+}
+
+}  // namespace
+
+absl::Status Spool::Add(const Table& table) {
+  if (file_ == nullptr) {
+    std::error_code error;
+    std::string path = std::filesystem::temp_directory_path(error) / "scorenet-XXXXXX";
+    const int descriptor = error ? -1 : mkstemp(path.data());
+    if (descriptor < 0) return FileError();
+    unlink(path.c_str());
+    file_.reset(fdopen(descriptor, "w+b"));
+  }
+  if (file_ == nullptr || !Archive<true>(file_.get()).Transfer(table) || std::fflush(file_.get()) != 0)
+    return FileError();
+  ++tables_;
+  rows_ += table.rows;
+  if (rows_ > limits::kTrainingRows ||
+      static_cast<size_t>(std::ftell(file_.get())) > limits::kTrainingBytes) {
+    return Exhausted("a training takes at most {} rows and {} MB", limits::kTrainingRows,
+                     limits::kTrainingBytes / limits::kMegabyte);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Spool::ForEach(const std::function<absl::Status(const Table&)>& visit) const {
+  if (tables_ > 0) std::rewind(file_.get());
+  Table table;
+  for (size_t i = 0; i < tables_; ++i) {
+    RETURN_IF_ERROR(monitor_.Check());
+    if (!Archive<false>(file_.get()).Transfer(table)) return FileError();
+    RETURN_IF_ERROR(visit(table));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace scorenet

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdio>
+#include <functional>
+#include <memory>
+
+#include "server/base/monitor.h"
+#include "server/base/status.h"
+#include "server/table/table.h"
+
+namespace scorenet {
+
+// Tables that wait in an unlinked temporary file, so that training can read them several times without
+// holding them in memory. Not thread-safe.
+class Spool {
+ public:
+  // Reading stops once the monitor, which must outlive this, is cancelled.
+  explicit Spool(const Monitor& monitor) : monitor_(monitor) {}
+
+  // Add every table before the first ForEach.
+  absl::Status Add(const Table& table);
+
+  absl::Status ForEach(const std::function<absl::Status(const Table&)>& visit) const;
+
+  size_t rows() const { return rows_; }
+
+ private:
+  struct Close {
+    void operator()(FILE* file) const { static_cast<void>(std::fclose(file)); }
+  };
+
+  const Monitor& monitor_;
+  std::unique_ptr<FILE, Close> file_;
+  size_t tables_ = 0;
+  size_t rows_ = 0;
+};
+
+}  // namespace scorenet

@@ -1,0 +1,76 @@
+#include "server/table/unicode.h"
+
+#include <unicode/bytestream.h>
+#include <unicode/normalizer2.h>
+#include <unicode/ustring.h>
+
+#include <cstdint>
+#include <cstring>
+
+namespace scorenet {
+namespace {
+
+constexpr uint64_t kEachByte = 0x0101010101010101;
+
+bool IsSpace(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+
+// Eight ASCII letters at a time: adding to a byte sets its top bit from a chosen letter on.
+void LowerAscii(std::string& text) {
+  size_t at = 0;
+  for (uint64_t word = 0; at + 8 <= text.size(); at += 8) {
+    std::memcpy(&word, &text[at], 8);
+    const uint64_t upper = (word + kEachByte * (0x80 - 'A')) & ~(word + kEachByte * (0x7f - 'Z'));
+    word |= (upper & (kEachByte * 0x80)) >> 2;
+    std::memcpy(&text[at], &word, 8);
+  }
+  for (; at < text.size(); ++at) {
+    if (text[at] >= 'A' && text[at] <= 'Z') text[at] |= 0x20;
+  }
+}
+
+}  // namespace
+
+bool IsAscii(std::string_view text) {
+  uint64_t bits = 0;
+  size_t at = 0;
+  for (uint64_t word = 0; at + 8 <= text.size(); at += 8) {
+    std::memcpy(&word, &text[at], 8);
+    bits |= word;
+  }
+  for (; at < text.size(); ++at) bits |= static_cast<uint8_t>(text[at]);
+  return (bits & (kEachByte * 0x80)) == 0;
+}
+
+bool IsUtf8(std::string_view text) {
+  if (IsAscii(text)) return true;
+  UErrorCode error = U_ZERO_ERROR;
+  u_strFromUTF8(nullptr, 0, nullptr, text.data(), static_cast<int32_t>(text.size()), &error);
+  return error != U_INVALID_CHAR_FOUND;
+}
+
+std::string_view Trim(std::string_view text) {
+  while (!text.empty() && IsSpace(text.front())) text.remove_prefix(1);
+  while (!text.empty() && IsSpace(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+std::string_view Fold(std::string_view text, std::string& storage) {
+  if (IsAscii(text)) {
+    storage = Trim(text);
+    LowerAscii(storage);
+    return storage;
+  }
+  UErrorCode error = U_ZERO_ERROR;
+  static const icu::Normalizer2* const normalizer = icu::Normalizer2::getNFKCCasefoldInstance(error);
+  storage.clear();
+  icu::StringByteSink<std::string> sink(&storage);
+  normalizer->normalizeUTF8(0, {text.data(), static_cast<int32_t>(text.size())}, sink, nullptr, error);
+  return Trim(storage);
+}
+
+std::string Fold(std::string_view text) {
+  std::string storage;
+  return std::string(Fold(text, storage));
+}
+
+}  // namespace scorenet
