@@ -1,0 +1,52 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "scorenet/v1/evaluation.pb.h"
+#include "server/analysis/scored_rows.h"
+#include "server/model/model.h"
+
+namespace scorenet {
+
+// A model's scores for labelled rows.
+struct Assessment {
+  struct Group {
+    std::string value;
+    std::vector<uint32_t> rows;
+  };
+
+  Targets targets;
+  // [rows, classes]
+  std::vector<float> probabilities;
+  // 0, 1, 2 and so on.
+  std::vector<uint32_t> rows;
+  size_t unlabelled_rows = 0;
+  // By the key of their value.
+  std::map<std::string, Group> groups;
+
+  ScoredRows scored() const { return {targets, probabilities, rows}; }
+  v1::Evaluation Evaluate(const Model& model) const;
+};
+
+// Assesses a model on a stream of labelled tables. It keeps their probabilities, not their rows.
+class Evaluator {
+ public:
+  // The settings say where the labels are. The model and the workers must outlive this.
+  Evaluator(const Model& model, const v1::Settings& settings, std::string group_by, Workers& workers);
+
+  absl::Status Add(const Table& table);
+  absl::StatusOr<Assessment> Finish();
+
+ private:
+  absl::Status AddToGroups(const Table& table);
+
+  const Model& model_;
+  LabelReader labels_;
+  std::string group_by_;
+  Workers& workers_;
+  Assessment assessment_;
+};
+
+}  // namespace scorenet

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "server/network/targets.h"
+
+namespace scorenet {
+
+// Some rows with their right answers and their probabilities. A view.
+struct ScoredRows {
+  const Targets& targets;
+  // [targets.rows(), classes]
+  std::span<const float> probabilities;
+  // The rows that count.
+  std::span<const uint32_t> rows;
+
+  std::span<const float> Of(size_t row) const {
+    return probabilities.subspan(row * targets.classes, targets.classes);
+  }
+};
+
+}  // namespace scorenet

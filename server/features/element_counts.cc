@@ -1,0 +1,39 @@
+#include "server/features/element_counts.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/container/flat_hash_map.h"
+#include "server/features/vector_encoder.h"
+
+namespace scorenet {
+
+absl::StatusOr<std::vector<ElementCounts>> CountElements(const Spool& spool) {
+  // Low indices, which are all that dense rows have, skip the hash map.
+  std::vector<ElementCounts> elements(4096);
+  absl::flat_hash_map<uint32_t, ElementCounts> high;
+  std::vector<Entry> storage;
+  RETURN_IF_ERROR(spool.ForEach([&](const Table& table) {
+    for (size_t row = 0; row < table.rows; ++row) {
+      for (const auto [index, value] : NonZeros(table, row, storage)) {
+        ElementCounts& element = index < elements.size() ? elements[index] : high[index];
+        if (element.count++ == 0) element = {index, 1, value, value};
+        element.min = std::min(element.min, value);
+        element.max = std::max(element.max, value);
+        element.sum += value;
+        element.squares += static_cast<double>(value) * value;
+      }
+    }
+    return absl::OkStatus();
+  }));
+  std::erase_if(elements, [](const ElementCounts& element) { return element.count == 0; });
+  for (const auto& [index, element] : high) elements.push_back(element);
+  std::ranges::sort(elements, {}, &ElementCounts::index);
+  return elements;
+}
+
+float SparseScale(const ElementCounts& element) {
+  return static_cast<float>(std::min(1e30, std::sqrt(element.count / element.squares)));
+}
+
+}  // namespace scorenet

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "scorenet/stored/model.pb.h"
+#include "server/features/field_encoder.h"
+#include "server/features/notes.h"
+#include "server/features/vector_encoder.h"
+#include "server/features/word_vectors.h"
+
+namespace scorenet {
+
+// Turns tables into the inputs of a model's networks. Training and loading both build it from its stored
+// form, so serving cannot disagree with training. Immutable and thread-safe.
+class Encoder {
+ public:
+  // DATA_LOSS unless every input that `stored` names exists.
+  static absl::StatusOr<std::shared_ptr<const Encoder>> Create(stored::Encoder stored);
+
+  const stored::Encoder& stored() const { return stored_; }
+  const InputLayout& layout() const { return layout_; }
+  const WordVectors& word_vectors() const { return word_vectors_; }
+
+  // Replaces `rows` with the inputs of some rows of the table, and adds to `notes`. An error names the row
+  // and the field.
+  absl::Status Encode(const Table& table, RowRange range, EncodedRows& rows, Notes& notes) const;
+
+  // Fills `columns` with the table's column for each field.
+  absl::Status Bind(const Table& table, std::vector<const Column*>& columns) const;
+
+ private:
+  explicit Encoder(stored::Encoder stored);
+
+  absl::Status EncodeRecords(const Table& table, RowRange range, EncodedRows& rows, Notes& notes) const;
+
+  stored::Encoder stored_;
+  InputLayout layout_;
+  WordVectors word_vectors_;
+  std::optional<VectorEncoder> vectors_;
+  std::vector<std::unique_ptr<FieldEncoder>> fields_;
+  absl::flat_hash_map<std::string, size_t> field_by_key_;
+};
+
+}  // namespace scorenet

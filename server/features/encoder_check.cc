@@ -1,0 +1,88 @@
+#include "server/features/encoder_check.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "server/kernels/elementwise.h"
+
+namespace scorenet {
+namespace {
+
+bool IsFinite(const google::protobuf::RepeatedField<float>& values) {
+  return AllFinite({values.data(), static_cast<size_t>(values.size())});
+}
+
+template <typename List>
+bool Ascends(const List& list) {
+  return std::adjacent_find(list.begin(), list.end(), [](auto a, auto b) { return !(a < b); }) == list.end();
+}
+
+bool Fits(const stored::Terms& terms, uint32_t inputs) {
+  return terms.inputs_size() == terms.keys_size() && terms.names_size() <= terms.keys_size() &&
+         (terms.values().empty() || terms.values_size() == terms.keys_size()) && IsFinite(terms.values()) &&
+         std::all_of(terms.inputs().begin(), terms.inputs().end(),
+                     [inputs](uint32_t input) { return input < inputs; });
+}
+
+bool HasScale(const stored::Field& field) {
+  const auto& knots = field.knots();
+  return !field.groups().empty() && field.groups(0).size() == static_cast<uint32_t>(knots.size()) &&
+         Ascends(knots) && std::isfinite(knots[0]) && std::isfinite(*knots.rbegin());
+}
+
+bool HasPartsOfItsType(const stored::Field& field) {
+  switch (field.type()) {
+    case v1::NUMBER: return HasScale(field);
+    case v1::DATE:
+      return HasScale(field) &&
+             (field.groups_size() == 1 ||
+              (field.groups_size() == 3 && field.groups(1).size() == 12 && field.groups(2).size() == 7));
+    case v1::BOOLEAN: return field.terms().keys_size() == 2;
+    default: return field.type() == v1::CATEGORY || field.type() == v1::TEXT || field.type() == v1::BAG;
+  }
+}
+
+// `grouped` is where the groups so far end; they may not overlap.
+bool Fits(const stored::Field& field, const stored::Encoder& encoder, uint64_t& grouped) {
+  for (const stored::Group& group : field.groups()) {
+    if (group.begin() < grouped || group.size() == 0) return false;
+    grouped = uint64_t{group.begin()} + group.size();
+  }
+  const bool is_text = field.type() == v1::TEXT;
+  return grouped <= encoder.sparse() && HasPartsOfItsType(field) &&
+         (is_text || (!field.wide() && !field.has_first_dense())) &&
+         Fits(field.terms(), field.wide() ? encoder.wide() : encoder.sparse()) &&
+
+         (!field.has_missing_input() || field.missing_input() < encoder.sparse()) &&
+         (!field.has_rare_input() || field.rare_input() < encoder.sparse()) &&
+         (!field.has_first_dense() ||
+          uint64_t{field.first_dense()} + encoder.word_vectors().length() <= encoder.dense());
+}
+
+bool Fits(const stored::Vectors& vectors, const stored::Encoder& encoder) {
+  const auto& elements = vectors.dense_elements();
+  for (const auto* list : {&vectors.shifts(), &vectors.scales(), &vectors.lows(), &vectors.highs()}) {
+    if (list->size() != elements.size() || !IsFinite(*list)) return false;
+  }
+  return static_cast<uint32_t>(elements.size()) == encoder.dense() && Ascends(elements) &&
+         (elements.empty() ||
+          *elements.rbegin() < (vectors.width() != 0 ? vectors.width() : vectors.extent())) &&
+         Fits(vectors.sparse(), encoder.sparse()) && Fits(vectors.wide(), encoder.wide());
+}
+
+}  // namespace
+
+bool IsConsistent(const stored::Encoder& encoder) {
+  const stored::WordVectors& words = encoder.word_vectors();
+  if (static_cast<uint64_t>(words.keys_size()) * words.length() !=
+          static_cast<uint64_t>(words.values_size()) ||
+      !IsFinite(words.values()))
+    return false;
+  if (encoder.has_vectors()) return encoder.fields().empty() && Fits(encoder.vectors(), encoder);
+  uint64_t grouped = 0;
+  return !encoder.fields().empty() &&
+         std::all_of(encoder.fields().begin(), encoder.fields().end(),
+                     [&](const stored::Field& field) { return Fits(field, encoder, grouped); });
+}
+
+}  // namespace scorenet

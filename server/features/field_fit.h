@@ -1,0 +1,20 @@
+#pragma once
+
+#include "scorenet/stored/model.pb.h"
+#include "server/base/status.h"
+#include "server/features/declarations.h"
+#include "server/features/profile.h"
+#include "server/features/typing.h"
+
+namespace scorenet {
+
+// Adds a field to the encoder and gives it inputs, all but the terms of text and bags. `direction` is that
+// of the first output.
+absl::Status FitField(const Profile& profile, const Typing& typing, const Declaration& declaration,
+                      int direction, stored::Encoder& encoder);
+
+// Each returns the first of `count` new inputs.
+uint32_t NewSparseInputs(size_t count, stored::Encoder& encoder);
+uint32_t NewWideInputs(size_t count, stored::Encoder& encoder);
+
+}  // namespace scorenet

@@ -1,0 +1,37 @@
+#include "server/features/ngrams.h"
+
+#include <bit>
+
+namespace scorenet {
+
+uint64_t BeginningOf(const Token& token) {
+  constexpr size_t kCharacters = 4;
+  size_t characters = 0;
+  size_t end = 0;
+  for (; end < token.text.size(); ++end) {
+    const bool starts_character = (token.text[end] & 0xc0) != 0x80;
+    if (starts_character && characters++ == kCharacters) break;
+  }
+  return characters < kCharacters ? 0 : Hash(token.text.substr(0, end));
+}
+
+std::span<const uint64_t> TermFinder::Distinct(std::span<const Token> tokens, bool rich) {
+  const size_t most = (tokens.size() + 1) * (rich ? 5 : 3);
+  seen_.assign(std::bit_ceil(4 * most), 0);
+  if (keys_.size() < most) keys_.resize(most);
+  uint64_t* const seen = seen_.data();
+  uint64_t* const keys = keys_.data();
+  const size_t mask = seen_.size() - 1;
+  size_t count = 0;
+  ForEachTerm(tokens, rich, [&](uint64_t key, size_t /*first*/, size_t /*last*/) {
+    size_t at = (key >> 32) & mask;
+    // One test for both "free" and "the same key", as either is a branch that cannot be predicted.
+    while (std::min(seen[at], seen[at] ^ key) != 0) at = (at + 1) & mask;
+    keys[count] = key;
+    count += seen[at] == 0 ? 1 : 0;
+    seen[at] = key;
+  });
+  return {keys, count};
+}
+
+}  // namespace scorenet

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <iterator>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace scorenet {
+
+// A doubt about a cell that was scored all the same.
+struct Warning {
+  size_t row;
+  // Into the model.
+  std::string_view field;
+  std::string message;
+};
+
+// What encoding noticed beside the inputs.
+struct Notes {
+  bool wants_warnings = true;
+  std::vector<Warning> warnings;
+  // For records, the Bin of each cell: [rows, fields].
+  std::vector<uint8_t> bins;
+
+  void Append(Notes&& later) {
+    std::move(later.warnings.begin(), later.warnings.end(), std::back_inserter(warnings));
+    bins.insert(bins.end(), later.bins.begin(), later.bins.end());
+  }
+};
+
+struct RowRange {
+  size_t begin;
+  size_t end;
+
+  size_t size() const { return end - begin; }
+};
+
+// One of `parts` even ranges that cover `rows`.
+inline RowRange PartOf(size_t rows, size_t part, size_t parts) {
+  return {rows * part / parts, rows * (part + 1) / parts};
+}
+
+}  // namespace scorenet

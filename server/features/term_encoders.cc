@@ -1,0 +1,102 @@
+// The encoders of fields that hold many terms: text and bags.
+
+#include "server/features/field_encoder.h"
+#include "server/features/keys.h"
+#include "server/features/ngrams.h"
+#include "server/features/vocabulary.h"
+#include "server/features/word_vectors.h"
+#include "server/table/unicode.h"
+
+namespace scorenet {
+namespace {
+
+// Drift in such a field shows as a change in the share of its terms that are known.
+void NoteKnownShare(size_t known, size_t all, std::string_view terms, CellOutput& out) {
+  constexpr size_t kSteps = 20;
+  if (2 * known >= all) {
+    out.bin = Bin::Ordinary(all == 0 ? kSteps : kSteps * known / all);
+    return;
+  }
+  out.bin = Bin::kUnseen;
+  out.Warn("{} of its {} {} were not learned in training; the score rests on the others", all - known, all,
+           terms);
+}
+
+class TextEncoder : public FieldEncoder {
+ public:
+  TextEncoder(const stored::Field& text, const WordVectors& word_vectors)
+      : FieldEncoder(text), terms_(text.terms()), word_vectors_(word_vectors) {}
+
+  absl::Status Encode(const Cell& cell, const CellFormat& /*format*/, CellOutput& out) const override {
+    if (IsMissing(cell)) {
+      RETURN_IF_ERROR(EncodeMissing(out));
+      out.Warn("the text is empty");
+      return absl::OkStatus();
+    }
+    thread_local Tokenizer tokenizer;
+    thread_local TermFinder finder;
+    std::string storage;
+    const std::vector<Token>& tokens = tokenizer.Split(Spelling(cell, storage));
+    if (field().has_first_dense()) word_vectors_.Embed(tokens, out.dense + field().first_dense());
+    AddTerms(finder.Distinct(tokens, field().rich()), out);
+    return absl::OkStatus();
+  }
+
+ private:
+  void AddTerms(std::span<const uint64_t> keys, CellOutput& out) const {
+    SparseRows& rows = field().wide() ? out.rows.wide : out.rows.sparse;
+    const size_t first = rows.open_row().size();
+    size_t words = 0;
+    size_t known = 0;
+    terms_.FindAll(keys, [&](size_t i, const Entry* term) {
+      const size_t is_word = KindOf(keys[i]) == TermKind::kWord ? 1 : 0;
+      words += is_word;
+      if (term == nullptr) return;
+      known += is_word;
+      rows.Add(term->index, term->value);
+    });
+    ScaleToUnitLength(rows.open_row().subspan(first));
+    NoteKnownShare(known, words, "words", out);
+    if (words == 0) out.Warn("the text has no words");
+  }
+
+  Vocabulary terms_;
+  const WordVectors& word_vectors_;
+};
+
+class BagEncoder : public FieldEncoder {
+ public:
+  explicit BagEncoder(const stored::Field& bag) : FieldEncoder(bag), keys_(bag.terms()) {}
+
+  absl::Status Encode(const Cell& cell, const CellFormat& /*format*/, CellOutput& out) const override {
+    if (IsMissing(cell)) return EncodeMissing(out);
+    const auto items = ParseBag(cell);
+    if (!items)
+      return Invalid(R"(expected a bag such as {{"shop": 12.5}} or ["a", "b"], got {})", Quoted(cell));
+    const std::vector<KeyedAmount> amounts = KeyedAmounts(*items);
+    size_t known = 0;
+    for (const KeyedAmount& item : amounts) {
+      const Entry* term = keys_.Find(item.key);
+      if (term == nullptr) continue;
+      out.rows.sparse.Add(term->index, term->value * Dampened(item.amount));
+      ++known;
+    }
+    NoteKnownShare(known, amounts.size(), "keys", out);
+    return absl::OkStatus();
+  }
+
+ private:
+  Vocabulary keys_;
+};
+
+}  // namespace
+
+std::unique_ptr<FieldEncoder> MakeTextEncoder(const stored::Field& field, const WordVectors& word_vectors) {
+  return std::make_unique<TextEncoder>(field, word_vectors);
+}
+
+std::unique_ptr<FieldEncoder> MakeBagEncoder(const stored::Field& field) {
+  return std::make_unique<BagEncoder>(field);
+}
+
+}  // namespace scorenet

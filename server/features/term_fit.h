@@ -1,0 +1,40 @@
+#pragma once
+
+#include "scorenet/stored/model.pb.h"
+#include "server/base/workers.h"
+#include "server/features/term_counter.h"
+#include "server/table/table.h"
+
+namespace scorenet {
+
+// Learns the terms of a text or bag field, or more of them.
+class TermFitter {
+ public:
+  // The field has `bytes` of cells in `rows` rows. It must outlive this.
+  TermFitter(stored::Field& field, size_t rows, size_t bytes);
+
+  // Whether `bytes` of text is so little that richer terms are worth their time.
+  static bool WantsRichTerms(size_t bytes);
+
+  void Add(const Table& table, const Column& column, Workers& workers);
+
+  // Gives inputs to the terms that the field lacks. Their rarity is judged as if among `all_rows` rows.
+  void Finish(size_t all_rows, size_t max_wide, stored::Encoder& encoder);
+
+ private:
+  struct Part {
+    std::vector<uint64_t> keys;
+    double squares = 0;
+  };
+  void Find(const Cell& cell, Part& part) const;
+
+  stored::Field& field_;
+  // Of a huge field only every so many rows are read.
+  size_t stride_;
+  TermCounter counter_;
+  std::vector<Part> parts_;
+  size_t rows_ = 0;
+  double squares_ = 0;
+};
+
+}  // namespace scorenet

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+
+#include "server/base/status.h"
+#include "server/features/profile.h"
+
+namespace scorenet {
+
+struct Typing {
+  v1::FieldType type = v1::INFERRED;
+  // Why the field is of no use, if so.
+  std::string left_out;
+  // A choice that the caller should know of.
+  std::string warning;
+  // Of a number field: its few recurring words are special values.
+  bool words_are_special = false;
+};
+
+// Chooses a field's type, or says which cells stand in the way. A model's only field is given the benefit
+// of the doubt.
+absl::StatusOr<Typing> ChooseType(const Profile& profile, bool is_only_field);
+
+}  // namespace scorenet

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "scorenet/stored/model.pb.h"
+#include "server/features/notes.h"
+#include "server/features/vocabulary.h"
+#include "server/kernels/elementwise.h"
+#include "server/network/inputs.h"
+#include "server/table/table.h"
+
+namespace scorenet {
+
+// Turns vectors into inputs; dense and sparse ones give the same. Immutable; `vectors` must outlive it.
+class VectorEncoder {
+ public:
+  explicit VectorEncoder(const stored::Vectors& vectors);
+
+  // Whether the table's width and names are the model's.
+  absl::Status Check(const Table& table) const;
+
+  // Fills `rows`, which are empty.
+  void Encode(const Table& table, RowRange range, EncodedRows& rows, Notes& notes) const;
+
+  // Such as `"income"` or `element 3`.
+  std::string NameOf(uint32_t element) const;
+
+ private:
+  void PlaceDense(const Table& table, size_t row, float* dense) const;
+  // Returns how many of the row's non-zeros have no input.
+  size_t AddSparse(std::span<const Entry> non_zeros, EncodedRows& rows) const;
+  std::string DescribeOutlier(const Table& table, size_t row) const;
+
+  const stored::Vectors& vectors_;
+  Scaling scaling_;
+  Vocabulary dense_;
+  Vocabulary sparse_;
+  Vocabulary wide_;
+};
+
+// The non-zeros of a row of either form. The view may be into `storage`.
+std::span<const Entry> NonZeros(const Table& table, size_t row, std::vector<Entry>& storage);
+
+}  // namespace scorenet

@@ -1,0 +1,20 @@
+#include "server/model/decision.h"
+
+namespace scorenet {
+
+size_t ChooseClass(const stored::Decision& decision, std::span<const float> probabilities) {
+  const size_t excluded = decision.has_threshold() ? decision.positive() : probabilities.size();
+  if (decision.has_threshold() && IsChosen(decision, probabilities[excluded])) return excluded;
+  size_t best = excluded == 0 ? 1 : 0;
+  for (size_t k = best + 1; k < probabilities.size(); ++k) {
+    best = k != excluded && probabilities[k] > probabilities[best] ? k : best;
+  }
+  return best;
+}
+
+bool IsChosen(const stored::Decision& decision, float probability) {
+  // As floats, so that a probability that prints as 0.7 reaches a threshold of 0.7.
+  return probability >= (decision.has_threshold() ? static_cast<float>(decision.threshold()) : 0.5F);
+}
+
+}  // namespace scorenet

@@ -1,0 +1,84 @@
+#include "server/model/model.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "server/base/limits.h"
+#include "server/kernels/denormals.h"
+#include "server/network/loss.h"
+
+namespace scorenet {
+namespace {
+
+// A multiple of the kernels' tile, and few enough that a block's activations stay in cache.
+constexpr size_t kBlockRows = 96;
+
+absl::Status CheckFinite(const Table& table, size_t first_row, const Matrix& logits) {
+  if (AllFinite({logits.data(), logits.rows() * logits.stride()})) return absl::OkStatus();
+  size_t row = 0;
+  while (row + 1 < logits.rows() && AllFinite(logits[row])) ++row;
+  return Invalid("{}: its values are so large that the score overflows", table.Where(first_row + row));
+}
+
+absl::Status ScoreRange(const Model& model, const Table& table, RowRange range, float* probabilities,
+                        Notes& notes) {
+  thread_local struct {
+    EncodedRows inputs;
+    Pass pass;
+    Matrix logits;
+  } per_thread;
+  auto& [inputs, pass, logits] = per_thread;
+  const FlushDenormals flush;
+  for (size_t begin = range.begin; begin < range.end; begin += kBlockRows) {
+    RETURN_IF_ERROR(
+        model.encoder->Encode(table, {begin, std::min(begin + kBlockRows, range.end)}, inputs, notes));
+    if (notes.warnings.size() > limits::kWarnings)
+      return Exhausted("the rows have over {} warnings; send fewer at a time", limits::kWarnings);
+    model.ensemble->Logits(inputs, pass, logits);
+    RETURN_IF_ERROR(CheckFinite(table, begin, logits));
+    ToClassProbabilities(model.classes.task(), logits, probabilities + begin * model.classes.names.size());
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status Score(const Model& model, const Table& table, Workers* workers, Scores& scores) {
+  scores.probabilities.resize(table.rows * model.classes.names.size());
+  scores.notes.warnings.clear();
+  scores.notes.bins.clear();
+  const size_t parts =
+      workers == nullptr || workers->size() == 1 ? 1 : std::min(4 * workers->size(), table.rows / kBlockRows);
+  if (parts <= 1) return ScoreRange(model, table, {0, table.rows}, scores.probabilities.data(), scores.notes);
+
+  std::vector<absl::Status> statuses(parts);
+  std::vector<Notes> notes(parts, Notes{.wants_warnings = scores.notes.wants_warnings});
+  workers->ForEach(parts, [&](size_t i) {
+    statuses[i] =
+        ScoreRange(model, table, PartOf(table.rows, i, parts), scores.probabilities.data(), notes[i]);
+  });
+  for (size_t i = 0; i < parts; ++i) {
+    RETURN_IF_ERROR(statuses[i]);
+    scores.notes.Append(std::move(notes[i]));
+  }
+  return absl::OkStatus();
+}
+
+void ToClassProbabilities(Task task, Matrix& logits, float* probabilities) {
+  if (task == Task::kBinary) {
+    // Both come from the odds, as 1 - p would round a small probability to 0.
+    for (size_t row = 0; row < logits.rows(); ++row) {
+      const float logit = *logits.data(row);
+      const float odds = std::exp(-std::abs(logit));
+      const size_t likelier = logit > 0 ? 1 : 0;
+      probabilities[2 * row + likelier] = 1 / (1 + odds);
+      probabilities[2 * row + 1 - likelier] = odds / (1 + odds);
+    }
+    return;
+  }
+  ToProbabilities(task, logits);
+  for (size_t row = 0; row < logits.rows(); ++row)
+    std::ranges::copy(logits[row], probabilities + row * logits.cols());
+}
+
+}  // namespace scorenet

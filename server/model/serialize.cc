@@ -1,0 +1,129 @@
+#include "server/model/serialize.h"
+
+#include <algorithm>
+
+#include "server/base/limits.h"
+
+namespace scorenet {
+namespace {
+
+using Floats = google::protobuf::RepeatedField<float>;
+
+absl::Status Damaged(std::string_view part) {
+  return Error(absl::StatusCode::kDataLoss, "its {} inconsistent", part);
+}
+
+void Save(const Matrix& matrix, Floats& floats) {
+  floats.Resize(static_cast<int>(matrix.rows() * matrix.cols()), 0);
+  for (size_t row = 0; row < matrix.rows(); ++row)
+    std::ranges::copy(matrix[row], floats.mutable_data() + row * matrix.cols());
+}
+
+void Save(const Layer& layer, stored::Layer& saved) {
+  Save(layer.dense, *saved.mutable_dense());
+  Save(layer.sparse, *saved.mutable_sparse());
+  Save(layer.bias, *saved.mutable_bias());
+}
+
+bool Load(const Floats& floats, size_t rows, size_t cols, Matrix& matrix) {
+  if (static_cast<size_t>(floats.size()) != rows * cols || !AllFinite({floats.data(), rows * cols}))
+    return false;
+  matrix.Resize(rows, cols);
+  for (size_t row = 0; row < rows; ++row) std::copy_n(floats.data() + row * cols, cols, matrix.data(row));
+  return true;
+}
+
+bool Load(const stored::Layer& saved, size_t dense, size_t sparse, Layer& layer) {
+  const size_t units = saved.bias_size();
+  return units > 0 && units <= limits::kUnits && Load(saved.dense(), dense, units, layer.dense) &&
+         Load(saved.sparse(), sparse, units, layer.sparse) && Load(saved.bias(), 1, units, layer.bias);
+}
+
+bool Load(const stored::Network& saved, const InputLayout& inputs, size_t outputs, Network& network) {
+  network.activation = FromMessage(saved.activation());
+  if (saved.layers().empty() || static_cast<size_t>(saved.layers_size()) > limits::kLayers + 1) return false;
+  for (const stored::Layer& layer : saved.layers()) {
+    const bool is_first = network.layers.empty();
+    const size_t dense = is_first ? inputs.dense : network.outputs();
+    if (!Load(layer, dense, is_first ? inputs.sparse : 0, network.layers.emplace_back())) return false;
+  }
+  if (network.outputs() != outputs) return false;
+  return !saved.has_linear() || (Load(saved.linear(), inputs.dense, inputs.sparse, network.linear) &&
+                                 network.linear.units() == outputs);
+}
+
+absl::StatusOr<Ensemble> LoadEnsemble(const stored::Model& saved, const InputLayout& inputs, size_t outputs) {
+  Ensemble ensemble{.calibration = {{saved.slopes().begin(), saved.slopes().end()},
+                                    {saved.shifts().begin(), saved.shifts().end()}}};
+  const auto& [slopes, shifts] = ensemble.calibration;
+  if (slopes.size() != outputs || shifts.size() != outputs || !AllFinite(slopes) || !AllFinite(shifts) ||
+      std::ranges::min(slopes) <= 0) {
+    return Damaged("calibration is");
+  }
+  if (saved.members().empty() || static_cast<size_t>(saved.members_size()) > limits::kMembers)
+    return Damaged("members are");
+  for (const stored::Network& member : saved.members()) {
+    if (!Load(member, inputs, outputs, ensemble.members.emplace_back())) return Damaged("weights are");
+  }
+  if (!Load(saved.wide(), inputs.wide, outputs, ensemble.wide)) return Damaged("wide weights are");
+  return ensemble;
+}
+
+bool IsConsistent(const Classes& classes, const stored::Decision& decision) {
+  const size_t count = classes.names.size();
+  return count >= (classes.multi_label ? 1 : 2) && count <= limits::kClasses && decision.positive() < count &&
+         (classes.multi_label || !decision.has_threshold() || decision.has_positive());
+}
+
+}  // namespace
+
+v1::Activation ToMessage(Activation activation) {
+  return activation == Activation::kSigmoid ? v1::SIGMOID
+         : activation == Activation::kTanh  ? v1::TANH
+                                            : v1::RELU;
+}
+
+Activation FromMessage(v1::Activation activation) {
+  return activation == v1::SIGMOID ? Activation::kSigmoid
+         : activation == v1::TANH  ? Activation::kTanh
+                                   : Activation::kRelu;
+}
+
+std::string Serialize(const Model& model) {
+  stored::Model saved;
+  saved.mutable_classes()->Add(model.classes.names.begin(), model.classes.names.end());
+  saved.set_multi_label(model.classes.multi_label);
+  *saved.mutable_encoder() = model.encoder->stored();
+  for (const Network& network : model.ensemble->members) {
+    stored::Network& member = *saved.add_members();
+    member.set_activation(ToMessage(network.activation));
+    for (const Layer& layer : network.layers) Save(layer, *member.add_layers());
+    if (network.has_linear_path()) Save(network.linear, *member.mutable_linear());
+  }
+  Save(model.ensemble->wide, *saved.mutable_wide());
+  const auto& [slopes, shifts] = model.ensemble->calibration;
+  saved.mutable_slopes()->Add(slopes.begin(), slopes.end());
+  saved.mutable_shifts()->Add(shifts.begin(), shifts.end());
+  *saved.mutable_decision() = model.decision;
+  *saved.mutable_statistics() = model.statistics;
+  return saved.SerializeAsString();
+}
+
+absl::StatusOr<Model> Deserialize(std::string_view bytes) {
+  stored::Model saved;
+  if (bytes.size() > limits::kModelBytes ||
+      !saved.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) {
+    return absl::DataLossError("it does not parse");
+  }
+  Model model{.classes = {{saved.classes().begin(), saved.classes().end()}, saved.multi_label()},
+              .decision = saved.decision(),
+              .statistics = std::move(*saved.mutable_statistics())};
+  if (!IsConsistent(model.classes, model.decision)) return Damaged("classes are");
+  ASSIGN_OR_RETURN(model.encoder, Encoder::Create(std::move(*saved.mutable_encoder())));
+  const size_t outputs = model.classes.task() == Task::kBinary ? 1 : model.classes.names.size();
+  ASSIGN_OR_RETURN(Ensemble ensemble, LoadEnsemble(saved, model.encoder->layout(), outputs));
+  model.ensemble = std::make_shared<const Ensemble>(std::move(ensemble));
+  return model;
+}
+
+}  // namespace scorenet

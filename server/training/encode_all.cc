@@ -1,0 +1,73 @@
+#include "server/training/encode_all.h"
+
+#include "server/base/limits.h"
+#include "server/kernels/denormals.h"
+
+namespace scorenet {
+namespace {
+
+constexpr size_t kPartRows = 256;
+
+struct Part {
+  EncodedRows rows;
+  Notes notes{.wants_warnings = false};
+  absl::Status status;
+};
+
+// Growing by doubling would copy the rows again and again, and for a moment hold them twice. Memory that
+// is reserved and never touched costs nothing.
+void ReserveByExample(const EncodedRows& example, size_t rows, size_t memory_bytes, EncodedRows& all) {
+  const auto entries = [&](const SparseRows& sparse) {
+    return std::min(2 * sparse.entries().size() * (rows / example.rows() + 1), memory_bytes / sizeof(Entry));
+  };
+  all.dense.Reserve(std::min(rows, memory_bytes / sizeof(float) / (example.dense.stride() + 1)),
+                    example.dense.cols());
+  all.sparse.Reserve(entries(example.sparse));
+  all.wide.Reserve(entries(example.wide));
+}
+
+}  // namespace
+
+size_t EncodedSet::bytes() const {
+  // Each row also has its offsets, label, weight and place in each member's order.
+  constexpr size_t kRowBytes = 64;
+  return inputs.dense.size() * sizeof(float) + inputs.sparse.entries().size_bytes() +
+         inputs.wide.entries().size_bytes() + bins.size() + inputs.rows() * kRowBytes;
+}
+
+absl::StatusOr<EncodedSet> EncodeAll(const Encoder& encoder, const Spool& spool, const Resources& resources) {
+  const size_t memory_bytes = resources.memory_bytes / 3 * 2;
+  EncodedSet set;
+  set.inputs.Clear(encoder.layout());
+  std::vector<Part> parts(resources.workers.size());
+  RETURN_IF_ERROR(spool.ForEach([&](const Table& table) -> absl::Status {
+    for (size_t first = 0; first < table.rows; first += parts.size() * kPartRows) {
+      const size_t rows = std::min(table.rows - first, parts.size() * kPartRows);
+      const size_t used = std::min(rows, parts.size());
+      resources.workers.ForEach(used, [&](size_t i) {
+        const FlushDenormals flush;
+        const RowRange range = PartOf(rows, i, used);
+        parts[i].notes.bins.clear();
+        parts[i].status =
+            encoder.Encode(table, {first + range.begin, first + range.end}, parts[i].rows, parts[i].notes);
+      });
+      for (const Part& part : std::span(parts).first(used)) {
+        RETURN_IF_ERROR(part.status);
+        if (set.inputs.rows() == 0) ReserveByExample(part.rows, spool.rows(), memory_bytes, set.inputs);
+        set.inputs.Append(part.rows);
+        set.bins.insert(set.bins.end(), part.notes.bins.begin(), part.notes.bins.end());
+      }
+      if (set.bytes() > memory_bytes) {
+        return Exhausted(
+            "the first {} of {} rows fill the {} MB that the server allows a training's rows; train on "
+            "fewer, or give it more memory",
+            set.inputs.rows(), spool.rows(), memory_bytes / limits::kMegabyte);
+      }
+    }
+    resources.monitor.Report(static_cast<double>(set.inputs.rows()) / static_cast<double>(spool.rows()));
+    return absl::OkStatus();
+  }));
+  return set;
+}
+
+}  // namespace scorenet

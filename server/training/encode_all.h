@@ -1,0 +1,20 @@
+#pragma once
+
+#include "server/features/encoder.h"
+#include "server/table/spool.h"
+#include "server/training/resources.h"
+
+namespace scorenet {
+
+struct EncodedSet {
+  EncodedRows inputs;
+  // As in Notes.
+  std::vector<uint8_t> bins;
+
+  size_t bytes() const;
+};
+
+// RESOURCE_EXHAUSTED once the rows would take over two thirds of the memory.
+absl::StatusOr<EncodedSet> EncodeAll(const Encoder& encoder, const Spool& spool, const Resources& resources);
+
+}  // namespace scorenet

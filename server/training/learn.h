@@ -1,0 +1,28 @@
+#pragma once
+
+#include <vector>
+
+#include "server/network/ensemble.h"
+#include "server/training/member.h"
+#include "server/training/resources.h"
+
+namespace scorenet {
+
+// With fewer rows none can be spared: the networks that are served see them all.
+constexpr size_t kFewRows = 40;
+
+struct Learned {
+  Ensemble ensemble;
+  // Rows, and their calibrated logits from networks that did not train on them.
+  std::vector<uint32_t> held_out;
+  Matrix held_out_logits;
+  std::vector<EpochLoss> curve;
+};
+
+// Trains the members, then the wide weights on what the members leave unexplained, then the calibration.
+// The lesson's targets carry the weights to train with, and `calibration_targets` those of the real world;
+// with none, the members are not calibrated.
+absl::StatusOr<Learned> Learn(const Lesson& lesson, const Targets* calibration_targets, const Recipe& recipe,
+                              const Resources& resources);
+
+}  // namespace scorenet

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "server/base/monitor.h"
+#include "server/base/random.h"
+#include "server/base/status.h"
+#include "server/network/pass.h"
+#include "server/training/folds.h"
+#include "server/training/recipe.h"
+
+namespace scorenet {
+
+// What all members learn from. It must outlive them.
+struct Lesson {
+  const InputLayout& layout;
+  const InputStatistics& statistics;
+  const EncodedRows& inputs;
+  const Targets& targets;
+};
+
+struct EpochLoss {
+  double training;
+  double held_out;
+};
+
+// A trained network, and what it says of the rows that it was judged on.
+struct TrainedMember {
+  Network network;
+  std::vector<uint32_t> held_out;
+  Matrix held_out_logits;
+  std::vector<EpochLoss> curve;
+};
+
+// One network in training. It runs an epoch at a time, on any thread, and depends on nothing but its seed.
+// What it keeps is the moving average of its weights at the epoch with the lowest held-out loss.
+class Member {
+ public:
+  // Starts from random weights.
+  Member(const Lesson& lesson, const Recipe& recipe, Split split, Random random);
+  Member(const Member&) = delete;
+  Member& operator=(const Member&) = delete;
+
+  absl::Status RunEpoch(const Monitor& monitor);
+
+  bool finished() const;
+  size_t epochs_run() const { return result_.curve.size(); }
+  absl::StatusOr<TrainedMember> Finish();
+
+ private:
+  // Returns the mean loss of a sample of the batches.
+  double TrainOnce(const Monitor& monitor);
+  void Average(float epochs_passed);
+
+  Lesson lesson_;
+  Recipe recipe_;
+  std::vector<uint32_t> rows_;
+  Random random_;
+  Network network_;
+  Optimizer optimizer_;
+  Network average_;
+  float averaged_weight_ = 0;
+  EncodedRows batch_;
+  Pass pass_;
+  Matrix logits_;
+  TrainedMember result_;
+  double starting_loss_ = 0;
+  double best_loss_ = HUGE_VAL;
+  size_t epochs_since_best_ = 0;
+};
+
+// For each output, the logit of its rate among the rows.
+std::vector<float> PriorLogits(const Targets& targets, std::span<const uint32_t> rows);
+
+// logits[i] = the network's logits for inputs[rows[i]]
+void ForwardRows(const Network& network, const EncodedRows& inputs, std::span<const uint32_t> rows,
+                 Matrix& logits);
+
+}  // namespace scorenet

@@ -1,0 +1,101 @@
+#include "server/training/settings.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "server/base/limits.h"
+#include "server/table/unicode.h"
+
+namespace scorenet {
+namespace {
+
+// Checks values against their ranges, and keeps the first failure.
+class Ranges {
+ public:
+  void Check(bool is_set, std::string_view name, double value, double low, double high) {
+    if (is_set && status_.ok() && !(value >= low && value <= high))
+      status_ = Invalid("{} must be from {} to {}, not {}", name, low, high, value);
+  }
+  const absl::Status& status() const { return status_; }
+
+ private:
+  absl::Status status_;
+};
+
+// A field given one direction now no longer has the other one.
+void Remove(const google::protobuf::RepeatedPtrField<std::string>& unwanted,
+            google::protobuf::RepeatedPtrField<std::string>& names) {
+  for (const std::string& name : unwanted) {
+    names.erase(std::remove_if(names.begin(), names.end(),
+                               [key = Fold(name)](const std::string& other) { return Fold(other) == key; }),
+                names.end());
+  }
+}
+
+}  // namespace
+
+absl::Status CheckSettings(const v1::Settings& settings) {
+  if (settings.ByteSizeLong() > limits::kMegabyte) return Exhausted("the settings may take at most 1 MB");
+  if (!v1::Activation_IsValid(settings.activation()) || !v1::Loss_IsValid(settings.loss()) ||
+      !v1::Optimizer_IsValid(settings.optimizer())) {
+    return Invalid("the activation, loss or optimizer is not one that this server knows");
+  }
+  if (settings.has_learning_rate() && settings.learning_rate() > 100) {
+    return Invalid(
+        "training would diverge at a learning rate of {}; try 0.01, or leave the learning rate out",
+        settings.learning_rate());
+  }
+  Ranges ranges;
+  ranges.Check(true, "the number of hidden layers", settings.hidden().units_size(), 0, limits::kLayers);
+  for (const uint32_t units : settings.hidden().units()) {
+    if (units > limits::kUnits)
+      return Exhausted("the network is too large: a layer may have {} units, not {}", limits::kUnits, units);
+    ranges.Check(true, "a layer's units", units, 1, limits::kUnits);
+  }
+  ranges.Check(settings.has_learning_rate(), "learning_rate", settings.learning_rate(), 1e-9, 100);
+  ranges.Check(true, "l2", settings.l2(), 0, 1000);
+  ranges.Check(true, "dropout", settings.dropout(), 0, 0.99);
+  ranges.Check(settings.has_epochs(), "epochs", settings.epochs(), 1, limits::kEpochs);
+  ranges.Check(settings.has_batch_size(), "batch_size", settings.batch_size(), 1, limits::kBatchRows);
+  ranges.Check(settings.has_members(), "members", settings.members(), 1, limits::kMembers);
+  ranges.Check(true, "threshold", settings.threshold(), 0, 1);
+  ranges.Check(settings.has_target_recall(), "target_recall", settings.target_recall(), 0.001, 1);
+  ranges.Check(true, "the number of classes", std::max(settings.classes_size(), settings.label_fields_size()),
+               0, limits::kClasses);
+  for (const auto& [name, weight] : settings.class_weights())
+    ranges.Check(true, "a class weight", weight, 1e-6, 1e6);
+  ranges.Check(true, "base_score", settings.scorecard().base_score(), -1e9, 1e9);
+  ranges.Check(settings.has_scorecard(), "base_odds", settings.scorecard().base_odds(), 1e-9, 1e9);
+  ranges.Check(settings.has_scorecard(), "points_to_double", settings.scorecard().points_to_double(), 1e-9,
+               1e9);
+  RETURN_IF_ERROR(ranges.status());
+  if (!settings.label().empty() && !settings.label_fields().empty())
+    return Invalid("give label or label_fields, not both");
+  if (settings.loss() == v1::HINGE && settings.has_calibrate() && !settings.calibrate()) {
+    return Invalid("hinge loss gives probabilities only through calibration, so that cannot be turned off");
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<v1::Settings> Inherit(const v1::Settings& given, v1::Settings inherited,
+                                     std::span<const std::string> reset) {
+  const google::protobuf::Reflection& reflection = *v1::Settings::GetReflection();
+  std::vector<const google::protobuf::FieldDescriptor*> replaced;
+  reflection.ListFields(given, &replaced);
+  for (const std::string& name : reset) {
+    if (name == "all") inherited.Clear();
+    if (name == "all" || name == "word_vectors") continue;
+    replaced.push_back(v1::Settings::descriptor()->FindFieldByName(name));
+    if (replaced.back() == nullptr)
+      return Invalid("{} is not a setting, so it cannot be reset", Quoted(name));
+  }
+  for (const auto* field : replaced) reflection.ClearField(&inherited, field);
+  if (given.has_label()) inherited.clear_label_fields();
+  if (!given.label_fields().empty()) inherited.clear_label();
+  Remove(given.increasing(), *inherited.mutable_decreasing());
+  Remove(given.decreasing(), *inherited.mutable_increasing());
+  inherited.MergeFrom(given);
+  return inherited;
+}
+
+}  // namespace scorenet

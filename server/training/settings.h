@@ -1,0 +1,18 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "scorenet/v1/settings.pb.h"
+#include "server/base/status.h"
+
+namespace scorenet {
+
+// INVALID_ARGUMENT for a value that is out of range whatever the data.
+absl::Status CheckSettings(const v1::Settings& settings);
+
+// `given`, with each setting that it lacks taken from `inherited` unless `reset` names it or holds "all".
+absl::StatusOr<v1::Settings> Inherit(const v1::Settings& given, v1::Settings inherited,
+                                     std::span<const std::string> reset);
+
+}  // namespace scorenet

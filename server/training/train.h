@@ -1,0 +1,30 @@
+#pragma once
+
+#include "scorenet/v1/version.pb.h"
+#include "server/model/model.h"
+#include "server/training/resources.h"
+#include "server/training/training_set.h"
+
+namespace scorenet {
+
+// A model, and its record without what the registry adds: name, number, time and parent.
+struct Trained {
+  Model model;
+  v1::VersionInfo info;
+};
+
+struct TrainingJob {
+  const v1::Settings& settings;
+  TrainingSet& rows;
+  // The caller's own labelled rows to measure on. It may be empty.
+  const Spool& validation;
+  stored::WordVectors word_vectors;
+};
+
+// Says that an error concerns the validation rows.
+absl::Status InValidationRows(const absl::Status& error);
+
+// The same rows, settings and seed give the same model, whatever the resources.
+absl::StatusOr<Trained> Train(TrainingJob job, const Resources& resources);
+
+}  // namespace scorenet
