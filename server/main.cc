@@ -1,0 +1,87 @@
+#include <spdlog/spdlog.h>
+#include <sys/stat.h>
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_replace.h"
+#include "logging.h"
+#include "server/rpc/server.h"
+
+namespace scorenet {
+namespace {
+
+void AddFlags(CLI::App& app, ServerOptions& options, std::string& log_format) {
+  app.set_version_flag("--version", SCORENET_VERSION);
+  app.add_option("--listen", options.listen, "HOST:PORT to serve on")->capture_default_str();
+  app.add_option("--data-dir", options.data_dir, "Folder of the SQLite database")->capture_default_str();
+  app.add_option("--database", options.database,
+                 "postgresql:// URL, to share models between replicas in place of --data-dir");
+  app.add_option("--metrics", options.metrics, "IP:PORT to serve Prometheus metrics on");
+  app.add_option("--health", options.health,
+                 "HOST:PORT to serve only the health check on, without TLS, for probes");
+  app.add_option("--threads", options.threads,
+                 "Threads for serving, and as many for training (default: the CPUs)")
+      ->check(CLI::Range(1, 1024));
+  app.add_option("--memory-mb", options.memory_mb,
+                 "Memory to plan for (default: the machine's or the container's)")
+      ->check(CLI::Range(16, 1 << 30));
+  app.add_option("--stop-seconds", options.stop_seconds, "Time that calls get to finish after SIGTERM")
+      ->check(CLI::Range(0, 86400))
+      ->capture_default_str();
+  app.add_option("--log-format", log_format, "text or json")->check(CLI::IsMember({"text", "json"}));
+  app.add_option("--tls-cert", options.tls_cert, "PEM file of the server's certificate chain");
+  app.add_option("--tls-key", options.tls_key, "PEM file of its private key");
+  app.add_option("--tls-client-ca", options.tls_client_ca,
+                 "PEM file of the authority whose certificates clients must show");
+  app.add_option("--tokens-file", options.tokens_file, "File of lines `predict|admin NAME TOKEN`");
+  app.add_option("--admin-token", options.admin_token,
+                 "A token that may do everything; best given in the environment");
+  app.add_option("--predict-token", options.predict_token, "A token that may only predict");
+  app.add_flag("--allow-plaintext", options.allow_plaintext, "Serve off loopback without TLS");
+  app.add_flag("--allow-unauthenticated", options.allow_unauthenticated, "Serve off loopback to anyone");
+  for (CLI::Option* option : app.get_options()) {
+    const std::string name = option->get_lnames().front();
+    if (name != "help" && name != "version")
+      option->envname("SCORENET_" + absl::AsciiStrToUpper(absl::StrReplaceAll(name, {{"-", "_"}})));
+  }
+}
+
+int Serve(const ServerOptions& options) {
+  // Blocked before any thread starts, so that only sigwait sees them.
+  sigset_t stop_signals;
+  sigemptyset(&stop_signals);
+  sigaddset(&stop_signals, SIGTERM);
+  sigaddset(&stop_signals, SIGINT);
+  pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
+  // A closed log pipe or a limit on file size must fail a write, and not end the server.
+  for (const int ignored : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(ignored, SIG_IGN));
+  umask(S_IRWXG | S_IRWXO);
+
+  absl::StatusOr<std::unique_ptr<Server>> server = Server::Start(options);
+  if (!server.ok()) {
+    spdlog::critical("{}", MessageOf(server.status()));
+    return 1;
+  }
+  int received = 0;
+  sigwait(&stop_signals, &received);
+  spdlog::info("stopping");
+  server->reset();
+  spdlog::info("stopped");
+  return 0;
+}
+
+}  // namespace
+}  // namespace scorenet
+
+int main(int argc,
+         char** argv) {  // NOLINT(bugprone-exception-escape): only a mistake in the flags' set-up throws
+  CLI::App app("Trains and serves classifiers over gRPC.", "scorenet-server");
+  scorenet::ServerOptions options;
+  std::string log_format;
+  scorenet::AddFlags(app, options, log_format);
+  CLI11_PARSE(app, argc, argv);
+  scorenet::StartLogging(log_format == "json");
+  return scorenet::Serve(options);
+}

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "scorenet/v1/version.pb.h"
+#include "server/model/model.h"
+#include "server/store/store.h"
+
+namespace scorenet {
+
+// A version in memory. A request holds it by counted handle, so it outlives a promotion or a delete.
+struct Version {
+  // Without the aliases, which move.
+  v1::VersionInfo info;
+  Model model;
+
+  Version(v1::VersionInfo record, Model scorer) : info(std::move(record)), model(std::move(scorer)) {}
+  uint32_t number() const { return info.version(); }
+};
+using VersionHandle = std::shared_ptr<const Version>;
+
+// The record, with its name, number and aliases.
+absl::StatusOr<v1::VersionInfo> ParseInfo(std::string_view name, const StoredVersion& stored);
+
+absl::StatusOr<VersionHandle> LoadVersion(Store& store, std::string_view name, uint32_t number);
+
+// How `next` would break callers of `live`, or "".
+std::string Incompatibility(const Model& live, const Model& next);
+
+}  // namespace scorenet

@@ -1,0 +1,122 @@
+#include "server/rpc/catalogue.h"
+
+#include <algorithm>
+
+#include "absl/strings/numbers.h"
+#include "server/rpc/publish.h"
+#include "server/training/rethreshold.h"
+
+namespace scorenet {
+namespace {
+
+uint32_t PageSize(uint32_t wanted) { return wanted == 0 ? 100 : std::min(wanted, 1000U); }
+
+absl::Status BadToken() { return Invalid("the page token is not from an earlier page"); }
+
+v1::VersionInfo Summary(const std::string& name, const StoredVersion& stored) {
+  absl::StatusOr<v1::VersionInfo> parsed = ParseInfo(name, stored);
+  v1::VersionInfo info = parsed.value_or(v1::VersionInfo());
+  if (!parsed.ok()) {
+    info.set_model(name);
+    info.set_version(stored.version);
+    info.add_warnings(MessageOf(parsed.status()));
+  }
+  info.clear_fields();
+  info.mutable_training()->clear_learning_curve();
+  info.mutable_evaluation()->clear_classes();
+  info.mutable_evaluation()->clear_confusion();
+  return info;
+}
+
+}  // namespace
+
+absl::Status Handle(Registry& registry, const v1::ListModelsRequest& request,
+                    v1::ListModelsResponse& response) {
+  if (!request.page_token().empty() && !CheckName(request.page_token()).ok()) return BadToken();
+  const uint32_t size = PageSize(request.page_size());
+  ASSIGN_OR_RETURN(const std::vector<StoredModel> models,
+                   registry.store().ListModels(request.page_token(), size + 1));
+  for (const StoredModel& model : std::span(models).first(std::min<size_t>(size, models.size()))) {
+    v1::ModelSummary& summary = *response.add_models();
+    summary.set_name(model.name);
+    summary.set_versions(model.versions);
+    summary.mutable_aliases()->insert(model.aliases.begin(), model.aliases.end());
+  }
+  if (models.size() > size) response.set_next_page_token(models[size - 1].name);
+  return absl::OkStatus();
+}
+
+absl::Status Handle(Registry& registry, const v1::GetModelRequest& request, v1::VersionInfo& response) {
+  ASSIGN_OR_RETURN(const ModelRef ref, ModelRef::Parse(request.model()));
+  ASSIGN_OR_RETURN(const StoredVersion stored, registry.store().Describe(ref));
+  ASSIGN_OR_RETURN(response, ParseInfo(ref.name, stored));
+  return absl::OkStatus();
+}
+
+absl::Status Handle(Registry& registry, const v1::ListVersionsRequest& request,
+                    v1::ListVersionsResponse& response) {
+  RETURN_IF_ERROR(CheckName(request.model()));
+  uint32_t below = UINT32_MAX;
+  if (!request.page_token().empty() && (!absl::SimpleAtoi(request.page_token(), &below) || below == 0))
+    return BadToken();
+  const uint32_t size = PageSize(request.page_size());
+  ASSIGN_OR_RETURN(const std::vector<StoredVersion> versions,
+                   registry.store().ListVersions(request.model(), below, size + 1));
+  for (size_t i = 0; i < std::min<size_t>(size, versions.size()); ++i)
+    *response.add_versions() = Summary(request.model(), versions[i]);
+  if (versions.size() > size) response.set_next_page_token(std::to_string(versions[size - 1].version));
+  return absl::OkStatus();
+}
+
+absl::Status Handle(Registry& registry, const v1::SetAliasRequest& request, v1::SetAliasResponse& response) {
+  ASSIGN_OR_RETURN(const ModelRef ref, ModelRef::Parse(request.model()));
+  const std::string_view alias = request.alias().empty() ? kLiveAlias : std::string_view(request.alias());
+  RETURN_IF_ERROR(CheckAlias(alias));
+  if (ref.alias == alias) return Invalid("say which version is to be {}, as in {}@3", alias, ref.name);
+  const std::optional<uint32_t> expected =
+      request.has_expected_version() ? std::optional(request.expected_version()) : std::nullopt;
+  ASSIGN_OR_RETURN(const Store::Move move, registry.SetAlias(ref, alias, expected));
+  response.set_version(move.to);
+  response.set_previous_version(move.from);
+  return absl::OkStatus();
+}
+
+absl::Status Handle(Registry& registry, const v1::DeleteAliasRequest& request,
+                    v1::DeleteResponse& /*response*/) {
+  ASSIGN_OR_RETURN(const ModelRef ref, ModelRef::Parse(request.model()));
+  if (ref.version != 0 || ref.alias == kLiveAlias)
+    return Invalid("name an alias other than live, as in {}@staging", ref.name);
+  return registry.DeleteAlias(ref.name, ref.alias);
+}
+
+absl::Status Handle(Registry& registry, const v1::SetThresholdRequest& request, v1::TrainResponse& response) {
+  ASSIGN_OR_RETURN(const ModelRef ref, ModelRef::Parse(request.model()));
+  v1::Settings change;
+  if (request.has_threshold()) change.set_threshold(request.threshold());
+  if (request.has_target_recall()) change.set_target_recall(request.target_recall());
+  if (!request.positive().empty()) change.set_positive(request.positive());
+  const Destination destination{std::string(ref.name), request.request_id()};
+  RETURN_IF_ERROR(destination.Check());
+  return PublishAsSuccessor(registry, destination, ref, v1::IF_COMPATIBLE, response,
+                            [&](const Version& parent) {
+                              return Rethreshold({parent.model, parent.info}, change);
+                            });
+}
+
+absl::Status Handle(Registry& registry, const v1::DeleteModelRequest& request,
+                    v1::DeleteResponse& /*response*/) {
+  RETURN_IF_ERROR(CheckName(request.model()));
+  return registry.DeleteModel(request.model());
+}
+
+absl::Status Handle(Registry& registry, const v1::DeleteVersionRequest& request,
+                    v1::DeleteResponse& /*response*/) {
+  ASSIGN_OR_RETURN(const ModelRef ref, ModelRef::Parse(request.model()));
+  if (ref.version == 0)
+    return Invalid(
+        "a version that an alias points to cannot be deleted; name another by its number, as in {}@3",
+        ref.name);
+  return registry.DeleteVersion(ref.name, ref.version);
+}
+
+}  // namespace scorenet

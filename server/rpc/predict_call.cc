@@ -1,0 +1,61 @@
+#include "server/rpc/predict_call.h"
+
+#include "server/base/limits.h"
+#include "server/model/decision.h"
+#include "server/rpc/tables.h"
+
+namespace scorenet {
+namespace {
+
+absl::Status AddLabels(const Model& model, std::span<const float> probabilities,
+                       v1::PredictResponse& response) {
+  const std::vector<std::string>& classes = model.classes.names;
+  size_t bytes = probabilities.size_bytes();
+  const auto chosen = [&](size_t k) -> const std::string& {
+    bytes += classes[k].size() + 2;
+    return classes[k];
+  };
+  for (; !probabilities.empty() && bytes <= limits::kAnswerBytes;
+       probabilities = probabilities.subspan(classes.size())) {
+    if (!model.classes.multi_label) {
+      response.add_labels(chosen(ChooseClass(model.decision, probabilities.first(classes.size()))));
+      continue;
+    }
+    v1::LabelSet& set = *response.add_label_sets();
+    for (size_t k = 0; k < classes.size(); ++k) {
+      if (IsChosen(model.decision, probabilities[k])) set.add_labels(chosen(k));
+    }
+  }
+  return bytes <= limits::kAnswerBytes ? absl::OkStatus() : AnswerTooLarge();
+}
+
+absl::Status Answer(const Version& version, const Scores& scores, v1::PredictResponse& response) {
+  response.set_version(version.number());
+  for (const std::string& name : version.model.classes.names) response.add_classes(name);
+  response.mutable_probabilities()->Add(scores.probabilities.begin(), scores.probabilities.end());
+  for (const Warning& warning : scores.notes.warnings) {
+    v1::Warning& message = *response.add_warnings();
+    message.set_row(warning.row);
+    message.set_field(std::string(warning.field));
+    message.set_message(warning.message);
+  }
+  return AddLabels(version.model, scores.probabilities, response);
+}
+
+}  // namespace
+
+Workers* PredictCall::Prepare(const Request& request) {
+  return scoring_.Prepare(request.model(), CountRows(request.rows()));
+}
+
+absl::Status PredictCall::Run(const Request& request, Response& response) {
+  if (!request.model().empty() || rows_before_ == 0) RETURN_IF_ERROR(scoring_.Choose(request.model()));
+  return scoring_.Run(
+      [this, &request](Table& table) { return ReadRows(request.rows(), rows_before_, table); },
+      [this, &response](const Table& table, const Scores& scores) {
+        rows_before_ += table.rows;
+        return Answer(*scoring_.version(), scores, response);
+      });
+}
+
+}  // namespace scorenet

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "scorenet/v1/scorenet.pb.h"
+#include "server/registry/registry.h"
+#include "server/training/train.h"
+
+namespace scorenet {
+
+// The name and request id of a call that makes a version.
+struct Destination {
+  std::string name;
+  std::string request_id;
+
+  absl::Status Check() const;
+};
+
+// Fills in the answer of an earlier call with the same request id, if there was one.
+absl::StatusOr<bool> AnswerRepeat(Registry& registry, const Destination& destination,
+                                  v1::TrainResponse& response);
+
+// Stores a version, and makes it live if `promotion` says so of the version that is live at that moment.
+absl::Status PublishAsNew(Registry& registry, const Destination& destination, const Trained& trained,
+                          v1::Promotion promotion, v1::TrainResponse& response);
+
+// Stores what `derive` makes of the version that `parent` points to. If that is the live one, the result
+// takes its place; and if another takes it first, `derive` runs again on that one, so no change is lost.
+absl::Status PublishAsSuccessor(Registry& registry, const Destination& destination, const ModelRef& parent,
+                                v1::Promotion promotion, v1::TrainResponse& response,
+                                const std::function<absl::StatusOr<Trained>(const Version&)>& derive);
+
+// The live version, or null if there is none or it is damaged, which must not stand in the way of a new one.
+absl::StatusOr<VersionHandle> UsableLive(Registry& registry, std::string_view name);
+
+}  // namespace scorenet

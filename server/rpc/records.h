@@ -1,0 +1,13 @@
+#pragma once
+
+#include <google/protobuf/struct.pb.h>
+
+#include "server/table/table.h"
+
+namespace scorenet {
+
+// Turns one object a row into the table's columns. The table knows its rows and format already.
+absl::Status ReadRecords(const google::protobuf::RepeatedPtrField<google::protobuf::Struct>& records,
+                         Table& table);
+
+}  // namespace scorenet

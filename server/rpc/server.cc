@@ -1,0 +1,157 @@
+#include "server/rpc/server.h"
+
+#include <grpcpp/generic/async_generic_service.h>
+#include <grpcpp/grpcpp.h>
+#include <grpcpp/health_check_service_interface.h>
+#include <spdlog/spdlog.h>
+
+#include "server/base/machine.h"
+#include "server/rpc/infer_call.h"
+#include "server/rpc/inference_service.h"
+#include "server/rpc/predict_call.h"
+#include "server/rpc/reflection.h"
+#include "server/rpc/scorenet_service.h"
+#include "server/rpc/unary_call.h"
+
+namespace scorenet {
+namespace {
+
+absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> CredentialsFor(const ServerOptions& options) {
+  if (options.tls_cert.empty()) return grpc::InsecureServerCredentials();
+  // A certificate is verified in the handshake but demanded by each call, so that health stays open.
+  grpc::SslServerCredentialsOptions tls(options.tls_client_ca.empty()
+                                            ? GRPC_SSL_DONT_REQUEST_CLIENT_CERTIFICATE
+                                            : GRPC_SSL_REQUEST_CLIENT_CERTIFICATE_AND_VERIFY);
+  auto& pair = tls.pem_key_cert_pairs.emplace_back();
+  ASSIGN_OR_RETURN(pair.cert_chain, ReadFile(options.tls_cert));
+  ASSIGN_OR_RETURN(pair.private_key, ReadFile(options.tls_key));
+  ASSIGN_OR_RETURN(tls.pem_root_certs, options.tls_client_ca.empty() ? "" : ReadFile(options.tls_client_ca));
+  return grpc::SslServerCredentials(tls);
+}
+
+absl::StatusOr<std::unique_ptr<Registry>> OpenRegistry(const ServerOptions& options) {
+  ASSIGN_OR_RETURN(sql::Connector connector, options.database.empty()
+                                                 ? sql::ConnectToSqlite(options.data_dir)
+                                                 : sql::ConnectToPostgres(options.database));
+  ASSIGN_OR_RETURN(std::unique_ptr<Store> store, Store::Open(std::move(connector)));
+  return Registry::Open(std::move(store));
+}
+
+void Configure(grpc::ServerBuilder& builder) {
+  // By default a second server would share the port, and get half of the calls.
+  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+  builder.SetMaxReceiveMessageSize(limits::kMessageBytes);
+  // Pings find a client that has vanished, which would otherwise hold its stream for good.
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 30'000);
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 20'000);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 5'000);
+  builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, 1'024);
+  builder.AddChannelArgument(GRPC_ARG_ENABLE_CHANNELZ, 0);
+  grpc::ResourceQuota quota;
+  quota.SetMaxThreads(limits::kBlockingCalls);
+  builder.SetResourceQuota(quota);
+}
+
+absl::Status CannotListen(const std::string& address) {
+  return Error(absl::StatusCode::kUnavailable,
+               "cannot listen on {}: another server has the port, the address is not HOST:PORT, "
+               "or the TLS certificate and key are not a matching PEM pair",
+               address);
+}
+
+class RunningServer final : public Server {
+ public:
+  RunningServer(std::unique_ptr<Registry> registry, Access access, size_t threads, size_t memory_bytes,
+                double stop_seconds)
+      : stop_time_(static_cast<int64_t>(stop_seconds * 1000)),
+        registry_(std::move(registry)),
+        backend_(*registry_, std::move(access), threads, memory_bytes) {}
+
+  ~RunningServer() override {
+    if (server_ == nullptr) return;
+    for (const auto* server : {&probes_, &server_}) {
+      if (*server != nullptr) (*server)->GetHealthCheckService()->Shutdown();
+    }
+    server_->Shutdown(std::chrono::system_clock::now() + stop_time_);
+    if (probes_ != nullptr) probes_->Shutdown(std::chrono::system_clock::now());
+    queues_->Stop();
+  }
+
+  absl::Status Listen(const ServerOptions& options) {
+    ASSIGN_OR_RETURN(const auto credentials, CredentialsFor(options));
+    if (!options.metrics.empty()) {
+      ASSIGN_OR_RETURN(backend_.metrics, Metrics::Serve(options.metrics, backend_));
+    }
+    grpc::EnableDefaultHealthCheckService(true);
+    grpc::ServerBuilder builder;
+    Configure(builder);
+    int port = 0;
+    builder.AddListeningPort(options.listen, credentials, &port);
+    builder.RegisterService(&scorenet_).RegisterService(&inference_);
+    for (const auto& service : reflection_) builder.RegisterService(service.get());
+    queues_.emplace(builder, backend_.scorers.size());
+    server_ = builder.BuildAndStart();
+    if (server_ == nullptr) return CannotListen(options.listen);
+    address_ = options.listen.ends_with(":0")
+                   ? options.listen.substr(0, options.listen.size() - 1) + std::to_string(port)
+                   : options.listen;
+    queues_->Start([this](grpc::ServerCompletionQueue& queue) {
+      UnaryCall<PredictCall>::Await(*queues_, queue, predict_, backend_);
+      UnaryCall<InferCall>::Await(*queues_, queue, infer_, backend_);
+      UnaryCall<LiveCall>::Await(*queues_, queue, live_, backend_);
+    });
+    server_->GetHealthCheckService()->SetServingStatus(v1::Scorenet::service_full_name(), true);
+    return options.health.empty() ? absl::OkStatus() : ListenForProbes(options.health);
+  }
+
+  const std::string& address() const override { return address_; }
+
+ private:
+  // Kubernetes' probes cannot speak TLS, so they get a port that has nothing but health.
+  absl::Status ListenForProbes(const std::string& address) {
+    grpc::ServerBuilder builder;
+    builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+    builder.SetMaxReceiveMessageSize(1024);
+    // gRPC starts no server without a service. This one has no methods.
+    probes_ = builder.AddListeningPort(address, grpc::InsecureServerCredentials())
+                  .RegisterCallbackGenericService(&unimplemented_)
+                  .BuildAndStart();
+    return probes_ != nullptr ? absl::OkStatus() : CannotListen(address);
+  }
+
+  std::chrono::milliseconds stop_time_;
+  std::unique_ptr<Registry> registry_;
+  Backend backend_;
+  ScorenetService scorenet_{backend_};
+  InferenceService inference_{backend_};
+  std::vector<std::unique_ptr<grpc::Service>> reflection_ = MakeReflectionServices(backend_);
+  grpc::CallbackGenericService unimplemented_;
+  AwaitRaw predict_ = AwaitOn(scorenet_, &ScorenetService::RequestPredict);
+  AwaitRaw infer_ = AwaitOn(inference_, &InferenceService::RequestModelInfer);
+  AwaitRaw live_ = AwaitOn(inference_, &InferenceService::RequestServerLive);
+  std::optional<UnaryQueues> queues_;
+  std::unique_ptr<grpc::Server> server_;
+  std::unique_ptr<grpc::Server> probes_;
+  std::string address_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& options) {
+  ASSIGN_OR_RETURN(Access access, AccessFor(options));
+  ASSIGN_OR_RETURN(std::unique_ptr<Registry> registry, OpenRegistry(options));
+  const size_t models = registry->LiveVersions().size();
+  const Machine machine = ReadMachine();
+  const size_t threads = options.threads != 0 ? options.threads : machine.cpus;
+  const size_t memory_bytes =
+      options.memory_mb != 0 ? options.memory_mb * limits::kMegabyte : machine.memory_bytes;
+  auto server = std::make_unique<RunningServer>(std::move(registry), std::move(access), threads, memory_bytes,
+                                                options.stop_seconds);
+  RETURN_IF_ERROR(server->Listen(options));
+  spdlog::info("serving {} models on {} with {} threads and {} MB", models, server->address(), threads,
+               memory_bytes / limits::kMegabyte);
+  return server;
+}
+
+}  // namespace scorenet

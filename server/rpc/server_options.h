@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+
+#include "server/base/status.h"
+#include "server/rpc/access.h"
+
+namespace scorenet {
+
+// The server's flags; docs/operations.md describes them.
+struct ServerOptions {
+  std::string listen = "127.0.0.1:50051";
+  std::string data_dir = "scorenet-data";
+  std::string database;
+  std::string metrics;
+  std::string health;
+  // 0 is what the machine or the container has.
+  size_t threads = 0;
+  size_t memory_mb = 0;
+  double stop_seconds = 8;
+
+  // Paths of PEM files.
+  std::string tls_cert;
+  std::string tls_key;
+  std::string tls_client_ca;
+  std::string tokens_file;
+  std::string admin_token;
+  std::string predict_token;
+  bool allow_plaintext = false;
+  bool allow_unauthenticated = false;
+};
+
+// Who may call. It fails, with the fix, if the options would open the server to a network unprotected.
+absl::StatusOr<Access> AccessFor(const ServerOptions& options);
+
+absl::StatusOr<std::string> ReadFile(const std::string& path);
+
+}  // namespace scorenet

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "scorenet/v1/rows.pb.h"
+#include "server/table/table.h"
+
+namespace scorenet {
+
+// Replaces `table` with the message's rows, reusing its storage. `first_row` rows came before them. Whatever
+// is wrong with them regardless of the model is refused here.
+absl::Status ReadRows(const v1::Rows& rows, uint64_t first_row, Table& table);
+
+// The same, with the labels and weights.
+absl::Status ReadLabelledRows(const v1::Rows& rows, uint64_t first_row, Table& table);
+
+// The checks that ReadRows makes of a table that is already filled in.
+absl::Status CheckDense(const Table& table);
+absl::Status CheckColumns(const Table& table);
+
+size_t CountRows(const v1::Rows& rows);
+
+}  // namespace scorenet

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <grpcpp/server_builder.h>
+#include <grpcpp/support/async_unary_call.h>
+#include <grpcpp/support/byte_buffer.h>
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <thread>
+#include <vector>
+
+namespace scorenet {
+
+// Completion queues with a thread each, for the unary calls that must be fast. The synchronous API would
+// hand each call from one thread to another, and the callback API stalls after idleness.
+class UnaryQueues {
+ public:
+  // A call in progress: the tag of its pending operation.
+  class Call {
+   public:
+    explicit Call(UnaryQueues& queues) : queues_(queues) { ++queues_.calls_; }
+    virtual ~Call() { --queues_.calls_; }
+    Call(const Call&) = delete;
+    Call& operator=(const Call&) = delete;
+
+    // It may delete the call.
+    virtual void Proceed(bool ok) = 0;
+
+   protected:
+    UnaryQueues& queues() const { return queues_; }
+
+   private:
+    UnaryQueues& queues_;
+  };
+
+  UnaryQueues(grpc::ServerBuilder& builder, size_t threads);
+  ~UnaryQueues() { Stop(); }
+
+  // Once the server has started. `listen` makes calls that wait for a request on a queue.
+  void Start(const std::function<void(grpc::ServerCompletionQueue&)>& listen);
+
+  // Once the server has been shut down.
+  void Stop();
+
+ private:
+  std::vector<std::unique_ptr<grpc::ServerCompletionQueue>> queues_;
+  std::atomic<size_t> calls_ = 0;
+  bool stopped_ = false;
+  std::vector<std::jthread> threads_;
+};
+
+}  // namespace scorenet

@@ -1,0 +1,115 @@
+// ConnectToPostgres of sql.h.
+
+#include <endian.h>
+#include <libpq-fe.h>
+
+#include <array>
+
+#include "server/store/sql.h"
+
+namespace scorenet::sql {
+namespace {
+
+constexpr Oid kBytea = 17;
+constexpr Oid kBigint = 20;
+constexpr Oid kText = 25;
+
+std::string FirstLine(std::string_view message) { return std::string(message.substr(0, message.find('\n'))); }
+
+class PostgresSession : public Session {
+ public:
+  absl::Status Open(const std::string& url) {
+    // Without the time limits, a database that has vanished would hold a call for a quarter of an hour. The
+    // URL comes last, so that what it says wins.
+    const std::array<const char*, 8> keys = {
+        "fallback_application_name", "connect_timeout",  "keepalives_idle", "keepalives_interval",
+        "keepalives_count",          "tcp_user_timeout", "dbname",          nullptr};
+    const std::array<const char*, 8> values = {"scorenet", "3", "3", "1", "3", "6000", url.c_str(), nullptr};
+    connection_.reset(PQconnectdbParams(keys.data(), values.data(), /*expand_dbname=*/1));
+    if (PQstatus(connection_.get()) != CONNECTION_OK) return Failure(nullptr);
+    // A replica that freezes in a transaction must not hold the others' changes up for good.
+    for (const char* setting :
+         {"SET idle_in_transaction_session_timeout = '30s'", "SET client_min_messages = error",
+          "SET default_transaction_isolation = 'read committed'"}) {
+      RETURN_IF_ERROR(Do(setting));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<Result> Run(const char* statement, std::initializer_list<Parameter> parameters) override {
+    std::vector<Oid> types;
+    std::vector<const char*> values;
+    std::vector<int> lengths;
+    std::vector<uint64_t> numbers;
+    numbers.reserve(parameters.size());
+    for (const Parameter& parameter : parameters) {
+      std::string_view bytes;
+      if (const auto* number = std::get_if<int64_t>(&parameter)) {
+        bytes = {reinterpret_cast<const char*>(&numbers.emplace_back(htobe64(*number))), sizeof(uint64_t)};
+      } else {
+        bytes = std::holds_alternative<Blob>(parameter) ? std::get<Blob>(parameter).bytes
+                                                        : std::get<std::string_view>(parameter);
+      }
+      types.push_back(std::array{kBigint, kText, kBytea}[parameter.index()]);
+      values.push_back(bytes.empty() ? "" : bytes.data());  // a null pointer would send NULL
+      lengths.push_back(static_cast<int>(bytes.size()));
+    }
+    const std::vector<int> binary(parameters.size(), 1);
+    const std::unique_ptr<PGresult, void (*)(PGresult*)> result(
+        PQexecParams(connection_.get(), statement, static_cast<int>(types.size()), types.data(),
+                     values.data(), lengths.data(), binary.data(), /*resultFormat=*/1),
+        PQclear);
+    const ExecStatusType status = PQresultStatus(result.get());
+    if (status != PGRES_COMMAND_OK && status != PGRES_TUPLES_OK) return Failure(result.get());
+    return ReadRows(result.get());
+  }
+
+  // A server that closes a session says so, and the second read then finds the end.
+  bool IsOpen() override {
+    return PQconsumeInput(connection_.get()) != 0 && PQconsumeInput(connection_.get()) != 0;
+  }
+
+ private:
+  static Result ReadRows(const PGresult* result) {
+    Result rows(PQntuples(result), std::vector<Value>(PQnfields(result)));
+    for (int row = 0; row < PQntuples(result); ++row) {
+      for (int column = 0; column < PQnfields(result); ++column) {
+        const std::string_view bytes(PQgetvalue(result, row, column), PQgetlength(result, row, column));
+        if (PQftype(result, column) != kBigint) {
+          rows[row][column].bytes = bytes;
+          continue;
+        }
+        uint64_t number = 0;
+        for (const char byte : bytes) number = number << 8 | static_cast<uint8_t>(byte);
+        rows[row][column].number = static_cast<int64_t>(number);
+      }
+    }
+    return rows;
+  }
+
+  absl::Status Failure(const PGresult* result) const {
+    const char* state = result != nullptr ? PQresultErrorField(result, PG_DIAG_SQLSTATE) : nullptr;
+    const bool is_full = state != nullptr && std::string_view(state) == "53100";
+    return Error(is_full ? absl::StatusCode::kResourceExhausted : absl::StatusCode::kUnavailable,
+                 "the database failed: {}", FirstLine(PQerrorMessage(connection_.get())));
+  }
+
+  std::unique_ptr<PGconn, void (*)(PGconn*)> connection_{nullptr, PQfinish};
+};
+
+}  // namespace
+
+absl::StatusOr<Connector> ConnectToPostgres(const std::string& url) {
+  // libpq's own complaint would quote the URL, password and all.
+  PQconninfoOption* options = url.starts_with("postgres") ? PQconninfoParse(url.c_str(), nullptr) : nullptr;
+  if (options == nullptr)
+    return Invalid("--database must be a URL such as postgresql://user:password@host/database");
+  PQconninfoFree(options);
+  return Connector([url]() -> absl::StatusOr<std::unique_ptr<Session>> {
+    auto session = std::make_unique<PostgresSession>();
+    RETURN_IF_ERROR(session->Open(url));
+    return session;
+  });
+}
+
+}  // namespace scorenet::sql

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "server/store/database.h"
+#include "server/store/ref.h"
+
+// What the store's reads and changes share.
+namespace scorenet::queries {
+
+// Runs `work`, which returns a StatusOr, through Database::Read or Database::Change.
+template <typename Work>
+auto Through(Database& database, absl::Status (Database::*run)(const Database::Work&), const Work& work) {
+  decltype(work(std::declval<sql::Session&>())) result;
+  const absl::Status status =
+      (database.*run)([&](sql::Session& session) { return (result = work(session)).status(); });
+  return status.ok() ? result : status;
+}
+
+int64_t Checksum(std::string_view bytes);
+
+// 0 for none.
+absl::StatusOr<uint32_t> AliasTarget(sql::Session& session, std::string_view name, std::string_view alias);
+absl::StatusOr<uint32_t> VersionOfRequest(sql::Session& session, std::string_view name,
+                                          std::string_view request_id);
+
+// NOT_FOUND unless it exists.
+absl::Status CheckModel(sql::Session& session, std::string_view name);
+absl::StatusOr<uint32_t> Resolve(sql::Session& session, const ModelRef& ref);
+
+}  // namespace scorenet::queries

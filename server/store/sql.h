@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "server/base/status.h"
+
+// The little that the store needs of a database.
+namespace scorenet::sql {
+
+struct Blob {
+  std::string_view bytes;
+};
+using Parameter = std::variant<int64_t, std::string_view, Blob>;
+
+// A result's value: an integer, or else text or a blob.
+struct Value {
+  int64_t number = 0;
+  std::string bytes;
+};
+using Result = std::vector<std::vector<Value>>;
+
+// Not thread-safe.
+class Session {
+ public:
+  virtual ~Session() = default;
+
+  // Runs one statement, whose parameters are $1, $2 and so on. A full disk is RESOURCE_EXHAUSTED, and a
+  // database that cannot be reached is UNAVAILABLE.
+  virtual absl::StatusOr<Result> Run(const char* statement, std::initializer_list<Parameter> parameters) = 0;
+
+  // False once the database is known to have closed the session. It does not wait.
+  virtual bool IsOpen() { return true; }
+
+  absl::Status Do(const char* statement, std::initializer_list<Parameter> parameters = {}) {
+    return Run(statement, parameters).status();
+  }
+
+  // The integer in the first row and column, or 0 if there is no row.
+  absl::StatusOr<int64_t> Number(const char* statement, std::initializer_list<Parameter> parameters = {}) {
+    ASSIGN_OR_RETURN(const Result rows, Run(statement, parameters));
+    return rows.empty() ? 0 : rows[0][0].number;
+  }
+};
+
+// Opens a new session each time it is called.
+using Connector = std::function<absl::StatusOr<std::unique_ptr<Session>>()>;
+
+// Makes the folder if need be. While the connector lives, no other can be had for that folder.
+absl::StatusOr<Connector> ConnectToSqlite(const std::filesystem::path& folder);
+
+// `url` is as libpq takes it.
+absl::StatusOr<Connector> ConnectToPostgres(const std::string& url);
+
+}  // namespace scorenet::sql

@@ -1,0 +1,131 @@
+// ConnectToSqlite of sql.h.
+
+#include <fcntl.h>
+#include <sqlite3.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <system_error>
+
+#include "server/store/sql.h"
+
+namespace scorenet::sql {
+namespace {
+
+namespace fs = std::filesystem;
+
+class SqliteSession : public Session {
+ public:
+  absl::Status Open(const fs::path& file) {
+    sqlite3* database = nullptr;
+    const int code =
+        sqlite3_open_v2(file.c_str(), &database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
+    database_.reset(database);
+    if (code != SQLITE_OK) return Failure();
+    sqlite3_busy_timeout(database, 60'000);
+    // With anything less than FULL, a power cut could undo an acknowledged commit.
+    for (const char* pragma : {"PRAGMA synchronous = FULL", "PRAGMA journal_size_limit = 16777216"})
+      RETURN_IF_ERROR(Do(pragma));
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<Result> Run(const char* text, std::initializer_list<Parameter> parameters) override {
+    sqlite3_stmt* statement = nullptr;
+    if (sqlite3_prepare_v2(database_.get(), text, -1, &statement, nullptr) != SQLITE_OK) return Failure();
+    const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> owner(statement, sqlite3_finalize);
+    int number = 0;
+    for (const Parameter& parameter : parameters) {
+      // To SQLite $2 is a name, numbered by where it first appears.
+      const int index = sqlite3_bind_parameter_index(statement, fmt::format("${}", ++number).c_str());
+      if (Bind(statement, index, parameter) != SQLITE_OK) return Failure();
+    }
+    Result result;
+    int code = SQLITE_OK;
+    while ((code = sqlite3_step(statement)) == SQLITE_ROW) result.push_back(ReadRow(statement));
+    if (code != SQLITE_DONE) return Failure();
+    return result;
+  }
+
+ private:
+  static int Bind(sqlite3_stmt* statement, int index, const Parameter& parameter) {
+    if (const auto* number = std::get_if<int64_t>(&parameter))
+      return sqlite3_bind_int64(statement, index, *number);
+    const auto* blob = std::get_if<Blob>(&parameter);
+    const std::string_view bytes = blob != nullptr ? blob->bytes : std::get<std::string_view>(parameter);
+    const char* data = bytes.empty() ? "" : bytes.data();  // a null pointer would bind NULL
+    return blob != nullptr
+               ? sqlite3_bind_blob64(statement, index, data, bytes.size(), SQLITE_STATIC)
+               : sqlite3_bind_text64(statement, index, data, bytes.size(), SQLITE_STATIC, SQLITE_UTF8);
+  }
+
+  static std::vector<Value> ReadRow(sqlite3_stmt* statement) {
+    std::vector<Value> row(sqlite3_column_count(statement));
+    for (int i = 0; i < static_cast<int>(row.size()); ++i) {
+      if (sqlite3_column_type(statement, i) == SQLITE_INTEGER) {
+        row[i].number = sqlite3_column_int64(statement, i);
+      } else if (const void* bytes = sqlite3_column_blob(statement, i)) {
+        row[i].bytes.assign(static_cast<const char*>(bytes), sqlite3_column_bytes(statement, i));
+      }
+    }
+    return row;
+  }
+
+  absl::Status Failure() const {
+    const int code = sqlite3_errcode(database_.get());
+    return Error(code == SQLITE_FULL                               ? absl::StatusCode::kResourceExhausted
+                 : code == SQLITE_CORRUPT || code == SQLITE_NOTADB ? absl::StatusCode::kDataLoss
+                                                                   : absl::StatusCode::kUnavailable,
+                 "the database failed: {}", sqlite3_errmsg(database_.get()));
+  }
+
+  std::unique_ptr<sqlite3, int (*)(sqlite3*)> database_{nullptr, sqlite3_close};
+};
+
+// The system drops it when the process ends, however it ends.
+class FolderLock {
+ public:
+  explicit FolderLock(const fs::path& file)
+      : descriptor_(open(file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR)) {}
+  ~FolderLock() { close(descriptor_); }
+  FolderLock(const FolderLock&) = delete;
+  FolderLock& operator=(const FolderLock&) = delete;
+
+  bool Take() const { return descriptor_ >= 0 && flock(descriptor_, LOCK_EX | LOCK_NB) == 0; }
+
+ private:
+  int descriptor_;
+};
+
+absl::Status FolderError(const fs::path& folder, const std::string& problem) {
+  return Error(absl::StatusCode::kFailedPrecondition, "cannot use the data folder {}: {}", folder.string(),
+               problem);
+}
+
+}  // namespace
+
+absl::StatusOr<Connector> ConnectToSqlite(const fs::path& folder) {
+  std::error_code error;
+  if (fs::create_directories(folder, error)) fs::permissions(folder, fs::perms::owner_all, error);
+  if (error) return FolderError(folder, error.message());
+  const auto lock = std::make_shared<FolderLock>(folder / "scorenet.lock");
+  if (!lock->Take())
+    return FolderError(
+        folder, errno == EWOULDBLOCK ? "another server is using it" : std::generic_category().message(errno));
+  // SQLite gives its log the permissions of the database, so that is made first, for its owner alone.
+  const fs::path file = folder / "scorenet.db";
+  close(open(file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR));
+  Connector connector = [lock, file]() -> absl::StatusOr<std::unique_ptr<Session>> {
+    auto session = std::make_unique<SqliteSession>();
+    RETURN_IF_ERROR(session->Open(file));
+    return session;
+  };
+  // Both settings stay with the file. The first gives the space of deleted models back.
+  ASSIGN_OR_RETURN(const std::unique_ptr<Session> session, connector());
+  for (const char* pragma : {"PRAGMA auto_vacuum = FULL", "PRAGMA journal_mode = WAL"})
+    RETURN_IF_ERROR(session->Do(pragma));
+  return connector;
+}
+
+}  // namespace scorenet::sql

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "server/store/database.h"
+#include "server/store/ref.h"
+
+namespace scorenet {
+
+struct NewVersion {
+  std::string_view name;
+  std::string_view info;
+  std::string_view model;
+  // If an earlier version of the name has it, nothing is stored.
+  std::string_view request_id;
+  // Why it does not go live; empty if it does.
+  std::string_view held_back;
+  // The commit is ABORTED unless this is the live version, or 0 and there is none.
+  uint32_t expected_live = 0;
+};
+
+// A version without its model.
+struct StoredVersion {
+  uint32_t version = 0;
+  // DATA_LOSS if it is damaged.
+  absl::StatusOr<std::string> info = "";
+  std::string held_back;
+  std::vector<std::string> aliases;
+};
+
+using Aliases = std::map<std::string, uint32_t, std::less<>>;
+
+struct StoredModel {
+  std::string name;
+  uint32_t versions = 0;
+  Aliases aliases;
+};
+
+// Versions and aliases, as bytes and numbers. Each change is one transaction, durable when it returns.
+// Thread-safe, and any number of stores may share a database.
+class Store {
+ public:
+  static absl::StatusOr<std::unique_ptr<Store>> Open(sql::Connector connector);
+
+  struct Committed {
+    uint32_t version;
+    // False for a repeated request.
+    bool is_new;
+  };
+  absl::StatusOr<Committed> Commit(const NewVersion& version);
+
+  struct Move {
+    uint32_t from;
+    uint32_t to;
+  };
+  absl::StatusOr<Move> SetAlias(const ModelRef& target, std::string_view alias,
+                                std::optional<uint32_t> expected);
+  absl::Status DeleteAlias(std::string_view name, std::string_view alias);
+  absl::Status DeleteVersion(std::string_view name, uint32_t version);
+  absl::Status DeleteModel(std::string_view name);
+
+  // It rises with every change.
+  absl::StatusOr<int64_t> Revision();
+  absl::StatusOr<std::map<std::string, Aliases>> AllAliases();
+  // The version that has this request id, or 0.
+  absl::StatusOr<uint32_t> FindRequest(std::string_view name, std::string_view request_id);
+  // NOT_FOUND, saying what is missing, unless the version exists.
+  absl::Status Check(const ModelRef& ref);
+  absl::StatusOr<StoredVersion> Describe(const ModelRef& ref);
+  absl::StatusOr<std::string> ReadModel(std::string_view name, uint32_t version);
+  absl::StatusOr<std::vector<StoredModel>> ListModels(std::string_view after, uint32_t limit);
+  // Newest first.
+  absl::StatusOr<std::vector<StoredVersion>> ListVersions(std::string_view name, uint32_t below,
+                                                          uint32_t limit);
+
+ private:
+  explicit Store(sql::Connector connector) : database_(std::move(connector)) {}
+
+  Database database_;
+};
+
+// DATA_LOSS that names the version.
+absl::Status Damaged(std::string_view name, uint32_t version, std::string_view problem);
+
+}  // namespace scorenet

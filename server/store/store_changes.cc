@@ -1,0 +1,125 @@
+// The changes of store.h.
+
+#include "server/base/limits.h"
+#include "server/store/queries.h"
+#include "server/store/store.h"
+
+namespace scorenet {
+namespace {
+
+// One blob would stop at 1 GB, and be copied whole several times on its way.
+constexpr size_t kChunkBytes = 4 * limits::kMegabyte;
+
+absl::Status CheckAliasIsAt(sql::Session& session, std::string_view name, std::string_view alias,
+                            uint32_t expected) {
+  ASSIGN_OR_RETURN(const uint32_t actual, queries::AliasTarget(session, name, alias));
+  if (actual == expected) return absl::OkStatus();
+  return Error(absl::StatusCode::kAborted, "{}@{} is version {}, and not {} as expected", name, alias, actual,
+               expected);
+}
+
+absl::Status PointAlias(sql::Session& session, std::string_view name, std::string_view alias,
+                        uint32_t version) {
+  return session.Do(
+      "INSERT INTO scorenet_aliases VALUES ($1, $2, $3) ON CONFLICT (name, alias) DO UPDATE SET version = $3",
+      {name, alias, version});
+}
+
+absl::StatusOr<uint32_t> TakeNumber(sql::Session& session, std::string_view name) {
+  if (!queries::CheckModel(session, name).ok()) {
+    ASSIGN_OR_RETURN(const size_t models,
+                     session.Number("SELECT count(DISTINCT name) FROM scorenet_versions"));
+    if (models >= limits::kModels)
+      return Exhausted("the server holds at most {} models; delete some", limits::kModels);
+  }
+  return session.Number(
+      "INSERT INTO scorenet_names VALUES ($1, 1) ON CONFLICT (name) DO UPDATE "
+      "SET last_version = scorenet_names.last_version + 1 RETURNING last_version",
+      {name});
+}
+
+// Deletes the versions from `low` to `high`. The name's last number stays, so that none is used again.
+absl::Status DeleteVersions(sql::Session& session, std::string_view name, uint32_t low, uint32_t high) {
+  for (const char* table : {"scorenet_aliases", "scorenet_chunks", "scorenet_versions"}) {
+    RETURN_IF_ERROR(
+        session.Do(fmt::format("DELETE FROM {} WHERE name = $1 AND version BETWEEN $2 AND $3", table).c_str(),
+                   {name, low, high}));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Store>> Store::Open(sql::Connector connector) {
+  std::unique_ptr<Store> store(new Store(std::move(connector)));
+  RETURN_IF_ERROR(store->database_.Prepare());
+  return store;
+}
+
+absl::StatusOr<Store::Committed> Store::Commit(const NewVersion& version) {
+  const int64_t model_checksum = queries::Checksum(version.model);
+  return queries::Through(
+      database_, &Database::Change, [&](sql::Session& session) -> absl::StatusOr<Committed> {
+        ASSIGN_OR_RETURN(const uint32_t earlier,
+                         queries::VersionOfRequest(session, version.name, version.request_id));
+        if (earlier != 0) return Committed{earlier, false};
+        RETURN_IF_ERROR(CheckAliasIsAt(session, version.name, kLiveAlias, version.expected_live));
+        ASSIGN_OR_RETURN(const uint32_t number, TakeNumber(session, version.name));
+        RETURN_IF_ERROR(
+            session.Do("INSERT INTO scorenet_versions VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
+                       {version.name, number, Database::kFormat, sql::Blob{version.request_id},
+                        version.held_back, sql::Blob{version.info}, queries::Checksum(version.info),
+                        static_cast<int64_t>(version.model.size()), model_checksum}));
+        for (size_t start = 0; start < version.model.size(); start += kChunkBytes) {
+          RETURN_IF_ERROR(session.Do("INSERT INTO scorenet_chunks VALUES ($1, $2, $3, $4)",
+                                     {version.name, number, static_cast<int64_t>(start),
+                                      sql::Blob{version.model.substr(start, kChunkBytes)}}));
+        }
+        if (version.held_back.empty()) RETURN_IF_ERROR(PointAlias(session, version.name, kLiveAlias, number));
+        return Committed{number, true};
+      });
+}
+
+absl::StatusOr<Store::Move> Store::SetAlias(const ModelRef& target, std::string_view alias,
+                                            std::optional<uint32_t> expected) {
+  return queries::Through(database_, &Database::Change, [&](sql::Session& session) -> absl::StatusOr<Move> {
+    ASSIGN_OR_RETURN(const uint32_t to, queries::Resolve(session, target));
+    if (expected) RETURN_IF_ERROR(CheckAliasIsAt(session, target.name, alias, *expected));
+    ASSIGN_OR_RETURN(const uint32_t from, queries::AliasTarget(session, target.name, alias));
+    ASSIGN_OR_RETURN(const size_t aliases,
+                     session.Number("SELECT count(*) FROM scorenet_aliases WHERE name = $1", {target.name}));
+    if (from == 0 && aliases >= limits::kAliases)
+      return Exhausted("a model has at most {} aliases; remove some", limits::kAliases);
+    RETURN_IF_ERROR(PointAlias(session, target.name, alias, to));
+    return Move{from, to};
+  });
+}
+
+absl::Status Store::DeleteAlias(std::string_view name, std::string_view alias) {
+  return database_.Change([&](sql::Session& session) {
+    RETURN_IF_ERROR(queries::Resolve(session, {name, 0, alias}).status());
+    return session.Do("DELETE FROM scorenet_aliases WHERE name = $1 AND alias = $2", {name, alias});
+  });
+}
+
+absl::Status Store::DeleteVersion(std::string_view name, uint32_t version) {
+  return database_.Change([&](sql::Session& session) {
+    RETURN_IF_ERROR(queries::Resolve(session, {name, version}).status());
+    ASSIGN_OR_RETURN(
+        const sql::Result aliases,
+        session.Run("SELECT alias FROM scorenet_aliases WHERE name = $1 AND version = $2", {name, version}));
+    if (aliases.empty()) return DeleteVersions(session, name, version, version);
+    return Error(absl::StatusCode::kFailedPrecondition,
+                 "the alias {} points to {}@{}; move it first, or delete the whole model",
+                 Quoted(aliases[0][0].bytes), name, version);
+  });
+}
+
+absl::Status Store::DeleteModel(std::string_view name) {
+  return database_.Change([&](sql::Session& session) {
+    RETURN_IF_ERROR(queries::CheckModel(session, name));
+    return DeleteVersions(session, name, 1, UINT32_MAX);
+  });
+}
+
+}  // namespace scorenet
