@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "input/file_options.h"
+#include "scorenet/client.h"
+
+namespace scorenet::cli {
+
+// All that the flags say. Each command reads its own part.
+struct Arguments {
+  std::string server = "127.0.0.1:50051";
+  ConnectionOptions connection;
+  bool json = false;
+
+  std::string model;
+  std::string file;
+  FileOptions file_options;
+
+  TrainOptions train;
+  std::string validation_file;
+  std::string word_vectors_file;
+  size_t max_words = 200'000;
+
+  std::string id_field;
+  EvaluateOptions evaluate;
+  std::string alias = "live";
+  std::optional<uint32_t> expected_version;
+};
+
+using Command = void (*)(const Client& client, const Arguments& arguments);
+
+// Fills in the arguments and returns the command to run. With nothing to run, as after --help or a mistake,
+// it returns null and sets `exit_code`.
+Command ParseFlags(int argc, char** argv, Arguments& arguments, int& exit_code);
+
+}  // namespace scorenet::cli

@@ -1,0 +1,121 @@
+#include "commands.h"
+
+#include "failure.h"
+#include "input/id_tap.h"
+#include "input/row_file.h"
+#include "input/word_vector_file.h"
+#include "output/escape.h"
+#include "output/prediction_writer.h"
+#include "output/summary.h"
+#include "output/terminal.h"
+
+namespace scorenet::cli {
+namespace {
+
+template <typename Message>
+void Show(const Arguments& arguments, const Message& message) {
+  Print(arguments.json ? ToJson(message) + "\n" : Summarize(message));
+}
+
+template <typename Message>
+void ShowList(const Arguments& arguments, std::string_view key, const std::vector<Message>& messages) {
+  if (!arguments.json) return Print(Summarize(messages));
+  std::string items;
+  for (const Message& message : messages) items += (items.empty() ? "" : ",") + ToJson(message);
+  Print(fmt::format("{{\"{}\":[{}]}}\n", key, items));
+}
+
+void ShowStored(const Arguments& arguments, const v1::TrainResponse& response) {
+  Show(arguments, response);
+  for (const std::string& warning : response.info().warnings()) Note("warning: " + warning);
+  if (!response.live())
+    Note(fmt::format("version {1} is not live; `scorenet promote {0}@{1}` makes it so",
+                     response.info().model(), response.version()));
+}
+
+void ShowDone(const Arguments& arguments, std::string_view done) {
+  Print(arguments.json ? fmt::format("{{\"{}\":\"{}\"}}\n", done, arguments.model)
+                       : fmt::format("{} {}\n", done, arguments.model));
+}
+
+// Opens the files and shows progress around a call that learns from them.
+template <typename Call>
+v1::TrainResponse Learn(const Arguments& arguments, const Call& call) {
+  RowFile rows(arguments.file, arguments.file_options);
+  TrainOptions options = arguments.train;
+  std::optional<RowFile> validation;
+  if (!arguments.validation_file.empty())
+    options.validation = &validation.emplace(arguments.validation_file, arguments.file_options);
+  std::optional<WordVectorFile> vectors;
+  if (!arguments.word_vectors_file.empty()) {
+    vectors.emplace(arguments.word_vectors_file, arguments.max_words);
+    options.word_vectors = [&vectors](v1::WordVectors& message) { return vectors->Next(message); };
+  }
+  ProgressBar bar;
+  options.on_progress = [&bar](const v1::Progress& progress) { bar.Show(progress); };
+  return OrFail(call(rows, options));
+}
+
+}  // namespace
+
+void RunTrain(const Client& client, const Arguments& arguments) {
+  ShowStored(arguments, Learn(arguments, [&](RowStream& rows, const TrainOptions& options) {
+               return client.Train(arguments.model, rows, options);
+             }));
+}
+
+void RunPredict(const Client& client, const Arguments& arguments) {
+  RowFile file(arguments.file, arguments.file_options);
+  IdTap rows(file, arguments.id_field);
+  PredictionWriter writer(arguments.json, arguments.id_field);
+  OrFail(client.Predict(arguments.model, rows, [&](const Predictions& predictions) {
+    Print(writer.Format(predictions, rows.TakeIds()));
+    return absl::OkStatus();
+  }));
+  if (const std::string summary = writer.WarningSummary(); !summary.empty()) Note(summary);
+}
+
+void RunEvaluate(const Client& client, const Arguments& arguments) {
+  RowFile rows(arguments.file, arguments.file_options);
+  Show(arguments, OrFail(client.Evaluate(arguments.model, rows, arguments.evaluate)));
+}
+
+void RunList(const Client& client, const Arguments& arguments) {
+  arguments.model.empty() ? ShowList(arguments, "models", OrFail(client.ListModels()))
+                          : ShowList(arguments, "versions", OrFail(client.ListVersions(arguments.model)));
+}
+
+void RunShow(const Client& client, const Arguments& arguments) {
+  Show(arguments, OrFail(client.GetModel(arguments.model)));
+}
+
+void RunPromote(const Client& client, const Arguments& arguments) {
+  const v1::SetAliasResponse moved =
+      OrFail(client.SetAlias(arguments.model, arguments.alias, arguments.expected_version));
+  if (arguments.json) return Print(ToJson(moved) + "\n");
+  Print(fmt::format(
+      "{} is version {}{}\n", arguments.alias, moved.version(),
+      moved.previous_version() == 0 ? "" : fmt::format(", and was {}", moved.previous_version())));
+}
+
+void RunUnalias(const Client& client, const Arguments& arguments) {
+  OrFail(client.DeleteAlias(arguments.model));
+  ShowDone(arguments, "removed");
+}
+
+void RunThreshold(const Client& client, const Arguments& arguments) {
+  const v1::Settings& settings = arguments.train.settings;
+  v1::SetThresholdRequest request;
+  request.set_model(arguments.model);
+  request.set_positive(settings.positive());
+  if (settings.has_threshold()) request.set_threshold(settings.threshold());
+  if (settings.has_target_recall()) request.set_target_recall(settings.target_recall());
+  ShowStored(arguments, OrFail(client.SetThreshold(request)));
+}
+
+void RunDelete(const Client& client, const Arguments& arguments) {
+  OrFail(client.Delete(arguments.model));
+  ShowDone(arguments, "deleted");
+}
+
+}  // namespace scorenet::cli

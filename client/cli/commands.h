@@ -1,0 +1,19 @@
+#pragma once
+
+#include "arguments.h"
+
+// Each prints its result, or throws Failure.
+namespace scorenet::cli {
+
+void RunTrain(const Client& client, const Arguments& arguments);
+void RunPredict(const Client& client, const Arguments& arguments);
+void RunEvaluate(const Client& client, const Arguments& arguments);
+void RunList(const Client& client, const Arguments& arguments);
+void RunShow(const Client& client, const Arguments& arguments);
+void RunPromote(const Client& client, const Arguments& arguments);
+void RunUnalias(const Client& client, const Arguments& arguments);
+void RunThreshold(const Client& client, const Arguments& arguments);
+void RunDelete(const Client& client, const Arguments& arguments);
+void RunHealth(const Client& client, const Arguments& arguments);
+
+}  // namespace scorenet::cli

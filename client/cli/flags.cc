@@ -1,0 +1,202 @@
+// ParseFlags of arguments.h.
+
+#include <CLI/CLI.hpp>
+
+#include "commands.h"
+#include "failure.h"
+#include "input/input_file.h"
+#include "settings_flags.h"
+
+namespace scorenet::cli {
+namespace {
+
+using Text = const std::string&;
+
+CLI::Option* AddFlag(CLI::App& app, const char* name, const char* value, const char* help,
+                     const std::function<void(Text)>& apply) {
+  if (*value == '\0')
+    return app.add_flag_callback(
+        name, [apply] { apply(""); }, help);
+  const auto apply_each = [name, apply](const CLI::results_t& values) {
+    try {
+      for (Text each : values) apply(each);
+    } catch (const Failure& failure) {
+      throw CLI::ValidationError(name, failure.what());
+    }
+    return true;
+  };
+  return app.add_option(name, apply_each, help)
+      ->type_name(value)
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+}
+
+std::string ReadPem(Text path) {
+  InputFile file(path);
+  return std::string(file.Peek(1 << 20));
+}
+
+void AddConnectionFlags(CLI::App& app, Arguments& arguments) {
+  ConnectionOptions& options = arguments.connection;
+  app.add_option("--server", arguments.server, "The server, or several IP:PORT with commas")
+      ->type_name("HOST:PORT")
+      ->envname("SCORENET_SERVER")
+      ->capture_default_str();
+  app.add_option("--token", options.token, "The bearer token; best given in the environment")
+      ->envname("SCORENET_TOKEN");
+  AddFlag(app, "--ca", "FILE", "The authority that signed the server's certificate", [&](Text v) {
+    options.ca_certificate = ReadPem(v);
+  })->envname("SCORENET_CA");
+  auto* cert = AddFlag(app, "--cert", "FILE", "This client's certificate", [&](Text v) {
+                 options.certificate = ReadPem(v);
+               })->envname("SCORENET_CERT");
+  AddFlag(app, "--key", "FILE", "Its private key", [&](Text v) { options.private_key = ReadPem(v); })
+      ->envname("SCORENET_KEY")
+      ->needs(cert);
+  cert->needs("--key");
+  app.add_option("--server-name", options.server_name, "The name on the server's certificate")
+      ->envname("SCORENET_SERVER_NAME");
+  AddFlag(app, "--tls", "", "Use TLS on loopback too", [&](Text) { options.tls = true; });
+  AddFlag(app, "--plaintext", "", "Do without TLS off loopback too", [&](Text) { options.tls = false; })
+      ->envname("SCORENET_PLAINTEXT")
+      ->excludes("--tls");
+  AddFlag(app, "--timeout", "SECONDS", "The deadline of the whole call", [&](Text v) {
+    options.stream_timeout = options.timeout =
+        std::chrono::milliseconds(static_cast<int64_t>(1000 * std::stod(v)));
+  })->check(CLI::Range(0.001, 1e7).description(""));
+  app.add_flag("--json", arguments.json, "Print JSON");
+}
+
+void AddFile(CLI::App& command, Arguments& arguments) {
+  FileOptions& options = arguments.file_options;
+  command
+      .add_option("FILE", arguments.file,
+                  "CSV, TSV, JSON Lines or LIBSVM, plain or gzipped; - is standard input")
+      ->required();
+  const auto one_of = [](const std::vector<std::string>& choices) {
+    return CLI::IsMember(choices).description("");
+  };
+  for (CLI::Option* flag : {
+           AddFlag(command, "--format", "NAME", "csv, jsonl or libsvm",
+                   [&](Text v) { options.format = v == "tsv" ? "csv" : v; })
+               ->check(one_of({"csv", "tsv", "jsonl", "libsvm"})),
+           command.add_option("--encoding", options.encoding,
+                              "Such as utf-16, windows-1252 or gbk; the default is UTF-8"),
+           AddFlag(command, "--separator", "C", "One character, or tab",
+                   [&](Text v) {
+                     if (v.size() != 1 && v != "tab" && v != "\\t")
+                       throw Failure("expected one character or tab, got \"{}\"", v);
+                     options.separator = v.size() == 1 ? v[0] : '\t';
+                   }),
+           AddFlag(command, "--decimal", "MARK", "point or comma",
+                   [&](Text v) {
+                     options.decimal = v == "comma" ? v1::CellFormat::COMMA : v1::CellFormat::POINT;
+                   })
+               ->check(one_of({"point", "comma"})),
+           AddFlag(command, "--date-order", "ORDER", "dmy or mdy",
+                   [&](Text v) {
+                     options.date_order =
+                         v == "dmy" ? v1::CellFormat::DAY_FIRST : v1::CellFormat::MONTH_FIRST;
+                   })
+               ->check(one_of({"dmy", "mdy"})),
+           AddFlag(command, "--columns", "A,B", "The names of the columns of a file without a header",
+                   [&](Text v) { options.columns = SplitList(v); }),
+           command.add_option("--skip", options.skip, "Lines above the header"),
+           command.add_flag("--no-quotes", options.no_quotes, "Quotes are ordinary characters"),
+           command.add_option("--width", options.width,
+                              "The width of LIBSVM rows; a higher index is then an error"),
+       }) {
+    flag->group("File");
+  }
+}
+
+// Adds those that `wanted` names, or with no names all.
+void AddSettings(CLI::App& command, v1::Settings& settings, const std::set<std::string>& wanted = {}) {
+  for (const SettingsFlag& flag : SettingsFlags()) {
+    if (!wanted.empty() && !wanted.contains(flag.name)) continue;
+    AddFlag(command, flag.name, flag.value, flag.help, [&settings, apply = flag.apply](Text v) {
+      apply(v, settings);
+    })->group(flag.group);
+  }
+  if (auto* threshold = command.get_option_no_throw("--threshold")) threshold->excludes("--target-recall");
+}
+
+void AddPromotion(CLI::App& command, Arguments& arguments) {
+  static const std::map<std::string, v1::Promotion> choices = {
+      {"if-compatible", v1::IF_COMPATIBLE}, {"always", v1::ALWAYS}, {"never", v1::NEVER}};
+  AddFlag(command, "--promote", "WHEN", "if-compatible (the default), always or never", [&](Text v) {
+    arguments.train.promotion = choices.at(v);
+  })->check(CLI::IsMember(choices).description(""));
+  command.add_option("--request-id", arguments.train.request_id,
+                     "A repeat with the same id returns the first result");
+}
+
+void AddTraining(CLI::App& command, Arguments& arguments) {
+  AddFile(command, arguments);
+  AddPromotion(command, arguments);
+  command.add_option("--validation", arguments.validation_file, "Labelled rows that only measure the result")
+      ->type_name("FILE");
+}
+
+void AddCommands(CLI::App& app, Arguments& arguments, Command& chosen) {
+  const auto add = [&](const char* name, const char* model, const char* help, Command run) -> CLI::App& {
+    CLI::App& command = *app.add_subcommand(name, help)->callback([&chosen, run] { chosen = run; });
+    if (*model != '\0') command.add_option("MODEL", arguments.model, model)->required();
+    return command;
+  };
+  CLI::App& train = add("train", "NAME", "Train a new version", RunTrain);
+  AddTraining(train, arguments);
+  AddSettings(train, arguments.train.settings);
+  train
+      .add_option("--word-vectors", arguments.word_vectors_file, "word2vec or GloVe vectors for text fields")
+      ->type_name("FILE");
+  train.add_option("--max-words", arguments.max_words, "How many of them to read")->capture_default_str();
+  AddFlag(train, "--reset", "A,B|all", "Settings not to inherit from the live version", [&](Text v) {
+    for (Text name : SplitList(v)) arguments.train.reset.push_back(name);
+  });
+
+  CLI::App& predict = add("predict", "NAME[@REF]", "Score the rows of a file", RunPredict);
+  AddFile(predict, arguments);
+  predict.add_option("--id", arguments.id_field, "A column to carry through")->type_name("COLUMN");
+
+  CLI::App& evaluate = add("evaluate", "NAME[@REF]", "Measure a version on labelled rows", RunEvaluate);
+  AddFile(evaluate, arguments);
+  evaluate.add_option("--by", arguments.evaluate.group_by, "Also measure each value of this column")
+      ->type_name("COLUMN");
+  evaluate
+      .add_option("--label", arguments.evaluate.label,
+                  "The column that holds the class, if not that of training")
+      ->type_name("COLUMN");
+
+  add("list", "", "List the models, or one model's versions", RunList)
+      .add_option("MODEL", arguments.model, "NAME");
+  add("show", "NAME[@REF]", "Describe a version", RunShow);
+  CLI::App& promote = add("promote", "NAME@REF", "Make a version live, or roll back to it", RunPromote);
+  promote.add_option("--alias", arguments.alias, "The alias to move")->capture_default_str();
+  promote.add_option("--from", arguments.expected_version, "Only if the alias is at this version now");
+  add("unalias", "NAME@ALIAS", "Remove an alias", RunUnalias);
+  AddSettings(
+      add("threshold", "NAME[@REF]", "Change or remove the threshold, without training", RunThreshold),
+      arguments.train.settings, {"--threshold", "--target-recall", "--positive"});
+  add("delete", "NAME[@NUMBER]", "Delete a model, or one version", RunDelete);
+  add("health", "", "Exit with 0 if the server is serving", RunHealth);
+}
+
+}  // namespace
+
+Command ParseFlags(int argc, char** argv, Arguments& arguments, int& exit_code) {
+  CLI::App app("Trains and scores classifiers on a Scorenet server.", "scorenet");
+  app.set_version_flag("--version", SCORENET_VERSION);
+  app.require_subcommand(1)->fallthrough();
+  Command chosen = nullptr;
+  AddConnectionFlags(app, arguments);
+  AddCommands(app, arguments, chosen);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    exit_code = app.exit(error);
+    return nullptr;
+  }
+  return chosen;
+}
+
+}  // namespace scorenet::cli

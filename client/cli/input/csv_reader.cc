@@ -1,0 +1,168 @@
+// MakeCsvReader of readers.h.
+
+#include <algorithm>
+#include <deque>
+
+#include "absl/strings/ascii.h"
+#include "failure.h"
+#include "input/csv_layout.h"
+#include "input/readers.h"
+#include "scorenet/rows.h"
+
+namespace scorenet::cli {
+namespace {
+
+constexpr size_t kSampleBytes = 1 << 18;
+constexpr size_t kFeedBytes = 1 << 16;
+constexpr size_t kLongestRow = 64 << 20;
+constexpr size_t kMaxFooterRows = 20;
+
+bool IsTotal(std::string_view cell) {
+  if (cell.size() < 3 || cell.size() > 14 || !absl::ascii_isalpha(cell.front())) return false;
+  const std::string word = absl::AsciiStrToLower(std::string(cell.substr(0, cell.find(':'))));
+  return word == "total" || word == "totals" || word == "grand total" || word == "sum";
+}
+
+class CsvReader final : public Reader {
+ public:
+  CsvReader(InputFile& file, FileOptions options) : file_(file) {
+    // Excel's own hint.
+    if (const std::string_view start = file.Peek(6);
+        start.starts_with("sep=") && start.size() > 5 && (start[5] == '\r' || start[5] == '\n')) {
+      options.separator = options.separator.value_or(start[4]);
+      file.ReadLine();
+    }
+    while (file.line() < options.skip && file.ReadLine()) {
+    }
+    std::string_view start = file.Peek(kSampleBytes);
+    layout_ = FindLayout(start, start.size() < kSampleBytes, options);
+    if (layout_.names.empty() && start.size() >= kSampleBytes)
+      layout_ = FindLayout(start = file.Peek(kLongestRow / 8), start.size() < kLongestRow / 8, options);
+    parser_.emplace(layout_.syntax, file.line() + 1);
+  }
+
+  bool Next(v1::Rows& rows) override {
+    for (const std::string& name : layout_.names) rows.add_columns()->set_name(name);
+    *rows.mutable_format() = layout_.format;
+    bytes_ = 0;
+    while (static_cast<size_t>(rows.lines_size()) < RowStream::kMessageRows &&
+           bytes_ < RowStream::kMessageBytes) {
+      if (next_row_ < parser_->rows()) {
+        Take(parser_->row(next_row_++), rows);
+      } else if (!ParseMore()) {
+        break;
+      }
+    }
+    if (!rows.lines().empty()) return true;
+    rows.Clear();
+    NoteWhatWasSkipped();
+    return false;
+  }
+
+ private:
+  // A row that may be a total or a remark under the table. It is one only if no data follows.
+  struct Doubtful {
+    std::vector<std::string> cells;
+    size_t line;
+  };
+
+  bool ParseMore() {
+    if (at_end_) return false;
+    parser_->DropRows();
+    next_row_ = 0;
+    const std::string_view text = file_.Peek(1).substr(0, kFeedBytes);
+    at_end_ = text.empty();
+    if (!(at_end_ ? parser_->Finish() : parser_->Feed(text)) || parser_->pending_bytes() > kLongestRow) {
+      throw Failure(
+          "line {} has a misplaced or unclosed quote. A cell with quotes must be quoted, with each inner one "
+          "doubled; "
+          "if the file never quotes cells, use --no-quotes",
+          parser_->line());
+    }
+    file_.Consume(text.size());
+    return true;
+  }
+
+  void Take(const CsvRow& row, v1::Rows& rows) {
+    if (rows_seen_++ < layout_.rows_before_data || RepeatsHeader(row)) return;
+    // With one column, "" is a row whose value is missing.
+    if (row.IsEmpty() && layout_.names.size() > 1) {
+      ++empty_rows_;
+    } else if (MayBeFooter(row) && doubtful_.size() < kMaxFooterRows) {
+      doubtful_.push_back({row.Copy(), row.line()});
+    } else {
+      for (; !doubtful_.empty(); doubtful_.pop_front()) {
+        totals_are_data_ = true;
+        Add(doubtful_.front().cells, doubtful_.front().line, rows);
+      }
+      Add(row, row.line(), rows);
+    }
+  }
+
+  bool RepeatsHeader(const CsvRow& row) const {
+    if (row.size() != layout_.names.size() || row.size() < 2) return false;
+    size_t same = 0;
+    while (same < row.size() && row[same] == layout_.names[same]) ++same;
+    return same == row.size();
+  }
+
+  bool MayBeFooter(const CsvRow& row) const {
+    const size_t width = layout_.names.size();
+    if (width < 2) return false;
+    size_t first = 0;
+    while (row[first].empty()) ++first;
+    if (IsTotal(row[first]) && !totals_are_data_) return true;
+    // A remark is some words in the first cell alone.
+    return row.UsedWidth() == 1 && (row.size() == 1 ? width > 2 : width > 3 && !totals_are_data_) &&
+           row[0].find(' ') != std::string_view::npos;
+  }
+
+  template <typename Cells>
+  void Add(const Cells& cells, size_t line, v1::Rows& rows) {
+    const size_t width = layout_.names.size();
+    size_t used = cells.size();
+    while (used > width && cells[used - 1].empty()) --used;
+    if (used != width) {
+      throw Failure(
+          "line {} has {} cells, and the header {}. Quote cells that hold the separator, and keep the "
+          "separators of empty "
+          "cells; or see --separator, and --skip for lines above the header",
+          line, used, width);
+    }
+    for (size_t i = 0; i < width; ++i) {
+      v1::Column& column = *rows.mutable_columns(static_cast<int>(i));
+      const std::string_view cell = cells[i];
+      column.mutable_text()->append(cell);
+      column.add_lengths(cell.size());
+      bytes_ += cell.size() + 1;
+    }
+    rows.add_lines(line);
+  }
+
+  void NoteWhatWasSkipped() {
+    if (empty_rows_ > 0)
+      Note(fmt::format("skipped {} rows whose cells are all empty", std::exchange(empty_rows_, 0)));
+    for (; !doubtful_.empty(); doubtful_.pop_front())
+      Note(fmt::format("skipped line {}, a total or a remark under the table", doubtful_.front().line));
+  }
+
+  InputFile& file_;
+  CsvLayout layout_;
+  std::optional<CsvParser> parser_;
+  size_t next_row_ = 0;
+  bool at_end_ = false;
+  size_t rows_seen_ = 0;
+  size_t empty_rows_ = 0;
+  size_t bytes_ = 0;
+  std::deque<Doubtful> doubtful_;
+  // Rows that looked like footers have turned out to be data before.
+  bool totals_are_data_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Reader> MakeCsvReader(InputFile& file, const FileOptions& options) {
+  return std::make_unique<CsvReader>(file, options);
+}
+
+}  // namespace scorenet::cli

@@ -1,0 +1,113 @@
+#include "output/measures_text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "output/terminal.h"
+
+namespace scorenet::cli {
+namespace {
+
+using Table = std::vector<std::vector<std::string>>;
+
+constexpr int kClassesShown = 30;
+constexpr int kConfusionShown = 10;
+
+std::string Weight(double weight) { return fmt::format("{:.10g}", std::round(weight * 10) / 10); }
+
+std::string Overall(const v1::Evaluation& e) {
+  return FormatTable(
+      {{"accuracy", "log loss", "Brier", "calibration error", "ROC AUC", "micro F1", "macro F1"},
+       {Fixed(e.accuracy(), e.has_accuracy()), Fixed(e.log_loss()), Fixed(e.brier_score()),
+        Fixed(e.calibration_error()), Fixed(e.roc_auc(), e.has_roc_auc()),
+        Fixed(e.micro_f1(), e.has_micro_f1()), Fixed(e.macro_f1(), e.has_macro_f1())}},
+      0);
+}
+
+std::string ByClass(const v1::Evaluation& evaluation) {
+  Table table = {{"class", "rows", "precision", "recall", "F1", "Gini", "KS", "PR AUC"}};
+  for (int k = 0; k < std::min(kClassesShown, evaluation.classes_size()); ++k) {
+    const v1::ClassMeasures& c = evaluation.classes(k);
+    table.push_back({c.name(), Weight(c.support()), Fixed(c.precision(), c.has_precision()),
+                     Fixed(c.recall(), c.has_recall()), Fixed(c.f1(), c.has_f1()),
+                     Fixed(c.gini(), c.has_gini()), Fixed(c.ks(), c.has_ks()),
+                     Fixed(c.pr_auc(), c.has_pr_auc())});
+  }
+  if (evaluation.classes_size() > kClassesShown) table.push_back({"(--json has the rest)"});
+  return "\n" + FormatTable(table);
+}
+
+std::string Confusion(const v1::Evaluation& evaluation) {
+  if (evaluation.confusion().empty() || evaluation.confusion_size() > kConfusionShown) return "";
+  Table table = {{"actual \\ given"}};
+  for (int k = 0; k < evaluation.confusion_size(); ++k) {
+    table.front().push_back(evaluation.classes(k).name());
+    table.push_back({evaluation.classes(k).name()});
+    for (const double weight : evaluation.confusion(k).predicted()) table.back().push_back(Weight(weight));
+  }
+  return "\n" + FormatTable(table);
+}
+
+// The positive class if there is one; else, of two, the rarer, whose tables say all that the other's do.
+const v1::ClassMeasures* ClassOfInterest(const v1::Evaluation& evaluation) {
+  std::vector<const v1::ClassMeasures*> tabled;
+  for (const v1::ClassMeasures& measures : evaluation.classes()) {
+    if (!measures.cut_offs().empty()) tabled.push_back(&measures);
+  }
+  return tabled.empty() || tabled.size() > 2
+             ? nullptr
+             : *std::ranges::min_element(tabled, {}, &v1::ClassMeasures::support);
+}
+
+std::string CutOffs(const v1::ClassMeasures& measures) {
+  Table table = {
+      {fmt::format("p({}) from", measures.name()), "flagged", "precision", "recall", "false alarms"}};
+  for (const v1::CutOff& cut : measures.cut_offs()) {
+    if (cut.selection_rate() == 0 || cut.selection_rate() == 1) continue;
+    table.push_back({fmt::format("{:.2f}", cut.threshold()), Percent(cut.selection_rate()),
+                     Percent(cut.precision()), Percent(cut.recall()), Percent(cut.false_positive_rate())});
+  }
+  return table.size() == 1 ? "" : "\n" + FormatTable(table, 0);
+}
+
+std::string Deciles(const v1::ClassMeasures& measures) {
+  Table table = {
+      {fmt::format("decile of p({})", measures.name()), "rows", "predicted", "actual", "captured"}};
+  for (const v1::ScoreBand& band : measures.deciles()) {
+    table.push_back({Fixed(band.low()) + " to " + Fixed(band.high()), Weight(band.rows()),
+                     Percent(band.predicted_rate()), Percent(band.actual_rate()), Percent(band.captured())});
+  }
+  return "\n" + FormatTable(table, 0);
+}
+
+std::string Groups(const v1::Evaluation& evaluation) {
+  if (evaluation.groups().empty()) return "";
+  const int classes = std::min(kConfusionShown, evaluation.classes_size());
+  Table table = {{"group", "rows", "accuracy", "log loss", "ROC AUC"}};
+  for (int k = 0; k < classes; ++k) table.front().push_back("given " + evaluation.classes(k).name());
+  for (const v1::GroupEvaluation& group : evaluation.groups()) {
+    const v1::Evaluation& e = group.evaluation();
+    table.push_back({group.value().empty() ? "(missing)" : group.value(), std::to_string(e.rows()),
+                     Fixed(e.accuracy()), Fixed(e.log_loss()), Fixed(e.roc_auc(), e.has_roc_auc())});
+    for (int k = 0; k < classes; ++k) table.back().push_back(Percent(e.classes(k).selection_rate()));
+  }
+  return "\n" + FormatTable(table);
+}
+
+}  // namespace
+
+std::string Fixed(double value, bool exists) { return exists ? fmt::format("{:.4f}", value) : "-"; }
+
+std::string Percent(double share) { return fmt::format("{:.1f}%", 100 * share); }
+
+std::string FormatMeasures(const v1::Evaluation& evaluation, Tables tables) {
+  std::string text = Overall(evaluation) + ByClass(evaluation);
+  const v1::ClassMeasures* of_interest = ClassOfInterest(evaluation);
+  if (of_interest != nullptr) text += CutOffs(*of_interest);
+  if (tables == Tables::kFew) return text;
+  return text + (of_interest != nullptr ? Deciles(*of_interest) : "") + Confusion(evaluation) +
+         Groups(evaluation);
+}
+
+}  // namespace scorenet::cli

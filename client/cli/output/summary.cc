@@ -1,0 +1,131 @@
+#include "output/summary.h"
+
+#include <fmt/ranges.h>
+
+#include <map>
+
+#include "absl/strings/ascii.h"
+#include "absl/time/time.h"
+#include "output/measures_text.h"
+#include "output/terminal.h"
+
+namespace scorenet::cli {
+namespace {
+
+using Table = std::vector<std::vector<std::string>>;
+
+std::string TimeOf(const v1::VersionInfo& info) {
+  return absl::FormatTime("%Y-%m-%d %H:%M UTC", absl::FromUnixSeconds(info.create_time().seconds()),
+                          absl::UTCTimeZone());
+}
+
+std::string OriginOf(const v1::VersionInfo& info) {
+  return absl::AsciiStrToLower(v1::VersionInfo::Origin_Name(info.origin()));
+}
+
+std::string ValuesOf(const v1::FieldInfo& field) {
+  if (!field.left_out().empty()) return "left out: " + field.left_out();
+  if (field.type() == v1::DATE) {
+    const auto day = [](double days) {
+      return absl::FormatCivilTime(absl::CivilDay() + static_cast<int64_t>(days));
+    };
+    return day(field.min()) + " to " + day(field.max());
+  }
+  if (field.type() == v1::NUMBER) {
+    return fmt::format("{:.7g} to {:.7g}{}{}", field.min(), field.max(),
+                       field.unit().empty() ? "" : " " + field.unit(),
+                       field.levels() > 0 ? fmt::format(", {} special", field.levels()) : "");
+  }
+  return fmt::format("{} {}", field.levels(),
+                     field.type() == v1::TEXT  ? "n-grams"
+                     : field.type() == v1::BAG ? "keys"
+                                               : "levels");
+}
+
+std::string FieldsOf(const v1::VersionInfo& info) {
+  if (info.takes_vectors()) return "";
+  Table table = {{"field", "type", "values", "missing"}};
+  for (const v1::FieldInfo& field : info.fields()) {
+    const bool is_used = field.left_out().empty();
+    table.push_back({field.name(), is_used ? absl::AsciiStrToLower(v1::FieldType_Name(field.type())) : "",
+                     ValuesOf(field),
+                     is_used && field.missing_rate() > 0 ? Percent(field.missing_rate()) : ""});
+  }
+  return "\n" + FormatTable(table, 3);
+}
+
+std::string ShapeOf(const v1::VersionInfo& info) {
+  const v1::TrainingInfo& training = info.training();
+  const std::string takes = !info.takes_vectors() ? "records"
+                            : info.width() == 0   ? "sparse vectors"
+                                                  : fmt::format("vectors of width {}", info.width());
+  const std::string network =
+      training.hidden().empty()
+          ? "linear"
+          : fmt::format("{} x hidden layers {}", training.members(), fmt::join(training.hidden(), "-"));
+  std::string text = fmt::format("{} {} on {} {} in {:.2f} s: {}, {} weights\n", OriginOf(info), TimeOf(info),
+                                 training.rows(), takes, training.seconds(), network, training.parameters());
+  if (training.unlabelled_rows() > 0)
+    text += fmt::format("{} rows had no label and were left out\n", training.unlabelled_rows());
+  if (info.has_threshold()) text += fmt::format("threshold {:.6g}\n", info.threshold());
+  return text;
+}
+
+std::string BodyOf(const v1::VersionInfo& info, Tables tables) {
+  return ShapeOf(info) + FieldsOf(info) +
+         fmt::format("\nOn {} {} rows:\n", info.evaluation().rows(),
+                     info.validated() ? "validation" : "held-out") +
+         FormatMeasures(info.evaluation(), tables);
+}
+
+}  // namespace
+
+std::string Summarize(const v1::TrainResponse& response) {
+  return fmt::format("{}@{} {}\n", response.info().model(), response.version(),
+                     response.live() ? "is live" : "is held back: " + Printable(response.held_back())) +
+         BodyOf(response.info(), Tables::kFew);
+}
+
+std::string Summarize(const v1::VersionInfo& info) {
+  std::string text =
+      fmt::format("{}@{}{}\n", info.model(), info.version(),
+                  info.aliases().empty() ? "" : fmt::format(" ({})", fmt::join(info.aliases(), ", ")));
+  text += BodyOf(info, Tables::kAll);
+  for (const std::string& warning : info.warnings()) text += "\nwarning: " + Printable(warning) + "\n";
+  return text;
+}
+
+std::string Summarize(const v1::EvaluateResponse& response) {
+  const v1::Evaluation& evaluation = response.evaluation();
+  const std::string unlabelled = evaluation.unlabelled_rows() == 0
+                                     ? ""
+                                     : fmt::format(" ({} more had no label)", evaluation.unlabelled_rows());
+  return fmt::format("Version {} on {} rows{}:\n", response.version(), evaluation.rows(), unlabelled) +
+         FormatMeasures(evaluation, Tables::kAll);
+}
+
+std::string Summarize(const std::vector<v1::ModelSummary>& models) {
+  Table table = {{"model", "aliases", "versions"}};
+  for (const v1::ModelSummary& model : models) {
+    std::vector<std::string> aliases;
+    for (const auto& [alias, version] :
+         std::map<std::string, uint32_t>(model.aliases().begin(), model.aliases().end()))
+      aliases.push_back(fmt::format("{}={}", alias, version));
+    table.push_back(
+        {model.name(), fmt::format("{}", fmt::join(aliases, " ")), std::to_string(model.versions())});
+  }
+  return models.empty() ? "no models\n" : FormatTable(table, 2);
+}
+
+std::string Summarize(const std::vector<v1::VersionInfo>& versions) {
+  Table table = {{"version", "aliases", "made", "how", "parent", "rows", "log loss", "ROC AUC"}};
+  for (const v1::VersionInfo& info : versions) {
+    table.push_back({std::to_string(info.version()), fmt::format("{}", fmt::join(info.aliases(), " ")),
+                     TimeOf(info), OriginOf(info), info.parent() == 0 ? "" : std::to_string(info.parent()),
+                     std::to_string(info.training().rows()), Fixed(info.evaluation().log_loss()),
+                     Fixed(info.evaluation().roc_auc(), info.evaluation().has_roc_auc())});
+  }
+  return FormatTable(table, 4);
+}
+
+}  // namespace scorenet::cli

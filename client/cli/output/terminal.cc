@@ -1,0 +1,75 @@
+#include "output/terminal.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "failure.h"
+
+namespace scorenet::cli {
+namespace {
+
+constexpr std::string_view kClearLine = "\r\x1b[K";
+
+size_t Characters(const std::string& text) {
+  return std::ranges::count_if(text, [](char c) { return (c & 0xc0) != 0x80; });
+}
+
+bool IsTerminal() { return isatty(STDERR_FILENO) != 0; }
+
+}  // namespace
+
+void Note(std::string_view message) {
+  fmt::print(stderr, "{}scorenet: {}\n", IsTerminal() ? kClearLine : "", Printable(message));
+}
+
+void Print(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0)
+    throw Failure("cannot write to standard output");
+}
+
+std::string Printable(std::string_view text) {
+  std::string printable(text);
+  std::ranges::replace_if(
+      printable, [](unsigned char c) { return c < ' ' || c == 0x7f; }, ' ');
+  return printable;
+}
+
+std::string FormatTable(const std::vector<std::vector<std::string>>& rows, size_t text_columns) {
+  std::vector<size_t> widths;
+  for (const auto& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], Characters(row[i]));
+  }
+  std::string table;
+  for (const auto& row : rows) {
+    for (size_t i = 0; i < row.size(); ++i) {
+      const std::string padding(widths[i] - Characters(row[i]), ' ');
+      table += "  " + (i < text_columns ? Printable(row[i]) + padding : padding + Printable(row[i]));
+    }
+    table.erase(table.find_last_not_of(' ') + 1);
+    table += '\n';
+  }
+  return table;
+}
+
+ProgressBar::~ProgressBar() {
+  if (shown_ > 0 && IsTerminal()) static_cast<void>(std::fputs(kClearLine.data(), stderr));
+}
+
+void ProgressBar::Show(const v1::Progress& progress) {
+  constexpr size_t kWidth = 30;
+  constexpr size_t kReportsPerLine = 20;
+  const auto filled = static_cast<size_t>(std::clamp(progress.fraction(), 0.0, 1.0) * kWidth);
+  const std::string line = fmt::format("{:<9} [{:<{}}] {} rows", Printable(progress.stage()),
+                                       std::string(filled, '#'), kWidth, progress.rows());
+  ++shown_;
+  if (IsTerminal()) {
+    fmt::print(stderr, "{}{}", kClearLine, line);
+  } else if (shown_ % kReportsPerLine == 0) {
+    fmt::print(stderr, "{}\n", line);
+  }
+}
+
+}  // namespace scorenet::cli

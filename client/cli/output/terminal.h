@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "scorenet/v1/scorenet.pb.h"
+
+namespace scorenet::cli {
+
+// Writes to standard output, and fails if that cannot be done.
+void Print(std::string_view text);
+
+// Without the control characters by which a user's text could steer a terminal.
+std::string Printable(std::string_view text);
+
+// Aligned columns under a header. The first `text_columns` are set to the left, and the rest to the right.
+std::string FormatTable(const std::vector<std::vector<std::string>>& rows, size_t text_columns = 1);
+
+// A training's progress on standard error: a bar on a terminal, else a line now and then.
+class ProgressBar {
+ public:
+  ~ProgressBar();
+  void Show(const v1::Progress& progress);
+
+ private:
+  size_t shown_ = 0;
+};
+
+}  // namespace scorenet::cli

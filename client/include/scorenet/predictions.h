@@ -1,0 +1,44 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "scorenet/v1/scorenet.pb.h"
+
+namespace scorenet {
+
+// The scores of some rows, all from one version. Views that it returns last as long as it does.
+class Predictions {
+ public:
+  Predictions() = default;
+  explicit Predictions(v1::PredictResponse response) : response_(std::move(response)) {}
+
+  size_t size() const { return response_.labels_size() + response_.label_sets_size(); }
+  uint32_t version() const { return response_.version(); }
+  const google::protobuf::RepeatedPtrField<std::string>& classes() const { return response_.classes(); }
+
+  // In the order of classes().
+  std::span<const float> probabilities(size_t row) const;
+  // NOT_FOUND if the model has no such class, so that a typo cannot pass for a low risk.
+  absl::StatusOr<float> probability(size_t row, std::string_view class_name) const;
+
+  // The row's class. A multi-label model has only labels().
+  const std::string& label(size_t row) const { return response_.labels().at(static_cast<int>(row)); }
+  std::vector<std::string> labels(size_t row) const;
+
+  // Each names its row.
+  const google::protobuf::RepeatedPtrField<v1::Warning>& warnings() const { return response_.warnings(); }
+
+  const v1::PredictResponse& response() const { return response_; }
+
+  // Adds the scores of later rows.
+  void Append(v1::PredictResponse& later);
+
+ private:
+  v1::PredictResponse response_;
+};
+
+}  // namespace scorenet
