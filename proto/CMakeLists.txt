@@ -1,6 +1,6 @@
 scorenet_proto_library(scorenet_messages MESSAGES
   scorenet/v1/rows.proto scorenet/v1/settings.proto scorenet/v1/evaluation.proto scorenet/v1/version.proto
-  scorenet/v1/scorenet.proto)
+  scorenet/v1/explanation.proto scorenet/v1/drift.proto scorenet/v1/scorenet.proto)
 scorenet_proto_library(scorenet_stubs SERVICES scorenet/v1/scorenet.proto LINKS scorenet_messages gRPC::grpc++)
 
 if(NOT SCORENET_CLIENT_ONLY)

@@ -34,7 +34,7 @@ target_compile_definitions(scorenet_kernels PUBLIC
 scorenet_folder(network PUBLIC scorenet_kernels)
 scorenet_folder(features PUBLIC scorenet_network scorenet_table scorenet_stored PRIVATE ICU::uc)
 scorenet_folder(model PUBLIC scorenet_features)
-scorenet_folder(analysis PUBLIC scorenet_model)
+scorenet_folder(analysis PUBLIC scorenet_model PRIVATE absl::time)
 scorenet_folder(training PUBLIC scorenet_analysis)
 scorenet_folder(store PUBLIC scorenet_base PRIVATE PkgConfig::libpq SQLite::SQLite3)
 scorenet_folder(registry PUBLIC scorenet_analysis scorenet_store PRIVATE spdlog::spdlog)

@@ -30,6 +30,10 @@ void AddFlags(CLI::App& app, ServerOptions& options, std::string& log_format) {
   app.add_option("--stop-seconds", options.stop_seconds, "Time that calls get to finish after SIGTERM")
       ->check(CLI::Range(0, 86400))
       ->capture_default_str();
+  app.add_option("--stall-seconds", options.stall_seconds,
+                 "Time that a stream may wait for its caller to send or read")
+      ->check(CLI::Range(0.1, 1e7))
+      ->capture_default_str();
   app.add_option("--log-format", log_format, "text or json")->check(CLI::IsMember({"text", "json"}));
   app.add_option("--tls-cert", options.tls_cert, "PEM file of the server's certificate chain");
   app.add_option("--tls-key", options.tls_key, "PEM file of its private key");

@@ -24,7 +24,10 @@ struct Arguments {
   size_t max_words = 200'000;
 
   std::string id_field;
+  PredictOptions predict;
   EvaluateOptions evaluate;
+  v1::UpdateMode update_mode = v1::AUTOMATIC;
+  uint32_t hours = 24;
   std::string alias = "live";
   std::optional<uint32_t> expected_version;
 };

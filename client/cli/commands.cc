@@ -2,10 +2,13 @@
 
 #include "failure.h"
 #include "input/id_tap.h"
+#include "input/input_file.h"
 #include "input/row_file.h"
 #include "input/word_vector_file.h"
 #include "output/escape.h"
+#include "output/output_file.h"
 #include "output/prediction_writer.h"
+#include "output/report.h"
 #include "output/summary.h"
 #include "output/terminal.h"
 
@@ -64,14 +67,48 @@ void RunTrain(const Client& client, const Arguments& arguments) {
              }));
 }
 
+void RunUpdate(const Client& client, const Arguments& arguments) {
+  ShowStored(arguments, Learn(arguments, [&](RowStream& rows, const LearningOptions& options) {
+               return client.Update(arguments.model, rows,
+                                    {options, arguments.update_mode, arguments.train.settings.label()});
+             }));
+}
+
+void RunDrift(const Client& client, const Arguments& arguments) {
+  Show(arguments, OrFail(client.GetDrift(arguments.model, arguments.hours)));
+}
+
+void RunReport(const Client& client, const Arguments& arguments) {
+  const v1::VersionInfo info = OrFail(client.GetModel(arguments.model));
+  const v1::Drift drift =
+      OrFail(client.GetDrift(fmt::format("{}@{}", info.model(), info.version()), arguments.hours));
+  WriteFile(arguments.file, ReportPage(info, drift, OrFail(client.ListVersions(info.model()))));
+  if (arguments.file != "-") ShowDone(arguments, "reported");
+}
+
+void RunExport(const Client& client, const Arguments& arguments) {
+  WriteFile(arguments.file, OrFail(client.Export(arguments.model)));
+  if (arguments.file != "-") ShowDone(arguments, "exported");
+}
+
+void RunImport(const Client& client, const Arguments& arguments) {
+  // Above any server's limit, so that the server is the one to refuse.
+  constexpr size_t kMostBytes = size_t{2} << 30;
+  InputFile file(arguments.file);
+  ShowStored(arguments, OrFail(client.Import(arguments.model, file.Peek(kMostBytes), arguments.train)));
+}
+
 void RunPredict(const Client& client, const Arguments& arguments) {
   RowFile file(arguments.file, arguments.file_options);
   IdTap rows(file, arguments.id_field);
   PredictionWriter writer(arguments.json, arguments.id_field);
-  OrFail(client.Predict(arguments.model, rows, [&](const Predictions& predictions) {
-    Print(writer.Format(predictions, rows.TakeIds()));
-    return absl::OkStatus();
-  }));
+  OrFail(client.Predict(
+      arguments.model, rows,
+      [&](const Predictions& predictions) {
+        Print(writer.Format(predictions, rows.TakeIds()));
+        return absl::OkStatus();
+      },
+      arguments.predict));
   if (const std::string summary = writer.WarningSummary(); !summary.empty()) Note(summary);
 }
 

@@ -6,6 +6,11 @@
 namespace scorenet::cli {
 
 void RunTrain(const Client& client, const Arguments& arguments);
+void RunUpdate(const Client& client, const Arguments& arguments);
+void RunDrift(const Client& client, const Arguments& arguments);
+void RunReport(const Client& client, const Arguments& arguments);
+void RunExport(const Client& client, const Arguments& arguments);
+void RunImport(const Client& client, const Arguments& arguments);
 void RunPredict(const Client& client, const Arguments& arguments);
 void RunEvaluate(const Client& client, const Arguments& arguments);
 void RunList(const Client& client, const Arguments& arguments);

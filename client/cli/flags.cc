@@ -121,11 +121,13 @@ void AddSettings(CLI::App& command, v1::Settings& settings, const std::set<std::
 }
 
 void AddPromotion(CLI::App& command, Arguments& arguments) {
-  static const std::map<std::string, v1::Promotion> choices = {
-      {"if-compatible", v1::IF_COMPATIBLE}, {"always", v1::ALWAYS}, {"never", v1::NEVER}};
-  AddFlag(command, "--promote", "WHEN", "if-compatible (the default), always or never", [&](Text v) {
-    arguments.train.promotion = choices.at(v);
-  })->check(CLI::IsMember(choices).description(""));
+  static const std::map<std::string, v1::Promotion> choices = {{"if-compatible", v1::IF_COMPATIBLE},
+                                                               {"if-better", v1::IF_BETTER},
+                                                               {"always", v1::ALWAYS},
+                                                               {"never", v1::NEVER}};
+  AddFlag(command, "--promote", "WHEN", "if-compatible (the default), if-better, always or never",
+          [&](Text v) { arguments.train.promotion = choices.at(v); })
+      ->check(CLI::IsMember(choices).description(""));
   command.add_option("--request-id", arguments.train.request_id,
                      "A repeat with the same id returns the first result");
 }
@@ -154,9 +156,22 @@ void AddCommands(CLI::App& app, Arguments& arguments, Command& chosen) {
     for (Text name : SplitList(v)) arguments.train.reset.push_back(name);
   });
 
+  CLI::App& update = add("update", "NAME[@REF]", "Continue a version on newly labelled rows", RunUpdate);
+  AddTraining(update, arguments);
+  AddSettings(update, arguments.train.settings, {"--label"});
+  static const std::map<std::string, v1::UpdateMode> modes = {
+      {"automatic", v1::AUTOMATIC}, {"correct", v1::CORRECT}, {"follow", v1::FOLLOW}};
+  AddFlag(update, "--mode", "MODE",
+          "automatic (the default); correct, which keeps what the old rows taught; or follow, which does not",
+          [&](Text v) { arguments.update_mode = modes.at(v); })
+      ->check(CLI::IsMember(modes).description(""));
+
   CLI::App& predict = add("predict", "NAME[@REF]", "Score the rows of a file", RunPredict);
   AddFile(predict, arguments);
   predict.add_option("--id", arguments.id_field, "A column to carry through")->type_name("COLUMN");
+
+  predict.add_flag("--explain", arguments.predict.explain,
+                   "Add each row's reasons and, with --json, all contributions");
 
   CLI::App& evaluate = add("evaluate", "NAME[@REF]", "Measure a version on labelled rows", RunEvaluate);
   AddFile(evaluate, arguments);
@@ -166,6 +181,21 @@ void AddCommands(CLI::App& app, Arguments& arguments, Command& chosen) {
       .add_option("--label", arguments.evaluate.label,
                   "The column that holds the class, if not that of training")
       ->type_name("COLUMN");
+
+  evaluate.add_option("--against", arguments.evaluate.against, "A second version to set beside it")
+      ->type_name("NAME[@REF]");
+
+  CLI::App& drift = add("drift", "NAME[@REF]", "Compare recent traffic with the training rows", RunDrift);
+  CLI::App& report = add("report", "NAME[@REF]", "Write a version's report as one HTML page", RunReport);
+  for (CLI::App* command : {&drift, &report})
+    command->add_option("--hours", arguments.hours, "How far back to count traffic")->capture_default_str();
+  for (CLI::App* command : {&report, &add("export", "NAME[@REF]", "Write a version to a file", RunExport)}) {
+    command->add_option("FILE,-o,--output", arguments.file, "The file to write; - is standard output")
+        ->required();
+  }
+  CLI::App& importer = add("import", "NAME", "Store an exported version", RunImport);
+  importer.add_option("FILE", arguments.file, "What export wrote; - is standard input")->required();
+  AddPromotion(importer, arguments);
 
   add("list", "", "List the models, or one model's versions", RunList)
       .add_option("MODEL", arguments.model, "NAME");

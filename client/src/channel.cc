@@ -15,7 +15,8 @@ namespace {
 // Moving an alias or deleting is left out: a repeat could undo what another caller did in between.
 std::string ServiceConfig(int attempts) {
   std::string methods;
-  for (const char* method : {"Predict", "ListModels", "GetModel", "ListVersions", "SetThreshold"}) {
+  for (const char* method :
+       {"Predict", "ListModels", "GetModel", "ListVersions", "GetDrift", "SetThreshold"}) {
     absl::StrAppend(&methods, methods.empty() ? "" : ",",
                     R"({"service": "scorenet.v1.Scorenet", "method": ")", method, R"("})");
   }

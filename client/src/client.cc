@@ -82,11 +82,54 @@ Request About(const std::string& model) {
   return request;
 }
 
-v1::PredictRequest UnaryRequest(const std::string& model, const Rows& rows) {
-  auto request = About<v1::PredictRequest>(model);
-  if (!rows.messages().empty()) *request.mutable_rows() = rows.messages().front();
+template <typename Request>
+Request FirstRequest(const std::string& model, const VersionOptions& options) {
+  auto request = About<Request>(model);
+  request.set_promotion(options.promotion);
+  request.set_request_id(OrNewId(options.request_id));
   return request;
 }
+
+template <typename Request>
+Connection::Source<Request> LearningRequests(const Request& first, RowStream& rows, RowStream* validation) {
+  const auto more = [validation](Request& request) {
+    return validation != nullptr ? validation->Next(*request.mutable_validation()) : false;
+  };
+  return Chain<Request>({RowRequests(first, rows), more});
+}
+
+bool RewindBoth(RowStream& rows, RowStream* validation) {
+  return rows.Rewind() && (validation == nullptr || validation->Rewind());
+}
+
+Connection::Source<v1::PredictRequest> PredictRequests(const std::string& model, RowStream& rows,
+                                                       PredictOptions options) {
+  return
+      [source = RowRequests(About<v1::PredictRequest>(model), rows), options](v1::PredictRequest& request) {
+        absl::StatusOr<bool> more = source(request);
+        request.set_explain(options.explain);
+        return more;
+      };
+}
+
+// A request that borrows the rows' only message, as copying it would cost as much as sending it.
+class UnaryRequest {
+ public:
+  UnaryRequest(const std::string& model, const Rows& rows, PredictOptions options)
+      : request_(About<v1::PredictRequest>(model)) {
+    request_.set_explain(options.explain);
+    if (!rows.messages().empty())
+      request_.unsafe_arena_set_allocated_rows(const_cast<v1::Rows*>(rows.messages().data()));
+  }
+  ~UnaryRequest() { static_cast<void>(request_.unsafe_arena_release_rows()); }
+  UnaryRequest(const UnaryRequest&) = delete;
+  UnaryRequest& operator=(const UnaryRequest&) = delete;
+
+  const v1::PredictRequest& operator*() const { return request_; }
+
+ private:
+  v1::PredictRequest request_;
+};
 
 absl::StatusOr<Predictions> ToPredictions(absl::StatusOr<v1::PredictResponse> response) {
   if (!response.ok()) return response.status();
@@ -103,57 +146,68 @@ absl::StatusOr<v1::TrainResponse> Client::Train(const std::string& name, const R
 
 absl::StatusOr<v1::TrainResponse> Client::Train(const std::string& name, RowStream& rows,
                                                 const TrainOptions& options) const {
-  auto first = About<v1::TrainRequest>(name);
+  auto first = FirstRequest<v1::TrainRequest>(name, options);
   *first.mutable_settings() = options.settings;
   first.mutable_reset()->Add(options.reset.begin(), options.reset.end());
-  first.set_promotion(options.promotion);
-  first.set_request_id(OrNewId(options.request_id));
   bool has_read_word_vectors = false;
-  const auto validation = [&](v1::TrainRequest& request) {
-    return options.validation != nullptr ? options.validation->Next(*request.mutable_validation()) : false;
-  };
   const auto word_vectors = [&](v1::TrainRequest& request) {
     has_read_word_vectors = options.word_vectors != nullptr;
     return has_read_word_vectors ? options.word_vectors(*request.mutable_word_vectors()) : false;
   };
-  return Retry(
-      max_attempts_,
-      [&] {
-        return connection_->Train(
-            Chain<v1::TrainRequest>({RowRequests(first, rows), validation, word_vectors}),
-            options.on_progress);
-      },
-      [&] {
-        return !has_read_word_vectors && rows.Rewind() &&
-               (options.validation == nullptr || options.validation->Rewind());
-      });
+  const auto attempt = [&] {
+    return connection_->Train(
+        Chain<v1::TrainRequest>({LearningRequests(first, rows, options.validation), word_vectors}),
+        options.on_progress);
+  };
+  return Retry(max_attempts_, attempt,
+               [&] { return !has_read_word_vectors && RewindBoth(rows, options.validation); });
 }
 
-absl::StatusOr<Predictions> Client::Predict(const std::string& model, const Rows& rows) const {
-  if (rows.messages().size() <= 1) return ToPredictions(connection_->Predict(UnaryRequest(model, rows)));
+absl::StatusOr<v1::TrainResponse> Client::Update(const std::string& model, const Rows& rows,
+                                                 const UpdateOptions& options) const {
+  RowsInMemory stream(rows);
+  return Update(model, stream, options);
+}
+
+absl::StatusOr<v1::TrainResponse> Client::Update(const std::string& model, RowStream& rows,
+                                                 const UpdateOptions& options) const {
+  auto first = FirstRequest<v1::UpdateRequest>(model, options);
+  first.set_mode(options.mode);
+  first.set_label(options.label);
+  const auto attempt = [&] {
+    return connection_->Update(LearningRequests(first, rows, options.validation), options.on_progress);
+  };
+  return Retry(max_attempts_, attempt, [&] { return RewindBoth(rows, options.validation); });
+}
+
+absl::StatusOr<Predictions> Client::Predict(const std::string& model, const Rows& rows,
+                                            PredictOptions options) const {
+  if (rows.messages().size() <= 1)
+    return ToPredictions(connection_->Predict(*UnaryRequest(model, rows, options)));
   RowsInMemory stream(rows);
   const auto attempt = [&]() -> absl::StatusOr<Predictions> {
     Predictions all;
-    const absl::Status status = connection_->PredictStream(
-        RowRequests(About<v1::PredictRequest>(model), stream), [&all](v1::PredictResponse& response) {
-          all.Append(response);
-          return absl::OkStatus();
-        });
+    const absl::Status status = connection_->PredictStream(PredictRequests(model, stream, options),
+                                                           [&all](v1::PredictResponse& response) {
+                                                             all.Append(response);
+                                                             return absl::OkStatus();
+                                                           });
     if (!status.ok()) return status;
     return all;
   };
   return Retry(max_attempts_, attempt, [&] { return stream.Rewind(); });
 }
 
-std::future<absl::StatusOr<Predictions>> Client::PredictAsync(const std::string& model, Rows rows) const {
+std::future<absl::StatusOr<Predictions>> Client::PredictAsync(const std::string& model, Rows rows,
+                                                              PredictOptions options) const {
   if (rows.messages().size() > 1) {
-    return std::async(std::launch::async, [client = *this, model, rows = std::move(rows)] {
-      return client.Predict(model, rows);
+    return std::async(std::launch::async, [client = *this, model, rows = std::move(rows), options] {
+      return client.Predict(model, rows, options);
     });
   }
   const auto promise = std::make_shared<std::promise<absl::StatusOr<Predictions>>>();
   auto future = promise->get_future();
-  connection_->PredictAsync(UnaryRequest(model, rows),
+  connection_->PredictAsync(*UnaryRequest(model, rows, options),
                             [promise](absl::StatusOr<v1::PredictResponse> response) {
                               promise->set_value(ToPredictions(std::move(response)));
                             });
@@ -161,15 +215,15 @@ std::future<absl::StatusOr<Predictions>> Client::PredictAsync(const std::string&
 }
 
 absl::Status Client::Predict(const std::string& model, RowStream& rows,
-                             const std::function<absl::Status(const Predictions&)>& sink) const {
+                             const std::function<absl::Status(const Predictions&)>& sink,
+                             PredictOptions options) const {
   bool has_answered = false;
   const auto take = [&](v1::PredictResponse& response) {
     has_answered = true;
     return sink(Predictions(std::move(response)));
   };
   return Retry(
-      max_attempts_,
-      [&] { return connection_->PredictStream(RowRequests(About<v1::PredictRequest>(model), rows), take); },
+      max_attempts_, [&] { return connection_->PredictStream(PredictRequests(model, rows, options), take); },
       [&] { return !has_answered && rows.Rewind(); });
 }
 
@@ -183,6 +237,7 @@ absl::StatusOr<v1::EvaluateResponse> Client::Evaluate(const std::string& model, 
                                                       const EvaluateOptions& options) const {
   auto first = About<v1::EvaluateRequest>(model);
   first.set_group_by(options.group_by);
+  first.set_against(options.against);
   first.set_label(options.label);
   return Retry(
       max_attempts_, [&] { return connection_->Evaluate(RowRequests(first, rows)); },
@@ -214,6 +269,40 @@ absl::StatusOr<v1::SetAliasResponse> Client::SetAlias(const std::string& model, 
 absl::StatusOr<v1::TrainResponse> Client::SetThreshold(v1::SetThresholdRequest request) const {
   request.set_request_id(OrNewId(request.request_id()));
   return connection_->SetThreshold(request);
+}
+
+absl::StatusOr<v1::Drift> Client::GetDrift(const std::string& model, uint32_t hours) const {
+  auto request = About<v1::GetDriftRequest>(model);
+  request.set_hours(hours);
+  return connection_->GetDrift(request);
+}
+
+absl::StatusOr<std::string> Client::Export(const std::string& model) const {
+  const auto attempt = [&]() -> absl::StatusOr<std::string> {
+    std::string bytes;
+    const absl::Status status =
+        connection_->ExportModel(About<v1::ExportModelRequest>(model), [&bytes](v1::ModelBytes& piece) {
+          bytes += piece.data();
+          return absl::OkStatus();
+        });
+    if (!status.ok()) return status;
+    return bytes;
+  };
+  return Retry(max_attempts_, attempt, [] { return true; });
+}
+
+absl::StatusOr<v1::TrainResponse> Client::Import(const std::string& name, std::string_view bytes,
+                                                 const VersionOptions& options) const {
+  const auto first = FirstRequest<v1::ImportModelRequest>(name, options);
+  const auto pieces = [&first, bytes, sent = size_t{0}](v1::ImportModelRequest& request) mutable {
+    if (sent > bytes.size()) return false;
+    request = first;
+    request.set_data(std::string(bytes.substr(sent, RowStream::kMessageBytes)));
+    sent += RowStream::kMessageBytes;
+    return true;
+  };
+  return Retry(
+      max_attempts_, [&] { return connection_->ImportModel(pieces); }, [] { return true; });
 }
 
 absl::Status Client::Delete(const std::string& model) const {

@@ -40,16 +40,23 @@ absl::Status WriteAll(grpc::ClientContext& context, Stream& stream,
   return absl::OkStatus();
 }
 
+template <typename Stream, typename Response>
+absl::Status ReadAll(grpc::ClientContext& context, Stream& stream, const Connection::Sink<Response>& sink) {
+  absl::Cleanup cancel = [&context] { context.TryCancel(); };
+  for (Response response; stream.Read(&response);) {
+    if (absl::Status status = sink(response); !status.ok()) return status;
+  }
+  std::move(cancel).Cancel();
+  return absl::OkStatus();
+}
+
 // Writes on another thread while this one reads, as either side stalls once the other's buffer is full.
 template <typename Request, typename Response>
 absl::Status Converse(grpc::ClientContext& context, grpc::ClientReaderWriter<Request, Response>& stream,
                       const Connection::Source<Request>& source, const Connection::Sink<Response>& sink) {
   std::future<absl::Status> written =
       std::async(std::launch::async, [&] { return WriteAll(context, stream, source); });
-  absl::Cleanup cancel = [&context] { context.TryCancel(); };
-  absl::Status status;
-  for (Response response; status.ok() && stream.Read(&response);) status = sink(response);
-  status.ok() ? std::move(cancel).Cancel() : std::move(cancel).Invoke();
+  absl::Status status = ReadAll(context, stream, sink);
   status.Update(written.get());
   status.Update(FromGrpc(stream.Finish()));
   return status;
@@ -72,21 +79,25 @@ class GrpcConnection final : public Connection {
     return Training(&Stub::TrainStream, requests, on_progress);
   }
 
+  absl::StatusOr<v1::TrainResponse> Update(const Source<v1::UpdateRequest>& requests,
+                                           const OnProgress& on_progress) override {
+    return Training(&Stub::UpdateStream, requests, on_progress);
+  }
+
   absl::StatusOr<v1::PredictResponse> Predict(const v1::PredictRequest& request) override {
     return Unary(&Stub::Predict, request);
   }
 
-  void PredictAsync(const v1::PredictRequest& request, OnPredicted done) override {
+  void PredictAsync(const v1::PredictRequest& request, const OnPredicted& done) override {
     struct Call {
       grpc::ClientContext context;
       v1::PredictResponse response;
     };
     const auto call = std::make_shared<Call>();
     SetUp(call->context, timeout_);
-    stub_->async()->Predict(&call->context, &request, &call->response,
-                            [call, done = std::move(done)](const grpc::Status& status) {
-                              done(Outcome(FromGrpc(status), call->response));
-                            });
+    stub_->async()->Predict(
+        &call->context, &request, &call->response,
+        [call, done](const grpc::Status& status) { done(Outcome(FromGrpc(status), call->response)); });
   }
 
   absl::Status PredictStream(const Source<v1::PredictRequest>& requests,
@@ -118,6 +129,24 @@ class GrpcConnection final : public Connection {
   absl::StatusOr<v1::TrainResponse> SetThreshold(const v1::SetThresholdRequest& request) override {
     return Unary(&Stub::SetThreshold, request);
   }
+  absl::StatusOr<v1::Drift> GetDrift(const v1::GetDriftRequest& request) override {
+    return Unary(&Stub::GetDrift, request);
+  }
+
+  absl::Status ExportModel(const v1::ExportModelRequest& request,
+                           const Sink<v1::ModelBytes>& pieces) override {
+    grpc::ClientContext context;
+    SetUp(context, stream_timeout_);
+    const auto reader = stub_->ExportModel(&context, request);
+    absl::Status status = ReadAll(context, *reader, pieces);
+    status.Update(FromGrpc(reader->Finish()));
+    return status;
+  }
+
+  absl::StatusOr<v1::TrainResponse> ImportModel(const Source<v1::ImportModelRequest>& requests) override {
+    return Upload(&Stub::ImportModel, requests);
+  }
+
   absl::Status DeleteModel(const v1::DeleteModelRequest& request) override {
     return Unary(&Stub::DeleteModel, request).status();
   }

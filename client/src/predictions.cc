@@ -22,6 +22,15 @@ std::vector<std::string> Predictions::labels(size_t row) const {
   return {set.begin(), set.end()};
 }
 
+std::optional<double> Predictions::points(size_t row) const {
+  return response_.points().empty() ? std::nullopt
+                                    : std::optional(response_.points().at(static_cast<int>(row)));
+}
+
+const v1::Explanation* Predictions::explanation(size_t row) const {
+  return response_.explanations().empty() ? nullptr : &response_.explanations().at(static_cast<int>(row));
+}
+
 void Predictions::Append(v1::PredictResponse& later) {
   for (v1::Warning& warning : *later.mutable_warnings()) warning.set_row(warning.row() + size());
   if (size() > 0) later.clear_classes();

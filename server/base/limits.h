@@ -28,6 +28,8 @@ constexpr size_t kEvaluatedProbabilities = 100'000'000;
 constexpr size_t kAnswerBytes = 128 * kMegabyte;
 
 constexpr size_t kWarnings = 1'000'000;
+constexpr size_t kContributions = 4'000'000;
+constexpr size_t kDriftHours = 744;
 
 constexpr size_t kRunningTrainings = 2;
 constexpr size_t kOpenTrainings = 32;

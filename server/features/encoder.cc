@@ -37,6 +37,13 @@ Encoder::Encoder(stored::Encoder stored)
   }
 }
 
+std::string Encoder::NameOf(uint32_t source) const {
+  if (!vectors_) return stored_.fields(static_cast<int>(source)).name();
+  const auto& names = stored_.vectors().names();
+  return source < static_cast<uint32_t>(names.size()) ? names[static_cast<int>(source)]
+                                                      : std::to_string(source);
+}
+
 absl::Status Encoder::Encode(const Table& table, RowRange range, EncodedRows& rows, Notes& notes) const {
   if (table.has_vectors() != vectors_.has_value()) {
     return Invalid("the model takes {}",

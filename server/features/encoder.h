@@ -22,7 +22,9 @@ class Encoder {
 
   const stored::Encoder& stored() const { return stored_; }
   const InputLayout& layout() const { return layout_; }
-  const WordVectors& word_vectors() const { return word_vectors_; }
+  const FieldEncoder& field(size_t position) const { return *fields_[position]; }
+  // Of a field by its position, or of a vector's element: its name, or else its index.
+  std::string NameOf(uint32_t source) const;
 
   // Replaces `rows` with the inputs of some rows of the table, and adds to `notes`. An error names the row
   // and the field.

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <vector>
 
+#include "server/features/field_inputs.h"
 #include "server/kernels/elementwise.h"
 
 namespace scorenet {
@@ -70,6 +72,18 @@ bool Fits(const stored::Vectors& vectors, const stored::Encoder& encoder) {
          Fits(vectors.sparse(), encoder.sparse()) && Fits(vectors.wide(), encoder.wide());
 }
 
+bool SharesNoInput(const stored::Encoder& encoder) {
+  std::vector<int> owners(CountInputs(encoder), -1);
+  bool is_shared = false;
+  for (int i = 0; i < encoder.fields_size(); ++i) {
+    ForEachInput(encoder, encoder.fields(i), [&](size_t input) {
+      is_shared = is_shared || (owners[input] >= 0 && owners[input] != i);
+      owners[input] = i;
+    });
+  }
+  return !is_shared;
+}
+
 }  // namespace
 
 bool IsConsistent(const stored::Encoder& encoder) {
@@ -82,7 +96,8 @@ bool IsConsistent(const stored::Encoder& encoder) {
   uint64_t grouped = 0;
   return !encoder.fields().empty() &&
          std::all_of(encoder.fields().begin(), encoder.fields().end(),
-                     [&](const stored::Field& field) { return Fits(field, encoder, grouped); });
+                     [&](const stored::Field& field) { return Fits(field, encoder, grouped); }) &&
+         SharesNoInput(encoder);
 }
 
 }  // namespace scorenet

@@ -2,10 +2,13 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
+#include <vector>
 
 #include "scorenet/stored/model.pb.h"
 #include "server/base/status.h"
+#include "server/features/bins.h"
 #include "server/network/inputs.h"
 #include "server/table/table.h"
 
@@ -13,15 +16,11 @@ namespace scorenet {
 
 class WordVectors;
 
-// What kind of value a cell held: one of these, or kOrdinary plus its coarse position among the others.
-struct Bin {
-  static constexpr uint8_t kMissing = 0;
-  static constexpr uint8_t kUnseen = 1;
-  static constexpr uint8_t kSpecial = 2;
-  static constexpr uint8_t kOrdinary = 3;
-  static constexpr size_t kCount = 80;
-
-  static constexpr uint8_t Ordinary(size_t position) { return std::min(kOrdinary + position, kCount - 1); }
+// What one word of a text adds to a score.
+struct WordEffect {
+  // Valid until the thread's next text.
+  std::string_view word;
+  float effect = 0;
 };
 
 // Where a field's encoder writes one cell.
@@ -48,6 +47,13 @@ class FieldEncoder {
 
   // An error says what is wrong with the cell, but not where it is.
   virtual absl::Status Encode(const Cell& cell, const CellFormat& format, CellOutput& out) const = 0;
+
+  // For a text: shares the effects of the entries that Encode added, and that of its dense inputs, among its
+  // distinct words. A field without words gives none.
+  virtual std::span<const WordEffect> ShareAmongWords(const Cell& /*cell*/, const float* /*entry_effects*/,
+                                                      const float* /*dense_slopes*/) const {
+    return {};
+  }
 
  protected:
   const stored::Field& field() const { return field_; }

@@ -15,23 +15,37 @@ uint64_t BeginningOf(const Token& token) {
   return characters < kCharacters ? 0 : Hash(token.text.substr(0, end));
 }
 
-std::span<const uint64_t> TermFinder::Distinct(std::span<const Token> tokens, bool rich) {
-  const size_t most = (tokens.size() + 1) * (rich ? 5 : 3);
+template <typename Note>
+std::span<const uint64_t> TermFinder::Find(std::span<const Token> tokens, bool rich, const Note& note) {
+  const size_t most = MostTerms(tokens.size(), rich);
   seen_.assign(std::bit_ceil(4 * most), 0);
   if (keys_.size() < most) keys_.resize(most);
   uint64_t* const seen = seen_.data();
   uint64_t* const keys = keys_.data();
   const size_t mask = seen_.size() - 1;
   size_t count = 0;
-  ForEachTerm(tokens, rich, [&](uint64_t key, size_t /*first*/, size_t /*last*/) {
+  ForEachTerm(tokens, rich, [&](uint64_t key, size_t first, size_t last) {
     size_t at = (key >> 32) & mask;
     // One test for both "free" and "the same key", as either is a branch that cannot be predicted.
     while (std::min(seen[at], seen[at] ^ key) != 0) at = (at + 1) & mask;
     keys[count] = key;
+    note(count, first, last);
     count += seen[at] == 0 ? 1 : 0;
     seen[at] = key;
   });
   return {keys, count};
+}
+
+std::span<const uint64_t> TermFinder::Distinct(std::span<const Token> tokens, bool rich) {
+  return Find(tokens, rich, [](size_t /*position*/, size_t /*first*/, size_t /*last*/) {});
+}
+
+std::span<const uint64_t> TermFinder::Distinct(std::span<const Token> tokens, bool rich,
+                                               std::vector<Place>& places) {
+  places.resize(std::max(places.size(), MostTerms(tokens.size(), rich)));
+  return Find(tokens, rich, [&](size_t position, uint32_t first, uint32_t last) {
+    places[position] = {first, last};
+  });
 }
 
 }  // namespace scorenet

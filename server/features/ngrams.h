@@ -24,6 +24,8 @@ constexpr float WeightOf(TermKind kind) {
   return kWeights[static_cast<size_t>(kind)];
 }
 
+constexpr size_t MostTerms(size_t tokens, bool rich) { return (tokens + 1) * (rich ? 5 : 3); }
+
 // The hash of a word's first four characters, a stem in any language; 0 for a shorter word.
 uint64_t BeginningOf(const Token& token);
 
@@ -62,7 +64,18 @@ class TermFinder {
   // Each key once, in the order of the text. Valid until the next call.
   std::span<const uint64_t> Distinct(std::span<const Token> tokens, bool rich);
 
+  // The first and last token of a term's first occurrence.
+  struct Place {
+    uint32_t first;
+    uint32_t last;
+  };
+  // Distinct, which also fills in the place of each key.
+  std::span<const uint64_t> Distinct(std::span<const Token> tokens, bool rich, std::vector<Place>& places);
+
  private:
+  template <typename Note>
+  std::span<const uint64_t> Find(std::span<const Token> tokens, bool rich, const Note& note);
+
   std::vector<uint64_t> seen_;
   std::vector<uint64_t> keys_;
 };

@@ -20,7 +20,9 @@ struct Warning {
 struct Notes {
   bool wants_warnings = true;
   std::vector<Warning> warnings;
-  // For records, the Bin of each cell: [rows, fields].
+  // Of vectors, only every so many rows get bins: for all, they would cost a good part of the scoring.
+  size_t binned_vector_stride = 32;
+  // The Bin of each cell: [rows, BinnedFields].
   std::vector<uint8_t> bins;
 
   void Append(Notes&& later) {

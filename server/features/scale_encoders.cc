@@ -18,7 +18,10 @@ using Kind = Parsed::Kind;
 class Scale {
  public:
   explicit Scale(const stored::Field& field)
-      : knots_(field.knots().data(), field.knots_size()), first_input_(field.groups(0).begin()) {}
+      : knots_(field.knots().data(), field.knots_size()),
+        first_input_(field.groups(0).begin()),
+        bin_shift_(BinShift(field)),
+        is_constrained_(field.groups(0).direction() != 0) {}
 
   double low() const { return knots_.front(); }
   double middle() const { return knots_[knots_.size() / 2]; }
@@ -29,12 +32,16 @@ class Scale {
     size_t below = 0;
     for (size_t left = knots_.size(); left > 1; left -= left / 2)
       below += knots_[below + left / 2] <= value ? left / 2 : 0;
-    out.bin = Bin::Ordinary(below);
+    out.bin = Bin::Ordinary(below >> bin_shift_);
     if (value <= knots_[below] || below + 1 == knots_.size())
       return out.rows.sparse.Add(first_input_ + below, 1);
     // Halving keeps the differences of huge values finite.
-    const auto upper =
+    auto upper =
         static_cast<float>((value / 2 - knots_[below] / 2) / (knots_[below + 1] / 2 - knots_[below] / 2));
+    if (is_constrained_) {
+      upper = std::floor(std::min(upper, 0.999F) * kPlacesBetween) / kPlacesBetween;
+      if (upper == 0) return out.rows.sparse.Add(first_input_ + below, 1);
+    }
     out.rows.sparse.Add(first_input_ + below, 1 - upper);
     out.rows.sparse.Add(first_input_ + below + 1, upper);
   }
@@ -42,6 +49,8 @@ class Scale {
  private:
   std::span<const double> knots_;
   uint32_t first_input_;
+  int bin_shift_;
+  bool is_constrained_;
 };
 
 class NumberEncoder : public FieldEncoder {

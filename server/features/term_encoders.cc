@@ -1,20 +1,22 @@
 // The encoders of fields that hold many terms: text and bags.
 
+#include <bit>
+
 #include "server/features/field_encoder.h"
 #include "server/features/keys.h"
 #include "server/features/ngrams.h"
 #include "server/features/vocabulary.h"
+#include "server/features/word_shares.h"
 #include "server/features/word_vectors.h"
 #include "server/table/unicode.h"
 
 namespace scorenet {
 namespace {
 
-// Drift in such a field shows as a change in the share of its terms that are known.
+// Such a field's bin is its length, unless most of its terms are unknown.
 void NoteKnownShare(size_t known, size_t all, std::string_view terms, CellOutput& out) {
-  constexpr size_t kSteps = 20;
   if (2 * known >= all) {
-    out.bin = Bin::Ordinary(all == 0 ? kSteps : kSteps * known / all);
+    out.bin = Bin::Ordinary(std::bit_width(all));
     return;
   }
   out.bin = Bin::kUnseen;
@@ -40,6 +42,17 @@ class TextEncoder : public FieldEncoder {
     if (field().has_first_dense()) word_vectors_.Embed(tokens, out.dense + field().first_dense());
     AddTerms(finder.Distinct(tokens, field().rich()), out);
     return absl::OkStatus();
+  }
+
+  std::span<const WordEffect> ShareAmongWords(const Cell& cell, const float* entry_effects,
+                                              const float* dense_slopes) const override {
+    if (IsMissing(cell)) return {};
+    thread_local WordShares shares;
+    std::string storage;
+    shares.Start(Spelling(cell, storage));
+    shares.AddTerms(terms_, field().rich(), entry_effects);
+    if (field().has_first_dense()) shares.AddVectors(word_vectors_, dense_slopes + field().first_dense());
+    return shares.ByWord();
   }
 
  private:

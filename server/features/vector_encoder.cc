@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "server/features/bins.h"
 #include "server/features/keys.h"
 #include "server/table/unicode.h"
 
@@ -64,12 +65,21 @@ void VectorEncoder::Encode(const Table& table, RowRange range, EncodedRows& rows
   const bool is_all_dense = dense_inputs == vectors_.width() && dense_inputs > 0;
   thread_local std::vector<Entry> storage;
   rows.dense.Reshape(range.size(), dense_inputs);
+  const size_t stride = notes.binned_vector_stride;
+  size_t next_binned = (range.begin + stride - 1) / stride * stride;
   for (size_t row = range.begin; row < range.end; ++row) {
     if (dense_inputs > 0) {
       float* dense = rows.dense.data(row - range.begin);
       PlaceDense(table, row, dense);
       if (!Standardize(scaling_, dense) && notes.wants_warnings)
         notes.warnings.push_back({row, {}, DescribeOutlier(table, row)});
+      if (row == next_binned) {
+        next_binned += stride;
+        const size_t binned = std::min(dense_inputs, kBinnedElements);
+        notes.bins.resize(notes.bins.size() + binned);
+        std::transform(dense, dense + binned, notes.bins.end() - static_cast<ptrdiff_t>(binned),
+                       BinOfElement);
+      }
     }
     if (!is_all_dense) {
       const std::span<const Entry> non_zeros = NonZeros(table, row, storage);

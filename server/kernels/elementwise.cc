@@ -58,6 +58,20 @@ void DeactivateImpl(Activation activation, float keep, const Matrix& outputs, Ma
   }
 }
 
+void RescaleImpl(const Activations& rows, const Activations& reference, Matrix& slopes) {
+  ForColumnBlocks<1>(slopes.stride(), [&](auto d, auto /*vectors*/, size_t i) HWY_ATTR {
+    const auto reference_sum = hn::LoadU(d, reference.sums.data() + i);
+    const auto reference_output = hn::LoadU(d, reference.outputs.data() + i);
+    for (size_t r = 0; r < slopes.rows(); ++r) {
+      const auto run = hn::Sub(hn::LoadU(d, rows.sums.data(r) + i), reference_sum);
+      const auto rise = hn::Sub(hn::LoadU(d, rows.outputs.data(r) + i), reference_output);
+      // Over a shorter run the ratio is rounding noise, and the unit has nothing to pass on.
+      const auto ratio = hn::IfThenElseZero(hn::Gt(hn::Abs(run), hn::Set(d, 1e-6F)), hn::Div(rise, run));
+      hn::StoreU(hn::Mul(hn::LoadU(d, slopes.data(r) + i), ratio), d, slopes.data(r) + i);
+    }
+  });
+}
+
 void SoftmaxImpl(Matrix& values) {
   const Wide d;
   const size_t stride = values.stride();
@@ -154,6 +168,11 @@ void Dropout(float keep, uint32_t seed, Matrix& values) {
 HWY_EXPORT(DeactivateImpl);
 void Deactivate(Activation activation, float keep, const Matrix& outputs, Matrix& gradient) {
   HWY_DYNAMIC_DISPATCH(DeactivateImpl)(activation, keep, outputs, gradient);
+}
+
+HWY_EXPORT(RescaleImpl);
+void Rescale(const Activations& rows, const Activations& reference, Matrix& slopes) {
+  HWY_DYNAMIC_DISPATCH(RescaleImpl)(rows, reference, slopes);
 }
 
 HWY_EXPORT(SoftmaxImpl);

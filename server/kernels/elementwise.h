@@ -19,6 +19,16 @@ void Dropout(float keep, uint32_t seed, Matrix& values);
 // gradient of the sums before activation.
 void Deactivate(Activation activation, float keep, const Matrix& outputs, Matrix& gradient);
 
+// One layer's sums before activation, and its outputs after.
+struct Activations {
+  Matrix sums;
+  Matrix outputs;
+};
+
+// DeepLIFT's rescale rule: multiplies each element of `slopes` by the change of its output over the change
+// of its sum, both from the one row of `reference`.
+void Rescale(const Activations& rows, const Activations& reference, Matrix& slopes);
+
 // Row by row. The padding becomes zero.
 void Softmax(Matrix& values);
 

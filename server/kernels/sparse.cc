@@ -80,6 +80,25 @@ void GatherRowImpl(std::span<const Entry> row, const Matrix& weights, float* sum
   });
 }
 
+void AddEffectsImpl(const SparseRows& inputs, const Matrix& weights, const Matrix& slopes, float* effects) {
+  ForColumnBlocks<8>(weights.stride(), [&](auto d, auto vectors, size_t column) HWY_ATTR {
+    float* effect = effects;
+    for (size_t r = 0; r < inputs.rows(); ++r) {
+      const float* slope = slopes.data(r) + column;
+      for (const Entry entry : inputs[r]) {
+        const float* weight = weights.data(entry.index) + column;
+        auto sum = hn::Mul(hn::LoadU(d, weight), hn::LoadU(d, slope));
+#pragma GCC unroll 8
+        for (size_t v = 1; v < decltype(vectors)::value; ++v) {
+          sum = hn::MulAdd(hn::LoadU(d, weight + v * hn::Lanes(d)), hn::LoadU(d, slope + v * hn::Lanes(d)),
+                           sum);
+        }
+        *effect++ += entry.value * hn::GetLane(hn::SumOfLanes(d, sum));
+      }
+    }
+  });
+}
+
 void ScatterImpl(const SparseRows& inputs, const Matrix& steps, Matrix& weights) {
   ForColumnBlocks<8>(weights.stride(), [&](auto d, auto vectors, size_t column) HWY_ATTR {
     for (size_t r = 0; r < inputs.rows(); ++r) {
@@ -113,6 +132,11 @@ void Gather(const SparseRows& inputs, const Matrix& weights, const Matrix& start
 HWY_EXPORT(GatherRowImpl);
 void GatherRow(std::span<const Entry> row, const Matrix& weights, float* sums) {
   HWY_DYNAMIC_DISPATCH(GatherRowImpl)(row, weights, sums);
+}
+
+HWY_EXPORT(AddEffectsImpl);
+void AddEffects(const SparseRows& inputs, const Matrix& weights, const Matrix& slopes, float* effects) {
+  HWY_DYNAMIC_DISPATCH(AddEffectsImpl)(inputs, weights, slopes, effects);
 }
 
 HWY_EXPORT(ScatterImpl);

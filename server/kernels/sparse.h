@@ -12,6 +12,9 @@ namespace scorenet {
 void Gather(const SparseRows& inputs, const Matrix& weights, const Matrix& start, Activation activation,
             Matrix& outputs);
 
+// effects[e] += value * (weights[index] . slopes[r]), for entry number e of `inputs`, which is in row r.
+void AddEffects(const SparseRows& inputs, const Matrix& weights, const Matrix& slopes, float* effects);
+
 // weights[index] += value * steps[r], for each entry of each row r of `inputs`.
 void Scatter(const SparseRows& inputs, const Matrix& steps, Matrix& weights);
 

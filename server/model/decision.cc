@@ -1,5 +1,9 @@
 #include "server/model/decision.h"
 
+#include <algorithm>
+#include <cfloat>
+#include <cmath>
+
 namespace scorenet {
 
 size_t ChooseClass(const stored::Decision& decision, std::span<const float> probabilities) {
@@ -15,6 +19,13 @@ size_t ChooseClass(const stored::Decision& decision, std::span<const float> prob
 bool IsChosen(const stored::Decision& decision, float probability) {
   // As floats, so that a probability that prints as 0.7 reaches a threshold of 0.7.
   return probability >= (decision.has_threshold() ? static_cast<float>(decision.threshold()) : 0.5F);
+}
+
+double PointsOf(const stored::Decision& decision, std::span<const float> probabilities) {
+  const auto chance = [&](size_t klass) -> double { return std::max(probabilities[klass], FLT_MIN); };
+  const v1::Scorecard& card = decision.scorecard();
+  const double odds_against = chance(1 - decision.positive()) / chance(decision.positive());
+  return card.base_score() + card.points_to_double() * std::log2(odds_against / card.base_odds());
 }
 
 }  // namespace scorenet

@@ -12,4 +12,7 @@ size_t ChooseClass(const stored::Decision& decision, std::span<const float> prob
 // Whether a multi-label row is given a class of this probability.
 bool IsChosen(const stored::Decision& decision, float probability);
 
+// A two-class row's points on the decision's scorecard.
+double PointsOf(const stored::Decision& decision, std::span<const float> probabilities);
+
 }  // namespace scorenet

@@ -8,6 +8,7 @@
 #include "server/base/workers.h"
 #include "server/features/encoder.h"
 #include "server/features/labels.h"
+#include "server/model/explanations.h"
 #include "server/network/ensemble.h"
 
 namespace scorenet {
@@ -21,15 +22,20 @@ struct Model {
   stored::Statistics statistics;
 };
 
+class Explainer;
+
 struct Scores {
   // [rows, classes]
   std::vector<float> probabilities;
   Notes notes;
+  // Empty unless they were asked for.
+  Explanations explanations;
 };
 
 // Replaces `scores` with those of the table's rows, spreading a large table over `workers` if there are any.
 // A row's probabilities do not depend on the other rows, nor on the threads.
-absl::Status Score(const Model& model, const Table& table, Workers* workers, Scores& scores);
+absl::Status Score(const Model& model, const Table& table, Workers* workers, Scores& scores,
+                   const Explainer* explainer = nullptr);
 
 // Writes each row's probability for each class. `logits` is used up.
 void ToClassProbabilities(Task task, Matrix& logits, float* probabilities);

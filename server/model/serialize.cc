@@ -1,6 +1,7 @@
 #include "server/model/serialize.h"
 
 #include <algorithm>
+#include <cfloat>
 
 #include "server/base/limits.h"
 
@@ -48,8 +49,9 @@ bool Load(const stored::Network& saved, const InputLayout& inputs, size_t output
     if (!Load(layer, dense, is_first ? inputs.sparse : 0, network.layers.emplace_back())) return false;
   }
   if (network.outputs() != outputs) return false;
-  return !saved.has_linear() || (Load(saved.linear(), inputs.dense, inputs.sparse, network.linear) &&
-                                 network.linear.units() == outputs);
+  return !saved.has_linear() ||
+         (network.layers.size() > 1 && Load(saved.linear(), inputs.dense, inputs.sparse, network.linear) &&
+          network.linear.units() == outputs);
 }
 
 absl::StatusOr<Ensemble> LoadEnsemble(const stored::Model& saved, const InputLayout& inputs, size_t outputs) {
@@ -72,7 +74,26 @@ absl::StatusOr<Ensemble> LoadEnsemble(const stored::Model& saved, const InputLay
 bool IsConsistent(const Classes& classes, const stored::Decision& decision) {
   const size_t count = classes.names.size();
   return count >= (classes.multi_label ? 1 : 2) && count <= limits::kClasses && decision.positive() < count &&
-         (classes.multi_label || !decision.has_threshold() || decision.has_positive());
+         (classes.multi_label || !decision.has_threshold() || decision.has_positive()) &&
+         decision.threshold() >= 0 && decision.threshold() <= 1 &&
+         (!decision.has_scorecard() || (classes.task() == Task::kBinary && decision.has_positive() &&
+                                        decision.scorecard().base_odds() > 0));
+}
+
+bool IsConsistent(const stored::Statistics& statistics, const Model& model) {
+  const auto fits = [](const Floats& floats, size_t size, float least) {
+    return static_cast<size_t>(floats.size()) == size && AllFinite({floats.data(), size}) &&
+           std::ranges::all_of(floats, [least](float value) { return value >= least; });
+  };
+  const InputLayout& layout = model.encoder->layout();
+  const size_t inputs = size_t{layout.dense} + layout.sparse;
+  return fits(statistics.means(), inputs, -FLT_MAX) &&
+         fits(statistics.stiffness(), inputs + layout.wide, 0) &&
+         fits(statistics.curvatures(), model.ensemble->outputs(), 0) &&
+         fits(statistics.rates(), model.ensemble->outputs(), 0) &&
+         statistics.watched_class() < model.classes.names.size() && statistics.score_cuts_size() < 10 &&
+         static_cast<size_t>(statistics.bin_counts_size()) ==
+             (1 + BinnedFields(model.encoder->stored())) * Bin::kCount;
 }
 
 }  // namespace
@@ -119,10 +140,16 @@ absl::StatusOr<Model> Deserialize(std::string_view bytes) {
               .decision = saved.decision(),
               .statistics = std::move(*saved.mutable_statistics())};
   if (!IsConsistent(model.classes, model.decision)) return Damaged("classes are");
-  ASSIGN_OR_RETURN(model.encoder, Encoder::Create(std::move(*saved.mutable_encoder())));
+
   const size_t outputs = model.classes.task() == Task::kBinary ? 1 : model.classes.names.size();
-  ASSIGN_OR_RETURN(Ensemble ensemble, LoadEnsemble(saved, model.encoder->layout(), outputs));
+  // The weights come first: they show that the encoder's counts of inputs are real, before it allocates by
+  // them.
+  stored::Encoder& encoder = *saved.mutable_encoder();
+  ASSIGN_OR_RETURN(Ensemble ensemble,
+                   LoadEnsemble(saved, {encoder.dense(), encoder.sparse(), encoder.wide()}, outputs));
+  ASSIGN_OR_RETURN(model.encoder, Encoder::Create(std::move(encoder)));
   model.ensemble = std::make_shared<const Ensemble>(std::move(ensemble));
+  if (!IsConsistent(model.statistics, model)) return Damaged("statistics are");
   return model;
 }
 

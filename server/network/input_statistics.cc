@@ -5,26 +5,34 @@
 
 namespace scorenet {
 
+std::vector<float> GroupShares(const InputLayout& layout, std::span<const float> sparse_means) {
+  std::vector<float> shares(layout.sparse);
+  for (const InputGroup& group : layout.groups) {
+    const auto means = sparse_means.subspan(group.begin, group.size);
+    std::vector<double> own(means.begin(), means.end());
+    const double total = std::max(1e-12, std::accumulate(own.begin(), own.end(), 0.0));
+    if (group.ordered) std::partial_sum(own.rbegin(), own.rend(), own.rbegin());
+    for (size_t k = 0; k < own.size(); ++k) shares[group.begin + k] = static_cast<float>(own[k] / total);
+  }
+  return shares;
+}
+
 InputStatistics MeasureInputs(const InputLayout& layout, const EncodedRows& rows) {
-  std::vector<double> sums(layout.sparse);
+  std::vector<double> sums(layout.dense + layout.sparse);
   double squares = 0;
   for (const Entry& entry : rows.sparse.entries()) {
-    sums[entry.index] += entry.value;
+    sums[layout.dense + entry.index] += entry.value;
     squares += entry.value * entry.value;
   }
   for (size_t row = 0; row < rows.rows(); ++row) {
     const auto values = rows.dense[row];
     squares += std::transform_reduce(values.begin(), values.end(), values.begin(), 0.0F);
+    for (size_t i = 0; i < values.size(); ++i) sums[i] += values[i];
   }
-  InputStatistics statistics{std::vector<float>(layout.sparse),
-                             static_cast<float>(std::max(1.0, squares / static_cast<double>(rows.rows())))};
-  for (const InputGroup& group : layout.groups) {
-    const auto own = std::span(sums).subspan(group.begin, group.size);
-    const double total = std::max(1.0, std::accumulate(own.begin(), own.end(), 0.0));
-    if (group.ordered) std::partial_sum(own.rbegin(), own.rend(), own.rbegin());
-    for (size_t k = 0; k < own.size(); ++k)
-      statistics.shares[group.begin + k] = static_cast<float>(own[k] / total);
-  }
+  const auto count = static_cast<double>(rows.rows());
+  InputStatistics statistics{.energy = static_cast<float>(std::max(1.0, squares / count))};
+  for (const double sum : sums) statistics.means.push_back(static_cast<float>(sum / count));
+  statistics.shares = GroupShares(layout, std::span(statistics.means).subspan(layout.dense));
   return statistics;
 }
 

@@ -13,7 +13,12 @@ struct InputStatistics {
   std::vector<float> shares;
   // The mean squared length of a row.
   float energy = 1;
+  // Of each dense input, and then of each sparse one.
+  std::vector<float> means;
 };
+
+// InputStatistics::shares, from the means of the sparse inputs.
+std::vector<float> GroupShares(const InputLayout& layout, std::span<const float> sparse_means);
 
 InputStatistics MeasureInputs(const InputLayout& layout, const EncodedRows& rows);
 

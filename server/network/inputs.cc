@@ -39,4 +39,13 @@ void EncodedRows::Select(const EncodedRows& source, std::span<const uint32_t> ch
   }
 }
 
+void EncodedRows::SelectWhole(const EncodedRows& source, std::span<const uint32_t> chosen) {
+  Select(source, chosen);
+  wide.Clear();
+  for (const uint32_t row : chosen) {
+    wide.Append(source.wide[row]);
+    wide.EndRow();
+  }
+}
+
 }  // namespace scorenet

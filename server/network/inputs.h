@@ -18,6 +18,11 @@ struct InputGroup {
   int direction = 0;
 };
 
+// Along a constrained scale the logit rises by at least this much from one input to the next, and a value
+// between two is rounded to one of this many places. So no move is slight enough for rounding to reverse it.
+constexpr float kLeastRise = 0.001F;
+constexpr float kPlacesBetween = 64;
+
 // How many inputs of each kind a network reads.
 struct InputLayout {
   uint32_t dense = 0;
@@ -39,6 +44,8 @@ struct EncodedRows {
 
   // Becomes the dense and sparse inputs of some rows of `source`.
   void Select(const EncodedRows& source, std::span<const uint32_t> chosen);
+  // The same, with the wide inputs.
+  void SelectWhole(const EncodedRows& source, std::span<const uint32_t> chosen);
 };
 
 }  // namespace scorenet

@@ -35,6 +35,10 @@ struct Network {
 
   bool has_linear_path() const { return linear.units() != 0; }
   size_t outputs() const { return layers.back().units(); }
+  // The layer that leads from the inputs to the outputs with no hidden one between, or null.
+  const Layer* StraightPath() const {
+    return layers.size() == 1 ? layers.data() : has_linear_path() ? &linear : nullptr;
+  }
 };
 
 Network ZeroNetwork(const Architecture& architecture, const InputLayout& inputs, size_t outputs);

@@ -23,8 +23,8 @@ void Optimizer::ForEachLayer(const Visit& visit) {
   if (network_.has_linear_path()) visit(network_.linear, gradient_.linear, mean_.linear, square_.linear);
 }
 
-Optimizer::Optimizer(Method method, Penalties penalties, const InputLayout& layout,
-                     const InputStatistics& statistics, Network& network)
+Optimizer::Optimizer(Descent method, Penalties penalties, const InputLayout& layout,
+                     const InputStatistics& statistics, Network& network, bool is_trained)
     : method_(method),
       penalties_(penalties),
       layout_(layout),
@@ -45,15 +45,25 @@ Optimizer::Optimizer(Method method, Penalties penalties, const InputLayout& layo
     Matrix& free = FreeOf(*layer);
     free.Resize(layout.sparse - loose_rows_.size(), layer->units());
     float* next = free.data();
-    for (const InputGroup& group : layout.groups) {
-      next = std::copy_n(layer->sparse.data(group.begin), group.size * free.stride(), next);
+    for (size_t i = 0; i < layout.groups.size(); ++i) {
+      const std::span values(next, layout.groups[i].size * free.stride());
+      next = std::copy_n(layer->sparse.data(layout.groups[i].begin), values.size(), next);
+      if (is_trained) WeightsToFree(i, values, *layer);
     }
     DeriveAll(*layer);
   }
 }
 
+void Optimizer::WeightsToFree(size_t group, std::span<float> values, const Layer& layer) const {
+  const Basis basis = BasisOf(group, layer);
+  for (size_t i = values.size(); i-- > 0;) {
+    const float before = !basis.ordered ? 0 : values[i < basis.stride ? i : i - basis.stride];
+    values[i] = (values[i] - before) / basis.scale;
+  }
+}
+
 Step Optimizer::StepOf(float rate, float decay, float sparsity) const {
-  const bool adam = method_ == Method::kAdamW;
+  const bool adam = method_ == Descent::kAdamW;
   const auto correction = static_cast<float>(adam ? std::sqrt(1 - beta2_power_) / (1 - beta1_power_) : 1);
   return {adam, rate * correction, std::max(0.0F, 1 - rate * decay), rate * sparsity};
 }
@@ -129,7 +139,9 @@ void Optimizer::Derive(size_t group, size_t free_row, Layer& layer) {
   if (direction != 0) {
     // A constrained field takes the linear path alone, and there each increment has the right sign.
     const bool is_hidden = &layer != &network_.linear && network_.layers.size() > 1;
-    for (float& step : free) step = is_hidden || step * static_cast<float>(direction) < 0 ? 0 : step;
+    const auto sign = static_cast<float>(direction);
+    const float least = kLeastRise / BasisOf(group, layer).scale;
+    for (float& step : free) step = is_hidden ? 0 : sign * std::max(sign * step, least);
   }
   WeightsFromFree(BasisOf(group, layer), free.data(), layer.sparse.data(begin));
 }

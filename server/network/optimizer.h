@@ -10,7 +10,7 @@
 
 namespace scorenet {
 
-enum class Method { kAdamW, kSgd };
+enum class Descent { kAdamW, kSgd };
 
 struct Penalties {
   // The L2 penalty for SGD, and the decoupled decay for AdamW: of dense weights, of ungrouped sparse ones,
@@ -28,9 +28,9 @@ struct Penalties {
 class Optimizer {
  public:
   // The layout, statistics and network must outlive this. A group's present weights are taken as its free
-  // parameters.
-  Optimizer(Method method, Penalties penalties, const InputLayout& layout, const InputStatistics& statistics,
-            Network& network);
+  // parameters, unless the network `is_trained`: then those are found that give its weights.
+  Optimizer(Descent method, Penalties penalties, const InputLayout& layout, const InputStatistics& statistics,
+            Network& network, bool is_trained = false);
 
   // Where the backward pass writes.
   Network& gradient() { return gradient_; }
@@ -52,8 +52,9 @@ class Optimizer {
   // Derives a group's weights from its free parameters, once these obey its constraint.
   void Derive(size_t group, size_t free_row, Layer& layer);
   void DeriveAll(Layer& layer);
+  void WeightsToFree(size_t group, std::span<float> values, const Layer& layer) const;
 
-  Method method_;
+  Descent method_;
   Penalties penalties_;
   const InputLayout& layout_;
   const InputStatistics& statistics_;

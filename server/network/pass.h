@@ -7,6 +7,9 @@
 
 namespace scorenet {
 
+// Rows to pass at a time: a multiple of the kernels' tile, and few enough that activations stay in cache.
+constexpr size_t kBlockRows = 96;
+
 // Which units of the first hidden layer are dropped. The default drops none.
 struct DropoutMask {
   float keep = 1;

@@ -11,6 +11,7 @@ namespace scorenet {
 namespace {
 
 constexpr std::chrono::milliseconds kPollPeriod(200);
+constexpr size_t kPollsPerSave = 25;
 
 }  // namespace
 
@@ -51,6 +52,11 @@ absl::StatusOr<VersionHandle> Registry::Resolve(const ModelRef& ref) {
   return cache_.Load(ref.name, stored.version);
 }
 
+absl::StatusOr<VersionHandle> Registry::Resolve(const std::string& reference) {
+  ASSIGN_OR_RETURN(const ModelRef ref, ModelRef::Parse(reference));
+  return Resolve(ref);
+}
+
 std::vector<VersionHandle> Registry::LiveVersions() const {
   std::vector<VersionHandle> live;
   const auto served = snapshot();
@@ -63,7 +69,7 @@ std::vector<VersionHandle> Registry::LiveVersions() const {
 
 absl::StatusOr<VersionHandle> Registry::FreshLive(std::string_view name) {
   const absl::StatusOr<StoredVersion> live = store_->Describe({name, 0, kLiveAlias});
-  absl::StatusOr<VersionHandle> version = live.ok() ? Resolve({name, live->version}) : live.status();
+  absl::StatusOr<VersionHandle> version = live.ok() ? Resolve(ModelRef{name, live->version}) : live.status();
   return absl::IsNotFound(version.status()) ? nullptr : version;
 }
 
@@ -156,7 +162,9 @@ void Registry::Poll(const std::stop_token& stop) {
   std::mutex mutex;
   std::condition_variable_any stopped;
   std::unique_lock lock(mutex);
-  while (!stopped.wait_for(lock, stop, kPollPeriod, [&stop] { return stop.stop_requested(); })) {
+  for (size_t polls = 1;
+       !stopped.wait_for(lock, stop, kPollPeriod, [&stop] { return stop.stop_requested(); }); ++polls) {
+    if (polls % kPollsPerSave == 0) traffic_.Save().IgnoreError();
     std::vector<std::shared_ptr<const Snapshot>> retired;
     if (const std::lock_guard taking(refresh_mutex_); !retired_.empty()) retired.swap(retired_);
     if (!retired.empty()) {
@@ -169,6 +177,7 @@ void Registry::Poll(const std::stop_token& stop) {
     is_reachable ? spdlog::info("the database is back")
                  : spdlog::error("serving from memory, as {}", MessageOf(status));
   }
+  traffic_.Save().IgnoreError();
 }
 
 }  // namespace scorenet

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <thread>
 
+#include "server/registry/traffic_book.h"
 #include "server/registry/version_cache.h"
 
 namespace scorenet {
@@ -20,6 +21,7 @@ class Registry {
 
   // The version that `ref` points to now, loaded if need be.
   absl::StatusOr<VersionHandle> Resolve(const ModelRef& ref);
+  absl::StatusOr<VersionHandle> Resolve(const std::string& reference);
 
   // The live version according to the store, or null if there is none.
   absl::StatusOr<VersionHandle> FreshLive(std::string_view name);
@@ -35,6 +37,7 @@ class Registry {
 
   // In the order of their names.
   std::vector<VersionHandle> LiveVersions() const;
+  TrafficBook& traffic() { return traffic_; }
   bool reaches_store() const { return reaches_store_; }
 
   // For reading. A change made through it is noticed only at the next poll.
@@ -47,7 +50,8 @@ class Registry {
   };
   using Snapshot = std::map<std::string, Served, std::less<>>;
 
-  explicit Registry(std::unique_ptr<Store> store) : store_(std::move(store)), cache_(*store_) {}
+  explicit Registry(std::unique_ptr<Store> store)
+      : store_(std::move(store)), cache_(*store_), traffic_(*store_) {}
 
   std::shared_ptr<const Snapshot> snapshot() const;
   static const absl::StatusOr<VersionHandle>* Look(const Snapshot& snapshot, const ModelRef& ref);
@@ -60,6 +64,7 @@ class Registry {
 
   std::unique_ptr<Store> store_;
   VersionCache cache_;
+  TrafficBook traffic_;
   // Held only to copy or replace the pointer.
   mutable std::mutex snapshot_mutex_;
   std::shared_ptr<const Snapshot> snapshot_ = std::make_shared<Snapshot>();

@@ -43,6 +43,14 @@ std::string FieldChange(const stored::Encoder& live, const stored::Encoder& next
 
 }  // namespace
 
+const Explainer& Version::explainer() const {
+  std::call_once(explainer_once_, [this] {
+    explainer_.emplace(
+        model, model.decision.has_positive() ? std::optional(model.decision.positive()) : std::nullopt);
+  });
+  return *explainer_;
+}
+
 absl::StatusOr<v1::VersionInfo> ParseInfo(std::string_view name, const StoredVersion& stored) {
   RETURN_IF_ERROR(stored.info.status());
   v1::VersionInfo info;

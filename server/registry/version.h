@@ -1,22 +1,34 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <string>
 
 #include "scorenet/v1/version.pb.h"
+#include "server/model/explainer.h"
 #include "server/model/model.h"
+#include "server/registry/traffic.h"
 #include "server/store/store.h"
 
 namespace scorenet {
 
 // A version in memory. A request holds it by counted handle, so it outlives a promotion or a delete.
-struct Version {
+class Version {
+ public:
+  Version(v1::VersionInfo record, Model scorer) : info(std::move(record)), model(std::move(scorer)) {}
+
+  uint32_t number() const { return info.version(); }
+  // Made on first use.
+  const Explainer& explainer() const;
+
   // Without the aliases, which move.
   v1::VersionInfo info;
   Model model;
+  std::shared_ptr<Traffic> traffic = std::make_shared<Traffic>();
 
-  Version(v1::VersionInfo record, Model scorer) : info(std::move(record)), model(std::move(scorer)) {}
-  uint32_t number() const { return info.version(); }
+ private:
+  mutable std::once_flag explainer_once_;
+  mutable std::optional<Explainer> explainer_;
 };
 using VersionHandle = std::shared_ptr<const Version>;
 

@@ -4,13 +4,15 @@
 #include "server/registry/registry.h"
 #include "server/rpc/access.h"
 #include "server/rpc/metrics.h"
+#include "server/rpc/stall_watch.h"
 #include "server/rpc/training_queue.h"
 
 namespace scorenet {
 
 // What the handlers work with. Thread-safe.
 struct Backend {
-  Backend(Registry& models, Access rules, size_t threads, size_t memory_bytes);
+  Backend(Registry& models, Access rules, size_t threads, size_t memory_bytes,
+          std::chrono::milliseconds patience);
 
   Registry& registry;
   Access access;
@@ -21,6 +23,7 @@ struct Backend {
   Workers trainers;
   TrainingQueue trainings;
   size_t memory_for_a_training;
+  StallWatch stalls;
   // Large predictions that were handed to a pool and have not finished there.
   std::atomic<size_t> waiting_predictions = 0;
   // Null unless they are served.

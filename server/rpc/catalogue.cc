@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/numbers.h"
+#include "server/base/limits.h"
 #include "server/rpc/publish.h"
 #include "server/training/rethreshold.h"
 
@@ -97,10 +98,17 @@ absl::Status Handle(Registry& registry, const v1::SetThresholdRequest& request, 
   if (!request.positive().empty()) change.set_positive(request.positive());
   const Destination destination{std::string(ref.name), request.request_id()};
   RETURN_IF_ERROR(destination.Check());
-  return PublishAsSuccessor(registry, destination, ref, v1::IF_COMPATIBLE, response,
-                            [&](const Version& parent) {
-                              return Rethreshold({parent.model, parent.info}, change);
-                            });
+  return PublishAsSuccessor(registry, destination, ref, response, [&](const Version& parent) {
+    return Rethreshold({parent.model, parent.info}, change);
+  });
+}
+
+absl::Status Handle(Registry& registry, const v1::GetDriftRequest& request, v1::Drift& response) {
+  if (request.hours() > limits::kDriftHours)
+    return Invalid("traffic is kept for {} hours, not {}", limits::kDriftHours, request.hours());
+  ASSIGN_OR_RETURN(const VersionHandle version, registry.Resolve(request.model()));
+  ASSIGN_OR_RETURN(response, registry.traffic().Drift(*version, request.hours() == 0 ? 24 : request.hours()));
+  return absl::OkStatus();
 }
 
 absl::Status Handle(Registry& registry, const v1::DeleteModelRequest& request,

@@ -14,6 +14,7 @@ absl::Status Handle(Registry& registry, const v1::ListVersionsRequest& request,
 absl::Status Handle(Registry& registry, const v1::SetAliasRequest& request, v1::SetAliasResponse& response);
 absl::Status Handle(Registry& registry, const v1::DeleteAliasRequest& request, v1::DeleteResponse& response);
 absl::Status Handle(Registry& registry, const v1::SetThresholdRequest& request, v1::TrainResponse& response);
+absl::Status Handle(Registry& registry, const v1::GetDriftRequest& request, v1::Drift& response);
 absl::Status Handle(Registry& registry, const v1::DeleteModelRequest& request, v1::DeleteResponse& response);
 absl::Status Handle(Registry& registry, const v1::DeleteVersionRequest& request,
                     v1::DeleteResponse& response);

@@ -1,30 +1,51 @@
 #include "server/rpc/evaluate_call.h"
 
+#include <list>
+
 #include "server/analysis/evaluator.h"
 #include "server/rpc/tables.h"
+#include "server/training/settings.h"
 
 namespace scorenet {
+namespace {
+
+struct Candidate {
+  Candidate(VersionHandle chosen, const v1::EvaluateRequest& request, Workers& workers,
+            v1::EvaluateResponse& answer)
+      : version(std::move(chosen)),
+        evaluator(version->model, WithLabel(version->info.settings(), request.label()), request.group_by(),
+                  workers),
+        response(answer) {}
+
+  VersionHandle version;
+  Evaluator evaluator;
+  v1::EvaluateResponse& response;
+};
+
+}  // namespace
 
 absl::Status HandleEvaluate(Backend& backend, const Incoming<v1::EvaluateRequest>& incoming,
                             v1::EvaluateResponse& response) {
   const v1::EvaluateRequest* message = incoming.next();
   if (message == nullptr) return Invalid("the stream has no messages");
-  ASSIGN_OR_RETURN(const ModelRef ref, ModelRef::Parse(message->model()));
-  ASSIGN_OR_RETURN(const VersionHandle version, backend.registry.Resolve(ref));
-  v1::Settings settings = version->info.settings();
-  if (!message->label().empty()) {
-    settings.set_label(message->label());
-    settings.clear_label_fields();
+  std::list<Candidate> candidates;
+  ASSIGN_OR_RETURN(VersionHandle version, backend.registry.Resolve(message->model()));
+  candidates.emplace_back(version, *message, backend.trainers, response);
+  if (!message->against().empty()) {
+    ASSIGN_OR_RETURN(version, backend.registry.Resolve(message->against()));
+    candidates.emplace_back(version, *message, backend.trainers, *response.mutable_against());
   }
-  Evaluator evaluator(version->model, settings, message->group_by(), backend.trainers);
+
   Table table;
   for (uint64_t rows = 0; message != nullptr; message = incoming.next(), rows += table.rows) {
     RETURN_IF_ERROR(ReadLabelledRows(message->rows(), rows, table));
-    RETURN_IF_ERROR(evaluator.Add(table));
+    for (Candidate& candidate : candidates) RETURN_IF_ERROR(candidate.evaluator.Add(table));
   }
-  ASSIGN_OR_RETURN(const Assessment assessment, evaluator.Finish());
-  response.set_version(version->number());
-  *response.mutable_evaluation() = assessment.Evaluate(version->model);
+  for (Candidate& candidate : candidates) {
+    ASSIGN_OR_RETURN(const Assessment assessment, candidate.evaluator.Finish());
+    candidate.response.set_version(candidate.version->number());
+    *candidate.response.mutable_evaluation() = assessment.Evaluate(candidate.version->model);
+  }
   return absl::OkStatus();
 }
 

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "server/rpc/train_call.h"
+#include "scorenet/v1/scorenet.pb.h"
+#include "server/rpc/backend.h"
+#include "server/rpc/incoming.h"
 
 namespace scorenet {
 

@@ -8,13 +8,6 @@ namespace {
 
 constexpr int64_t kAnySize = -1;
 
-template <typename Request>
-absl::StatusOr<VersionHandle> Resolve(Registry& registry, const Request& request) {
-  const std::string reference = ReferenceOf(request.name(), request.version());
-  ASSIGN_OR_RETURN(const ModelRef ref, ModelRef::Parse(reference));
-  return registry.Resolve(ref);
-}
-
 void Describe(const std::string& name, const char* datatype, std::initializer_list<int64_t> shape,
               inference::ModelMetadataResponse::TensorMetadata& tensor) {
   tensor.set_name(name);
@@ -55,7 +48,7 @@ grpc::Status InferenceService::ServerReady(Context* context, const inference::Se
 grpc::Status InferenceService::ModelReady(Context* context, const inference::ModelReadyRequest* request,
                                           inference::ModelReadyResponse* response) {
   return Visit(backend_, *context, MethodNamed("ModelReady")).Serve([&] {
-    response->set_ready(Resolve(backend_.registry, *request).ok());
+    response->set_ready(backend_.registry.Resolve(ReferenceOf(request->name(), request->version())).ok());
     return absl::OkStatus();
   });
 }
@@ -73,7 +66,8 @@ grpc::Status InferenceService::ServerMetadata(Context* context,
 grpc::Status InferenceService::ModelMetadata(Context* context, const inference::ModelMetadataRequest* request,
                                              inference::ModelMetadataResponse* response) {
   return Visit(backend_, *context, MethodNamed("ModelMetadata")).Serve([&] {
-    ASSIGN_OR_RETURN(const VersionHandle version, Resolve(backend_.registry, *request));
+    ASSIGN_OR_RETURN(const VersionHandle version,
+                     backend_.registry.Resolve(ReferenceOf(request->name(), request->version())));
     Describe(*version, *response);
     return absl::OkStatus();
   });

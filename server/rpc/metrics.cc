@@ -13,6 +13,7 @@ namespace scorenet {
 namespace {
 
 constexpr size_t kCodes = 17;
+constexpr size_t kDriftModels = 200;
 
 // What is read at the moment of a scrape.
 class Gauges : public prometheus::Collectable {
@@ -38,10 +39,30 @@ class Gauges : public prometheus::Collectable {
         backend_.registry.reaches_store() ? 1 : 0);
     set("scorenet_live_models", "Models that have a live version in memory.",
         backend_.registry.LiveVersions().size());
+    AddDrift(
+        family("scorenet_drift_psi",
+               "The stability index of this replica's recent traffic: of the score, and of the worst field."),
+        family("scorenet_drift_rows", "The rows behind it."));
     return gauges.Collect();
   }
 
  private:
+  void AddDrift(prometheus::Family<prometheus::Gauge>& psi,
+                prometheus::Family<prometheus::Gauge>& rows) const {
+    size_t shown = 0;
+    for (const VersionHandle& version : backend_.registry.LiveVersions()) {
+      const std::optional<v1::Drift> drift = backend_.registry.traffic().OwnDrift(*version);
+      if (!drift) continue;
+      if (++shown > kDriftModels) return;
+      double worst = 0;
+      for (const v1::FieldDrift& field : drift->fields()) worst = std::max(worst, field.psi());
+      const std::string& name = version->info.model();
+      psi.Add({{"model", name}, {"of", "score"}}).Set(drift->score().psi());
+      psi.Add({{"model", name}, {"of", "worst_field"}}).Set(worst);
+      rows.Add({{"model", name}}).Set(static_cast<double>(drift->rows()));
+    }
+  }
+
   const Backend& backend_;
 };
 

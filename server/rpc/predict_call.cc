@@ -2,6 +2,7 @@
 
 #include "server/base/limits.h"
 #include "server/model/decision.h"
+#include "server/rpc/explanation_messages.h"
 #include "server/rpc/tables.h"
 
 namespace scorenet {
@@ -29,7 +30,8 @@ absl::Status AddLabels(const Model& model, std::span<const float> probabilities,
   return bytes <= limits::kAnswerBytes ? absl::OkStatus() : AnswerTooLarge();
 }
 
-absl::Status Answer(const Version& version, const Scores& scores, v1::PredictResponse& response) {
+absl::Status Answer(const Version& version, const Table& table, const Scores& scores,
+                    v1::PredictResponse& response) {
   response.set_version(version.number());
   for (const std::string& name : version.model.classes.names) response.add_classes(name);
   response.mutable_probabilities()->Add(scores.probabilities.begin(), scores.probabilities.end());
@@ -39,13 +41,19 @@ absl::Status Answer(const Version& version, const Scores& scores, v1::PredictRes
     message.set_field(std::string(warning.field));
     message.set_message(warning.message);
   }
+  const stored::Decision& decision = version.model.decision;
+  for (size_t row = 0; row < table.rows && decision.has_scorecard(); ++row) {
+    response.add_points(PointsOf(decision, std::span(scores.probabilities).subspan(2 * row, 2)));
+  }
+  if (!scores.explanations.rows.empty())
+    RETURN_IF_ERROR(AddExplanations(version.model, table, scores, response));
   return AddLabels(version.model, scores.probabilities, response);
 }
 
 }  // namespace
 
 Workers* PredictCall::Prepare(const Request& request) {
-  return scoring_.Prepare(request.model(), CountRows(request.rows()));
+  return scoring_.Prepare(request.model(), CountRows(request.rows()), request.explain());
 }
 
 absl::Status PredictCall::Run(const Request& request, Response& response) {
@@ -54,8 +62,9 @@ absl::Status PredictCall::Run(const Request& request, Response& response) {
       [this, &request](Table& table) { return ReadRows(request.rows(), rows_before_, table); },
       [this, &response](const Table& table, const Scores& scores) {
         rows_before_ += table.rows;
-        return Answer(*scoring_.version(), scores, response);
-      });
+        return Answer(*scoring_.version(), table, scores, response);
+      },
+      request.explain());
 }
 
 }  // namespace scorenet

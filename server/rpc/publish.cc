@@ -22,12 +22,26 @@ absl::StatusOr<uint32_t> LiveNumber(Registry& registry, std::string_view name) {
   return live->version;
 }
 
-std::string ReasonToHoldBack(const VersionHandle& live, const Model& next, v1::Promotion promotion) {
-  if (promotion == v1::NEVER) return "the request held it back";
-  const std::string change =
-      live == nullptr || promotion == v1::ALWAYS ? "" : Incompatibility(live->model, next);
-  return change.empty() ? ""
-                        : fmt::format("it would break callers of version {}: {}", live->number(), change);
+absl::StatusOr<std::string> ReasonToHoldBack(const VersionHandle& live, const Trained& next,
+                                             const Destination& destination) {
+  if (destination.promotion == v1::NEVER) return "the request held it back";
+  if (destination.promotion == v1::ALWAYS || live == nullptr) return "";
+  if (const std::string change = Incompatibility(live->model, next.model); !change.empty()) {
+    return fmt::format("it would break callers of version {}: {}", live->number(), change);
+  }
+  if (destination.promotion != v1::IF_BETTER) return "";
+  const absl::StatusOr<double> rival = destination.log_loss_of(live->model);
+  // This reason is stored, so it must not quote a cell.
+  if (absl::IsInvalidArgument(rival.status())) {
+    return fmt::format("version {} cannot score the validation rows; evaluate it on them to see why",
+                       live->number());
+  }
+  RETURN_IF_ERROR(rival.status());
+  const double own = next.info.evaluation().log_loss();
+  return own < *rival
+             ? ""
+             : fmt::format("its log loss on the validation rows is {:.5f}, and that of version {} is {:.5f}",
+                           own, live->number(), *rival);
 }
 
 // ABORTED if `expected_live` is no longer the live version.
@@ -46,6 +60,7 @@ absl::Status Publish(Registry& registry, const Destination& destination, const T
 absl::Status Destination::Check() const {
   if (request_id.size() > limits::kRequestIdBytes)
     return Invalid("a request id has at most {} bytes", limits::kRequestIdBytes);
+  if (!v1::Promotion_IsValid(promotion)) return Invalid("the promotion is not one that this server knows");
   return CheckName(name);
 }
 
@@ -63,19 +78,20 @@ absl::StatusOr<VersionHandle> UsableLive(Registry& registry, std::string_view na
 }
 
 absl::Status PublishAsNew(Registry& registry, const Destination& destination, const Trained& trained,
-                          v1::Promotion promotion, v1::TrainResponse& response) {
+                          v1::TrainResponse& response) {
   absl::Status status;
   do {
     ASSIGN_OR_RETURN(const uint32_t live_number, LiveNumber(registry, destination.name));
     ASSIGN_OR_RETURN(const VersionHandle live, UsableLive(registry, destination.name));
-    status = Publish(registry, destination, trained, ReasonToHoldBack(live, trained.model, promotion),
+    ASSIGN_OR_RETURN(const std::string held_back, ReasonToHoldBack(live, trained, destination));
+    status = Publish(registry, destination, trained, held_back,
                      live != nullptr ? live->number() : live_number, response);
   } while (absl::IsAborted(status));
   return status;
 }
 
 absl::Status PublishAsSuccessor(Registry& registry, const Destination& destination, const ModelRef& parent,
-                                v1::Promotion promotion, v1::TrainResponse& response,
+                                v1::TrainResponse& response,
                                 const std::function<absl::StatusOr<Trained>(const Version&)>& derive) {
   absl::Status status;
   do {
@@ -83,13 +99,13 @@ absl::Status PublishAsSuccessor(Registry& registry, const Destination& destinati
     ASSIGN_OR_RETURN(const StoredVersion stored,
                      registry.store().Describe(
                          parent.alias == kLiveAlias && live != 0 ? ModelRef{parent.name, live} : parent));
-    ASSIGN_OR_RETURN(const VersionHandle version, registry.Resolve({parent.name, stored.version}));
+    ASSIGN_OR_RETURN(const VersionHandle version, registry.Resolve(ModelRef{parent.name, stored.version}));
     ASSIGN_OR_RETURN(Trained trained, derive(*version));
     trained.info.set_parent(version->number());
-    const bool is_aside = promotion == v1::IF_COMPATIBLE && version->number() != live;
-    const std::string held_back =
-        is_aside ? fmt::format("version {}, which it continues, is not live", version->number())
-                 : ReasonToHoldBack(nullptr, trained.model, promotion);
+    const bool is_aside = version->number() != live && destination.promotion != v1::ALWAYS;
+    ASSIGN_OR_RETURN(const std::string held_back,
+                     is_aside ? fmt::format("version {}, which it continues, is not live", version->number())
+                              : ReasonToHoldBack(version, trained, destination));
     status = Publish(registry, destination, trained, held_back, live, response);
   } while (absl::IsAborted(status));
   return status;

@@ -6,10 +6,13 @@
 
 namespace scorenet {
 
-// The name and request id of a call that makes a version.
+// Where a call's new version is to go.
 struct Destination {
   std::string name;
   std::string request_id;
+  v1::Promotion promotion = v1::IF_COMPATIBLE;
+  // For IF_BETTER: a model's log loss on the call's validation rows.
+  std::function<absl::StatusOr<double>(const Model&)> log_loss_of;
 
   absl::Status Check() const;
 };
@@ -18,14 +21,14 @@ struct Destination {
 absl::StatusOr<bool> AnswerRepeat(Registry& registry, const Destination& destination,
                                   v1::TrainResponse& response);
 
-// Stores a version, and makes it live if `promotion` says so of the version that is live at that moment.
+// Stores a version, and makes it live if the destination says so of the version that is live at that moment.
 absl::Status PublishAsNew(Registry& registry, const Destination& destination, const Trained& trained,
-                          v1::Promotion promotion, v1::TrainResponse& response);
+                          v1::TrainResponse& response);
 
 // Stores what `derive` makes of the version that `parent` points to. If that is the live one, the result
 // takes its place; and if another takes it first, `derive` runs again on that one, so no change is lost.
 absl::Status PublishAsSuccessor(Registry& registry, const Destination& destination, const ModelRef& parent,
-                                v1::Promotion promotion, v1::TrainResponse& response,
+                                v1::TrainResponse& response,
                                 const std::function<absl::StatusOr<Trained>(const Version&)>& derive);
 
 // The live version, or null if there is none or it is damaged, which must not stand in the way of a new one.

@@ -71,6 +71,8 @@ absl::Status ReadRecords(const google::protobuf::RepeatedPtrField<google::protob
   // [columns, rows]
   std::vector<const Value*> values;
   size_t columns = 0;
+  size_t cells = 0;
+  for (const google::protobuf::Struct& record : records) cells += record.fields_size();
   for (size_t row = 0; row < table.rows; ++row) {
     for (const auto& [name, value] : records[static_cast<int>(row)].fields()) {
       auto found = positions.find(name);
@@ -83,6 +85,13 @@ absl::Status ReadRecords(const google::protobuf::RepeatedPtrField<google::protob
         if (columns > limits::kFields || columns * table.rows > limits::kCellsInMessage) {
           return Exhausted("a message may have {} fields and {} cells", limits::kFields,
                            limits::kCellsInMessage);
+        }
+        // Each field takes a place in every row, so rows that mostly lack theirs would cost far more than was
+        // sent.
+        if (columns * table.rows > 8 * cells + 10'000) {
+          return Invalid(
+              "most of the rows' fields are absent from most rows; give every row the same fields, with null "
+              "for an unknown value");
         }
         values.resize(columns * table.rows);
       }

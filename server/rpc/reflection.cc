@@ -59,23 +59,24 @@ Answer AnswerTo(const Question& question) {
 template <typename Base>
 class Reflection final : public Base {
  public:
-  explicit Reflection(const Backend& backend) : backend_(backend) {}
+  explicit Reflection(Backend& backend) : backend_(backend) {}
 
   grpc::Status ServerReflectionInfo(grpc::ServerContext* context,
                                     grpc::ServerReaderWriter<Answer, Question>* stream) override {
-    return Visit(backend_, *context, MethodNamed("ServerReflectionInfo")).Serve([stream] {
-      for (Question question; stream->Read(&question);) stream->Write(AnswerTo(question));
+    return Visit(backend_, *context, MethodNamed("ServerReflectionInfo")).Serve([&] {
+      WatchedStream watched(backend_.stalls, *context, *stream);
+      for (Question question; watched.Read(question) != nullptr;) watched.Write(AnswerTo(question));
       return absl::OkStatus();
     });
   }
 
  private:
-  const Backend& backend_;
+  Backend& backend_;
 };
 
 }  // namespace
 
-std::vector<std::unique_ptr<grpc::Service>> MakeReflectionServices(const Backend& backend) {
+std::vector<std::unique_ptr<grpc::Service>> MakeReflectionServices(Backend& backend) {
   std::vector<std::unique_ptr<grpc::Service>> services;
   services.push_back(std::make_unique<Reflection<grpc::reflection::v1::ServerReflection::Service>>(backend));
   services.push_back(

@@ -10,6 +10,6 @@
 namespace scorenet {
 
 // gRPC's reflection service, under both of its names, for callers who may predict.
-std::vector<std::unique_ptr<grpc::Service>> MakeReflectionServices(const Backend& backend);
+std::vector<std::unique_ptr<grpc::Service>> MakeReflectionServices(Backend& backend);
 
 }  // namespace scorenet

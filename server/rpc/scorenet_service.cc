@@ -1,9 +1,12 @@
 #include "server/rpc/scorenet_service.h"
 
+#include "server/base/limits.h"
 #include "server/base/machine.h"
+#include "server/registry/archive.h"
 #include "server/rpc/calls.h"
 #include "server/rpc/catalogue.h"
 #include "server/rpc/evaluate_call.h"
+#include "server/rpc/making_calls.h"
 #include "server/rpc/predict_call.h"
 #include "server/rpc/visit.h"
 
@@ -34,43 +37,40 @@ std::string ChangeOf(const v1::SetAliasRequest& request, const v1::SetAliasRespo
 }
 
 template <typename Request>
-using TrainingHandler = absl::Status (*)(Backend&, const Incoming<Request>&, Monitor&, v1::TrainResponse&);
-
-template <typename Request>
 absl::Status RunTraining(Backend& backend, grpc::ServerContext& context, const Visit& visit,
-                         TrainingHandler<Request> handle, const Incoming<Request>& incoming, Monitor& monitor,
+                         const Incoming<Request>& incoming, Monitor& monitor,
                          const std::function<void()>& tick, v1::TrainResponse& response) {
   absl::Status status = backend.trainings.WhileOpen([&] {
     return RunWatched(
-        context, monitor, [&] { return handle(backend, incoming, monitor, response); }, tick);
+        context, monitor, [&] { return MakeVersion(backend, incoming, monitor, response); }, tick);
   });
   ReleaseFreeMemory();
   if (!status.ok()) return status;
   visit.LogChange(ChangeOf(incoming, response));
-  if (backend.metrics != nullptr)
+  if (backend.metrics != nullptr && monitor.rows() > 0)
     backend.metrics->CountTraining(monitor.rows(), response.info().training().seconds());
   return status;
 }
 
 template <typename Request>
 grpc::Status ServeUnaryTraining(Backend& backend, grpc::ServerContext& context, Method method,
-                                TrainingHandler<Request> handle, const Request* request,
-                                v1::TrainResponse& response) {
+                                const Request* request, v1::TrainResponse& response) {
   Visit visit(backend, context, method);
   Monitor monitor;
   const Incoming<Request> incoming{[&] { return std::exchange(request, nullptr); },
                                    [&] { return !context.IsCancelled(); }};
   return visit.Serve([&] {
     return RunTraining(
-        backend, context, visit, handle, incoming, monitor, [] {}, response);
+        backend, context, visit, incoming, monitor, [] {}, response);
   });
 }
 
 template <typename Request>
 grpc::Status ServeStreamedTraining(Backend& backend, grpc::ServerContext& context, Method method,
-                                   TrainingHandler<Request> handle,
-                                   ScorenetService::TrainingStream<Request>& stream) {
+
+                                   ScorenetService::TrainingStream<Request>& raw) {
   Visit visit(backend, context, method);
+  WatchedStream stream(backend.stalls, context, raw);
   Monitor monitor;
   std::mutex writing;
   const auto send_progress = [&] {
@@ -83,12 +83,12 @@ grpc::Status ServeStreamedTraining(Backend& backend, grpc::ServerContext& contex
   };
   Request message;
   // A write fails once the call is cancelled, even if the context has not heard of it yet.
-  const Incoming<Request> incoming{[&] { return stream.Read(&message) ? &message : nullptr; },
+  const Incoming<Request> incoming{[&] { return stream.Read(message); },
                                    [&] { return send_progress() && !context.IsCancelled(); }};
   return visit.Serve([&] {
     v1::TrainEvent last;
-    RETURN_IF_ERROR(RunTraining(backend, context, visit, handle, incoming, monitor, send_progress,
-                                *last.mutable_result()));
+    RETURN_IF_ERROR(
+        RunTraining(backend, context, visit, incoming, monitor, send_progress, *last.mutable_result()));
     stream.Write(last);
     return absl::OkStatus();
   });
@@ -109,11 +109,58 @@ grpc::Status ScorenetService::Catalogue(Method method, Context& context, const R
 
 grpc::Status ScorenetService::Train(Context* context, const v1::TrainRequest* request,
                                     v1::TrainResponse* response) {
-  return ServeUnaryTraining(backend_, *context, MethodNamed("Train"), HandleTrain, request, *response);
+  return ServeUnaryTraining(backend_, *context, MethodNamed("Train"), request, *response);
 }
 
 grpc::Status ScorenetService::TrainStream(Context* context, TrainingStream<v1::TrainRequest>* stream) {
-  return ServeStreamedTraining(backend_, *context, MethodNamed("TrainStream"), HandleTrain, *stream);
+  return ServeStreamedTraining(backend_, *context, MethodNamed("TrainStream"), *stream);
+}
+
+grpc::Status ScorenetService::Update(Context* context, const v1::UpdateRequest* request,
+                                     v1::TrainResponse* response) {
+  return ServeUnaryTraining(backend_, *context, MethodNamed("Update"), request, *response);
+}
+
+grpc::Status ScorenetService::UpdateStream(Context* context, TrainingStream<v1::UpdateRequest>* stream) {
+  return ServeStreamedTraining(backend_, *context, MethodNamed("UpdateStream"), *stream);
+}
+
+grpc::Status ScorenetService::ImportModel(Context* context,
+                                          grpc::ServerReader<v1::ImportModelRequest>* reader,
+                                          v1::TrainResponse* response) {
+  Visit visit(backend_, *context, MethodNamed("ImportModel"));
+  WatchedStream stream(backend_.stalls, *context, *reader);
+  v1::ImportModelRequest message;
+  const Incoming<v1::ImportModelRequest> incoming{[&] { return stream.Read(message); },
+                                                  [&] { return !context->IsCancelled(); }};
+  Monitor monitor;
+  return visit.Serve([&] {
+    return RunTraining(
+        backend_, *context, visit, incoming, monitor, [] {}, *response);
+  });
+}
+
+grpc::Status ScorenetService::ExportModel(Context* context, const v1::ExportModelRequest* request,
+                                          grpc::ServerWriter<v1::ModelBytes>* writer) {
+  Visit visit(backend_, *context, MethodNamed("ExportModel"));
+  WatchedStream stream(backend_.stalls, *context, *writer);
+  const auto send = [&] {
+    ASSIGN_OR_RETURN(const VersionHandle version, backend_.registry.Resolve(request->model()));
+    visit.LogChange(fmt::format("exported {}@{}", version->info.model(), version->number()));
+    const std::string archive = ToArchive(version->info, version->model);
+    v1::ModelBytes piece;
+    for (size_t at = 0; at < archive.size(); at += limits::kMegabyte) {
+      piece.set_data(archive.substr(at, limits::kMegabyte));
+      if (!stream.Write(piece)) return absl::CancelledError("the caller has gone");
+    }
+    return absl::OkStatus();
+  };
+  return visit.Serve([&] { return backend_.trainings.WhileOpen(send); });
+}
+
+grpc::Status ScorenetService::GetDrift(Context* context, const v1::GetDriftRequest* request,
+                                       v1::Drift* response) {
+  return Catalogue(MethodNamed("GetDrift"), *context, *request, *response);
 }
 
 grpc::Status ScorenetService::PredictStream(
@@ -122,10 +169,11 @@ grpc::Status ScorenetService::PredictStream(
     PredictCall call(backend_);
     v1::PredictRequest request;
     v1::PredictResponse response;
-    while (stream->Read(&request)) {
+    WatchedStream watched(backend_.stalls, *context, *stream);
+    while (watched.Read(request) != nullptr) {
       response.Clear();
       RETURN_IF_ERROR(call.Run(request, response));
-      if (!stream->Write(response)) return absl::CancelledError("the caller has gone");
+      if (!watched.Write(response)) return absl::CancelledError("the caller has gone");
     }
     return absl::OkStatus();
   });
@@ -134,7 +182,8 @@ grpc::Status ScorenetService::PredictStream(
 grpc::Status ScorenetService::Evaluate(Context* context, grpc::ServerReader<v1::EvaluateRequest>* reader,
                                        v1::EvaluateResponse* response) {
   v1::EvaluateRequest message;
-  const Incoming<v1::EvaluateRequest> incoming{[&] { return reader->Read(&message) ? &message : nullptr; }};
+  WatchedStream stream(backend_.stalls, *context, *reader);
+  const Incoming<v1::EvaluateRequest> incoming{[&] { return stream.Read(message); }};
   Monitor monitor;
   return Visit(backend_, *context, MethodNamed("Evaluate")).Serve([&] {
     return backend_.trainings.WhileOpen([&] {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "scorenet/v1/scorenet.grpc.pb.h"
-#include "server/rpc/train_call.h"
+#include "server/rpc/backend.h"
 
 namespace scorenet {
 
@@ -16,6 +16,14 @@ class ScorenetService final : public v1::Scorenet::WithRawMethod_Predict<v1::Sco
 
   grpc::Status Train(Context* context, const v1::TrainRequest* request, v1::TrainResponse* response) override;
   grpc::Status TrainStream(Context* context, TrainingStream<v1::TrainRequest>* stream) override;
+  grpc::Status Update(Context* context, const v1::UpdateRequest* request,
+                      v1::TrainResponse* response) override;
+  grpc::Status UpdateStream(Context* context, TrainingStream<v1::UpdateRequest>* stream) override;
+  grpc::Status ImportModel(Context* context, grpc::ServerReader<v1::ImportModelRequest>* reader,
+                           v1::TrainResponse* response) override;
+  grpc::Status ExportModel(Context* context, const v1::ExportModelRequest* request,
+                           grpc::ServerWriter<v1::ModelBytes>* writer) override;
+  grpc::Status GetDrift(Context* context, const v1::GetDriftRequest* request, v1::Drift* response) override;
   grpc::Status PredictStream(
       Context* context, grpc::ServerReaderWriter<v1::PredictResponse, v1::PredictRequest>* stream) override;
   grpc::Status Evaluate(Context* context, grpc::ServerReader<v1::EvaluateRequest>* reader,

@@ -21,7 +21,9 @@ size_t WorkPerRow(const Model& model) {
 
 size_t BytesIn(const Table& table, const Scores& scores) {
   size_t bytes = (table.dense.size() + scores.probabilities.size()) * sizeof(float) +
-                 table.sparse.entries().size_bytes();
+                 table.sparse.entries().size_bytes() +
+                 scores.explanations.contributions.size() * sizeof(Contribution) +
+                 scores.notes.warnings.size() * sizeof(Warning);
   for (const Column& column : table.columns) bytes += column.text.size() + column.size() * sizeof(double);
   return bytes;
 }
@@ -33,25 +35,26 @@ absl::Status AnswerTooLarge() {
                    limits::kAnswerBytes / limits::kMegabyte);
 }
 
-Workers* Scoring::Prepare(const std::string& reference, size_t rows) {
+Workers* Scoring::Prepare(const std::string& reference, size_t rows, bool explains) {
   const absl::StatusOr<ModelRef> ref = ModelRef::Parse(reference);
   if (!ref.ok()) return nullptr;
   version_ = backend_.registry.Find(*ref);
   is_prepared_ = version_ != nullptr;
   if (!is_prepared_) return &backend_.loaders;
-  return IsSlight(rows) ? nullptr : &backend_.scorers;
+  return IsSlight(rows, explains) ? nullptr : &backend_.scorers;
 }
 
 absl::Status Scoring::Choose(const std::string& reference) {
   if (std::exchange(is_prepared_, false)) return absl::OkStatus();
-  ASSIGN_OR_RETURN(const ModelRef ref, ModelRef::Parse(reference));
-  ASSIGN_OR_RETURN(version_, backend_.registry.Resolve(ref));
+  ASSIGN_OR_RETURN(version_, backend_.registry.Resolve(reference));
   return absl::OkStatus();
 }
 
-bool Scoring::IsSlight(size_t rows) const { return rows * WorkPerRow(version_->model) <= kSlightWork; }
+bool Scoring::IsSlight(size_t rows, bool explains) const {
+  return rows * (explains ? 5 : 1) * WorkPerRow(version_->model) <= kSlightWork;
+}
 
-absl::Status Scoring::Run(const Reader& read, const Writer& write) {
+absl::Status Scoring::Run(const Reader& read, const Writer& write, bool explains) {
   thread_local struct {
     Table table;
     Scores scores;
@@ -65,8 +68,9 @@ absl::Status Scoring::Run(const Reader& read, const Writer& write) {
   if (table.rows == 0) return Invalid("there are no rows");
   const Model& model = version_->model;
   if (table.rows * model.classes.names.size() * sizeof(float) > limits::kAnswerBytes) return AnswerTooLarge();
-  RETURN_IF_ERROR(
-      Score(model, table, table.rows == 1 || IsSlight(table.rows) ? nullptr : &backend_.scorers, scores));
+  Workers* const workers = table.rows == 1 || IsSlight(table.rows, explains) ? nullptr : &backend_.scorers;
+  RETURN_IF_ERROR(Score(model, table, workers, scores, explains ? &version_->explainer() : nullptr));
+  backend_.registry.traffic().Count(*version_, scores);
   if (backend_.metrics != nullptr) backend_.metrics->CountRows(table.rows, scores.notes.warnings.size());
   return write(table, scores);
 }

@@ -37,10 +37,19 @@ absl::StatusOr<std::unique_ptr<Registry>> OpenRegistry(const ServerOptions& opti
   return Registry::Open(std::move(store));
 }
 
-void Configure(grpc::ServerBuilder& builder) {
+std::chrono::milliseconds FromSeconds(double seconds) {
+  return std::chrono::milliseconds(static_cast<int64_t>(seconds * 1000));
+}
+
+void Configure(size_t memory_bytes, grpc::ServerBuilder& builder) {
   // By default a second server would share the port, and get half of the calls.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
-  builder.SetMaxReceiveMessageSize(limits::kMessageBytes);
+  // A message of empty rows takes about 30 times its size once it is parsed.
+  builder.SetMaxReceiveMessageSize(
+      static_cast<int>(std::clamp(memory_bytes / 32, 4 * limits::kMegabyte, limits::kMessageBytes)));
+  // Older gRPC inflates a message, up to a thousandfold, before it looks at its size.
+  for (const auto algorithm : {GRPC_COMPRESS_DEFLATE, GRPC_COMPRESS_GZIP})
+    builder.SetCompressionAlgorithmSupportStatus(algorithm, false);
   // Pings find a client that has vanished, which would otherwise hold its stream for good.
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 30'000);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 20'000);
@@ -49,7 +58,7 @@ void Configure(grpc::ServerBuilder& builder) {
   builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, 1'024);
   builder.AddChannelArgument(GRPC_ARG_ENABLE_CHANNELZ, 0);
   grpc::ResourceQuota quota;
-  quota.SetMaxThreads(limits::kBlockingCalls);
+  quota.SetMaxThreads(limits::kBlockingCalls).Resize(std::max(memory_bytes / 4, 2 * limits::kMessageBytes));
   builder.SetResourceQuota(quota);
 }
 
@@ -63,10 +72,10 @@ absl::Status CannotListen(const std::string& address) {
 class RunningServer final : public Server {
  public:
   RunningServer(std::unique_ptr<Registry> registry, Access access, size_t threads, size_t memory_bytes,
-                double stop_seconds)
-      : stop_time_(static_cast<int64_t>(stop_seconds * 1000)),
+                const ServerOptions& options)
+      : stop_time_(FromSeconds(options.stop_seconds)),
         registry_(std::move(registry)),
-        backend_(*registry_, std::move(access), threads, memory_bytes) {}
+        backend_(*registry_, std::move(access), threads, memory_bytes, FromSeconds(options.stall_seconds)) {}
 
   ~RunningServer() override {
     if (server_ == nullptr) return;
@@ -78,14 +87,14 @@ class RunningServer final : public Server {
     queues_->Stop();
   }
 
-  absl::Status Listen(const ServerOptions& options) {
+  absl::Status Listen(const ServerOptions& options, size_t memory_bytes) {
     ASSIGN_OR_RETURN(const auto credentials, CredentialsFor(options));
     if (!options.metrics.empty()) {
       ASSIGN_OR_RETURN(backend_.metrics, Metrics::Serve(options.metrics, backend_));
     }
     grpc::EnableDefaultHealthCheckService(true);
     grpc::ServerBuilder builder;
-    Configure(builder);
+    Configure(memory_bytes, builder);
     int port = 0;
     builder.AddListeningPort(options.listen, credentials, &port);
     builder.RegisterService(&scorenet_).RegisterService(&inference_);
@@ -146,9 +155,9 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& optio
   const size_t threads = options.threads != 0 ? options.threads : machine.cpus;
   const size_t memory_bytes =
       options.memory_mb != 0 ? options.memory_mb * limits::kMegabyte : machine.memory_bytes;
-  auto server = std::make_unique<RunningServer>(std::move(registry), std::move(access), threads, memory_bytes,
-                                                options.stop_seconds);
-  RETURN_IF_ERROR(server->Listen(options));
+  auto server =
+      std::make_unique<RunningServer>(std::move(registry), std::move(access), threads, memory_bytes, options);
+  RETURN_IF_ERROR(server->Listen(options, memory_bytes));
   spdlog::info("serving {} models on {} with {} threads and {} MB", models, server->address(), threads,
                memory_bytes / limits::kMegabyte);
   return server;

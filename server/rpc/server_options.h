@@ -18,6 +18,7 @@ struct ServerOptions {
   size_t threads = 0;
   size_t memory_mb = 0;
   double stop_seconds = 8;
+  double stall_seconds = 600;
 
   // Paths of PEM files.
   std::string tls_cert;

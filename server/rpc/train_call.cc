@@ -1,9 +1,7 @@
-#include "server/rpc/train_call.h"
+// MakeVersion of making_calls.h, for Train.
 
-#include <algorithm>
-
-#include "server/rpc/publish.h"
-#include "server/rpc/tables.h"
+#include "server/features/word_vectors.h"
+#include "server/rpc/intake.h"
 #include "server/training/settings.h"
 
 namespace scorenet {
@@ -23,16 +21,14 @@ absl::Status AddWordVectors(const v1::WordVectors& message, WordVectorsBuilder& 
 
 class TrainCall {
  public:
-  TrainCall(Backend& backend, Monitor& monitor)
-      : backend_(backend), monitor_(monitor), validation_(monitor) {}
+  static constexpr bool kTakesReference = false;
+
+  explicit TrainCall(Making& making) : making_(making) {}
 
   absl::Status Start(const v1::TrainRequest& first) {
-    if (!v1::Promotion_IsValid(first.promotion()))
-      return Invalid("the promotion is not one that this server knows");
-    promotion_ = first.promotion();
     RETURN_IF_ERROR(CheckSettings(first.settings()));
     ASSIGN_OR_RETURN(given_, Declarations::From(first.settings()));
-    ASSIGN_OR_RETURN(parent_, UsableLive(backend_.registry, first.model()));
+    ASSIGN_OR_RETURN(parent_, UsableLive(making_.backend.registry, first.model()));
     const std::vector<std::string> reset(first.reset().begin(), first.reset().end());
     inherits_word_vectors_ =
         parent_ != nullptr &&
@@ -41,81 +37,48 @@ class TrainCall {
         settings_,
         Inherit(first.settings(), parent_ != nullptr ? parent_->info.settings() : v1::Settings(), reset));
     RETURN_IF_ERROR(CheckSettings(settings_));
-    ASSIGN_OR_RETURN(Declarations declarations, Declarations::From(settings_));
-    rows_.emplace(LabelReader(settings_), std::move(declarations), monitor_);
+    ASSIGN_OR_RETURN(intake_, Intake::Open(making_, settings_, {}));
     return absl::OkStatus();
   }
 
   absl::Status Add(const v1::TrainRequest& message) {
+    if (messages_++ > 0 && message.has_settings())
+      return Invalid("only the first message of a stream may have settings");
     RETURN_IF_ERROR(AddWordVectors(message.word_vectors(), word_vectors_));
-    Table table;
-    if (const absl::Status read = ReadLabelledRows(message.validation(), validation_.rows(), table);
-        !read.ok())
-      return InValidationRows(read);
-    if (table.rows > 0) RETURN_IF_ERROR(validation_.Add(table));
-    RETURN_IF_ERROR(ReadLabelledRows(message.rows(), monitor_.rows(), table));
-    if (monitor_.rows() == 0 && table.rows > 0) {
-      // Only what this request says is checked: an inherited setting may name a field that has since gone.
-      std::vector<std::string_view> fields;
-      for (const Column& column : table.columns) fields.emplace_back(column.name);
-      RETURN_IF_ERROR(given_.CheckNames(fields));
-    }
-    monitor_.AddRows(table.rows);
-    return rows_->Add(std::move(table));
+    // Only what this request says is checked: an inherited setting may name a field that has since gone.
+    return intake_->Add(message.rows(), message.validation(), given_);
   }
 
-  absl::StatusOr<Trained> Train() {
-    TrainingJob job{settings_, *rows_, validation_};
+  absl::Status Finish(v1::TrainResponse& response) {
+    RETURN_IF_ERROR(intake_->Close());
+    TrainingJob job = intake_->Job(settings_);
     if (!word_vectors_.empty()) {
       job.word_vectors = word_vectors_.Finish();
     } else if (inherits_word_vectors_) {
       job.word_vectors = parent_->model.encoder->stored().word_vectors();
     }
-    ASSIGN_OR_RETURN(Trained trained, scorenet::Train(std::move(job), {backend_.trainers, monitor_,
-                                                                       backend_.memory_for_a_training}));
+    ASSIGN_OR_RETURN(Trained trained, Train(std::move(job), making_.resources()));
     trained.info.set_parent(parent_ != nullptr ? parent_->number() : 0);
-    return trained;
+    RETURN_IF_ERROR(making_.StartStoring());
+    return PublishAsNew(making_.backend.registry, making_.destination, trained, response);
   }
 
-  v1::Promotion promotion() const { return promotion_; }
-
  private:
-  Backend& backend_;
-  Monitor& monitor_;
-  v1::Promotion promotion_ = v1::IF_COMPATIBLE;
+  Making& making_;
+  size_t messages_ = 0;
   VersionHandle parent_;
   bool inherits_word_vectors_ = false;
   Declarations given_;
   v1::Settings settings_;
-  std::optional<TrainingSet> rows_;
-  Spool validation_;
+  std::unique_ptr<Intake> intake_;
   WordVectorsBuilder word_vectors_;
 };
 
 }  // namespace
 
-absl::Status HandleTrain(Backend& backend, const Incoming<v1::TrainRequest>& incoming, Monitor& monitor,
+absl::Status MakeVersion(Backend& backend, const Incoming<v1::TrainRequest>& incoming, Monitor& monitor,
                          v1::TrainResponse& response) {
-  const v1::TrainRequest* message = incoming.next();
-  if (message == nullptr) return Invalid("the stream has no messages");
-  const Destination destination{message->model(), message->request_id()};
-  RETURN_IF_ERROR(destination.Check());
-  ASSIGN_OR_RETURN(const bool is_repeat, AnswerRepeat(backend.registry, destination, response));
-  if (is_repeat) return absl::OkStatus();
-  TrainCall call(backend, monitor);
-  RETURN_IF_ERROR(call.Start(*message));
-  RETURN_IF_ERROR(call.Add(*message));
-  while ((message = incoming.next()) != nullptr) {
-    if (message->has_settings()) return Invalid("only the first message of a stream may have settings");
-    RETURN_IF_ERROR(call.Add(*message));
-  }
-  monitor.Start("waiting");
-  return backend.trainings.InTurn(monitor, [&] {
-    ASSIGN_OR_RETURN(const Trained trained, call.Train());
-    monitor.Start("storing");
-    if (!incoming.is_awaited()) return absl::CancelledError("the training was cancelled");
-    return PublishAsNew(backend.registry, destination, trained, call.promotion(), response);
-  });
+  return RunMaking<TrainCall>(backend, incoming, monitor, response);
 }
 
 }  // namespace scorenet

@@ -20,6 +20,9 @@ constexpr std::array kTables = {
     "start BIGINT NOT NULL, bytes BYTEA NOT NULL, PRIMARY KEY (name, version, start))",
     "CREATE TABLE IF NOT EXISTS scorenet_aliases (name TEXT NOT NULL, alias TEXT NOT NULL, "
     "version BIGINT NOT NULL, PRIMARY KEY (name, alias))",
+    "CREATE TABLE IF NOT EXISTS scorenet_traffic (name TEXT NOT NULL, version BIGINT NOT NULL, "
+    "hour BIGINT NOT NULL, replica BIGINT NOT NULL, counts BYTEA NOT NULL, PRIMARY KEY (name, version, hour, "
+    "replica))",
 };
 
 absl::Status CreateTables(sql::Session& session) {

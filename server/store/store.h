@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -39,8 +40,16 @@ struct StoredModel {
   Aliases aliases;
 };
 
-// Versions and aliases, as bytes and numbers. Each change is one transaction, durable when it returns.
-// Thread-safe, and any number of stores may share a database.
+// All that one replica has counted of a version's traffic in an hour since 1970.
+struct StoredTraffic {
+  std::string name;
+  uint32_t version;
+  int64_t hour;
+  std::string counts;
+};
+
+// Versions, aliases and traffic, as bytes and numbers. Each change is one transaction, durable when it
+// returns. Thread-safe, and any number of stores may share a database.
 class Store {
  public:
   static absl::StatusOr<std::unique_ptr<Store>> Open(sql::Connector connector);
@@ -75,6 +84,13 @@ class Store {
   // Newest first.
   absl::StatusOr<std::vector<StoredVersion>> ListVersions(std::string_view name, uint32_t below,
                                                           uint32_t limit);
+
+  // Replaces the replica's earlier counts, so a repeat adds nothing. Those of deleted versions are dropped.
+  absl::Status SaveTraffic(int64_t replica, std::span<const StoredTraffic> traffic);
+  absl::Status ForgetTraffic(int64_t before_hour);
+  // The counts of every replica, in no order.
+  absl::StatusOr<std::vector<std::string>> ReadTraffic(std::string_view name, uint32_t version,
+                                                       int64_t first_hour);
 
  private:
   explicit Store(sql::Connector connector) : database_(std::move(connector)) {}

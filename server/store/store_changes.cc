@@ -40,7 +40,7 @@ absl::StatusOr<uint32_t> TakeNumber(sql::Session& session, std::string_view name
 
 // Deletes the versions from `low` to `high`. The name's last number stays, so that none is used again.
 absl::Status DeleteVersions(sql::Session& session, std::string_view name, uint32_t low, uint32_t high) {
-  for (const char* table : {"scorenet_aliases", "scorenet_chunks", "scorenet_versions"}) {
+  for (const char* table : {"scorenet_aliases", "scorenet_chunks", "scorenet_traffic", "scorenet_versions"}) {
     RETURN_IF_ERROR(
         session.Do(fmt::format("DELETE FROM {} WHERE name = $1 AND version BETWEEN $2 AND $3", table).c_str(),
                    {name, low, high}));

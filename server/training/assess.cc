@@ -1,5 +1,8 @@
 #include "server/training/assess.h"
 
+#include <bit>
+
+#include "server/base/hash.h"
 #include "server/training/decide.h"
 #include "server/training/folds.h"
 
@@ -28,19 +31,40 @@ absl::StatusOr<Assessment> FromValidation(const Model& model, const v1::Settings
   return InValidationRows(assessment.status());
 }
 
-absl::Status Conclude(const TrainingJob& job, Assessment held_out, Workers& workers, Trained& trained) {
+absl::Status Conclude(const TrainingJob& job, const Assessment& held_out, Threshold threshold,
+                      Workers& workers, Trained& trained) {
   Model& model = trained.model;
   trained.info.set_validated(job.validation.rows() > 0);
-  ASSIGN_OR_RETURN(const Assessment assessment,
-                   trained.info.validated() ? FromValidation(model, job.settings, job.validation, workers)
-                                            : std::move(held_out));
-  RecordRecalls(assessment.scored(), model.statistics);
-  ASSIGN_OR_RETURN(model.decision, Decide(job.settings, model));
+  ASSIGN_OR_RETURN(
+      const Assessment validated,
+      trained.info.validated() ? FromValidation(model, job.settings, job.validation, workers) : Assessment());
+  const Assessment& assessment = trained.info.validated() ? validated : held_out;
+  if (threshold == Threshold::kChoose) {
+    RecordRecalls(assessment.scored(), model.statistics);
+    ASSIGN_OR_RETURN(model.decision, Decide(job.settings, model));
+  }
   *trained.info.mutable_evaluation() = assessment.Evaluate(model);
-  *trained.info.mutable_settings() = job.settings;
-  trained.info.mutable_settings()->set_seed(job.settings.seed());
   Describe(model, trained.info);
   return absl::OkStatus();
+}
+
+void RecordTraining(const TrainingSet& rows, const Targets& targets, const std::vector<EpochLoss>& curve,
+                    std::chrono::steady_clock::time_point start, v1::TrainingInfo& training) {
+  training.set_seconds(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+  training.clear_learning_curve();
+  training.set_rows(targets.rows());
+  training.set_unlabelled_rows(rows.unlabelled_rows());
+  uint64_t fingerprint = rows.fingerprint();
+  for (const uint32_t label : targets.labels) fingerprint = Combine(fingerprint, label);
+  for (const bool flag : targets.flags) fingerprint = Combine(fingerprint, flag ? 1 : 0);
+  for (const float weight : targets.weights)
+    fingerprint = Combine(fingerprint, std::bit_cast<uint32_t>(weight));
+  training.set_fingerprint(fmt::format("{:016x}", fingerprint));
+  for (const EpochLoss& loss : curve) {
+    v1::EpochLoss& point = *training.add_learning_curve();
+    point.set_training(loss.training);
+    point.set_held_out(loss.held_out);
+  }
 }
 
 void Describe(const Model& model, v1::VersionInfo& info) {

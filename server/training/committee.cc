@@ -45,25 +45,6 @@ class Turns {
 
 }  // namespace
 
-absl::Status CheckMemory(const Recipe& recipe, const InputLayout& layout, size_t outputs,
-                         size_t memory_bytes) {
-  // The weights, their gradient, two moments, the average, the best average and a transposed copy.
-  constexpr double kCopies = 7;
-  const double bytes_per_float = sizeof(float) * static_cast<double>(recipe.members);
-  const double stored = CountFloats(recipe.architecture, layout, outputs) * bytes_per_float;
-  auto units = static_cast<double>(layout.dense + outputs);
-  for (const uint32_t layer : recipe.architecture.hidden) units += static_cast<double>(Padded(layer));
-  const double needed =
-      kCopies * stored + 2 * units * static_cast<double>(recipe.batch_rows) * bytes_per_float;
-  if (needed <= static_cast<double>(memory_bytes) && stored <= limits::kModelBytes / 2.0)
-    return absl::OkStatus();
-  return Exhausted(
-      "the network is too large: it has {:.0f} MB of weights (the limit is {}) and needs {:.0f} MB to train "
-      "(the server allows {}); use fewer units or members, or smaller batches",
-      stored / limits::kMegabyte, limits::kModelBytes / 2 / limits::kMegabyte, needed / limits::kMegabyte,
-      memory_bytes / limits::kMegabyte);
-}
-
 absl::StatusOr<std::vector<TrainedMember>> TrainMembers(const Lesson& lesson, const Recipe& recipe,
                                                         std::vector<Split> splits,
                                                         const Resources& resources) {
@@ -72,7 +53,7 @@ absl::StatusOr<std::vector<TrainedMember>> TrainMembers(const Lesson& lesson, co
   resources.workers.ForEach(std::min(members.size(), resources.workers.size()), [&](size_t /*worker*/) {
     while (const std::optional<size_t> turn = turns.Take()) {
       std::optional<Member>& member = members[*turn];
-      if (!member) member.emplace(lesson, recipe, std::move(splits[*turn]), Random(recipe.seed, *turn + 1));
+      if (!member) member.emplace(lesson, recipe, std::move(splits[*turn]), *turn);
       const absl::Status status = member->RunEpoch(resources.monitor);
       resources.monitor.Report(static_cast<double>(member->epochs_run()) /
                                static_cast<double>(recipe.epochs));

@@ -7,10 +7,6 @@
 
 namespace scorenet {
 
-// RESOURCE_EXHAUSTED if the recipe's members cannot be trained in `memory_bytes`, or stored.
-absl::Status CheckMemory(const Recipe& recipe, const InputLayout& layout, size_t outputs,
-                         size_t memory_bytes);
-
 // Trains a member on each split, side by side. The result does not depend on the threads.
 absl::StatusOr<std::vector<TrainedMember>> TrainMembers(const Lesson& lesson, const Recipe& recipe,
                                                         std::vector<Split> splits,

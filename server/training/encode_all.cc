@@ -7,6 +7,7 @@ namespace scorenet {
 namespace {
 
 constexpr size_t kPartRows = 256;
+constexpr size_t kBinnedVectors = 10'000;
 
 struct Part {
   EncodedRows rows;
@@ -40,6 +41,7 @@ absl::StatusOr<EncodedSet> EncodeAll(const Encoder& encoder, const Spool& spool,
   EncodedSet set;
   set.inputs.Clear(encoder.layout());
   std::vector<Part> parts(resources.workers.size());
+  for (Part& part : parts) part.notes.binned_vector_stride = 1 + spool.rows() / kBinnedVectors;
   RETURN_IF_ERROR(spool.ForEach([&](const Table& table) -> absl::Status {
     for (size_t first = 0; first < table.rows; first += parts.size() * kPartRows) {
       const size_t rows = std::min(table.rows - first, parts.size() * kPartRows);

@@ -141,6 +141,11 @@ class Learner {
     const Matrix network_logits = SelectRows(logits_, learned_.held_out);
     std::vector<View> views = {{&network_logits, 1, kLeastSlope}};
     for (size_t v = 0; v < kWideViews; ++v) views.push_back({&wide_logits[v], kWidePriorWeights[v], 0});
+    Matrix inherited_logits;
+    if (lesson_.start != nullptr) {
+      inherited_logits = WideLogits(problem.rows, learned_.held_out, lesson_.start->wide);
+      views.push_back({&inherited_logits, lesson_.start->calibration.slopes[0], 0});
+    }
     const Mixture mixture = rows() < kFewRows ? FitMixture(views, calibration_targets, {})
                                               : FitMixture(views, calibration_targets, learned_.held_out);
     learned_.held_out_logits = mixture.Apply(views);
@@ -152,11 +157,12 @@ class Learner {
   void MergeViews(const WideWeights& views, const Mixture& mixture) {
     learned_.ensemble.calibration = {mixture.weights[0], mixture.shifts};
     Matrix& wide = learned_.ensemble.wide = Matrix(lesson_.layout.wide, outputs());
-    for (size_t v = 0; v < kWideViews; ++v) {
+    for (size_t v = 0; v + 1 < mixture.weights.size(); ++v) {
+      const Matrix& view = v < kWideViews ? views[v] : lesson_.start->wide;
       std::vector<float> weights(outputs());
       std::ranges::transform(mixture.weights[v + 1], mixture.weights[0], weights.begin(), std::divides());
       for (size_t input = 0; input < wide.rows(); ++input) {
-        for (size_t k = 0; k < weights.size(); ++k) wide[input][k] += weights[k] * views[v][input][k];
+        for (size_t k = 0; k < weights.size(); ++k) wide[input][k] += weights[k] * view[input][k];
       }
     }
   }

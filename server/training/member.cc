@@ -52,7 +52,6 @@ std::vector<float> PriorLogits(const Targets& targets, std::span<const uint32_t>
 
 void ForwardRows(const Network& network, const EncodedRows& inputs, std::span<const uint32_t> rows,
                  Matrix& logits) {
-  constexpr size_t kBlockRows = 96;
   EncodedRows block;
   Pass pass;
   logits.Reshape(rows.size(), network.outputs());
@@ -62,13 +61,15 @@ void ForwardRows(const Network& network, const EncodedRows& inputs, std::span<co
   }
 }
 
-Member::Member(const Lesson& lesson, const Recipe& recipe, Split split, Random random)
+Member::Member(const Lesson& lesson, const Recipe& recipe, Split split, size_t position)
     : lesson_(lesson),
       recipe_(recipe),
       rows_(std::move(split.training)),
-      random_(random),
-      network_(Start(lesson, recipe, rows_, random_)),
-      optimizer_(recipe.method, recipe.penalties, lesson.layout, lesson.statistics, network_),
+      random_(recipe.seed, position + 1),
+      network_(lesson.start != nullptr ? lesson.start->members[position % lesson.start->members.size()]
+                                       : Start(lesson, recipe, rows_, random_)),
+      optimizer_(recipe.method, recipe.penalties, lesson.layout, lesson.statistics, network_,
+                 lesson.start != nullptr),
       average_(network_),
       result_{.held_out = std::move(split.held_out)} {}
 

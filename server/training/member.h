@@ -6,6 +6,7 @@
 #include "server/base/monitor.h"
 #include "server/base/random.h"
 #include "server/base/status.h"
+#include "server/network/ensemble.h"
 #include "server/network/pass.h"
 #include "server/training/folds.h"
 #include "server/training/recipe.h"
@@ -18,6 +19,8 @@ struct Lesson {
   const InputStatistics& statistics;
   const EncodedRows& inputs;
   const Targets& targets;
+  // What to go on from. With none, learning starts afresh.
+  const Ensemble* start = nullptr;
 };
 
 struct EpochLoss {
@@ -37,8 +40,8 @@ struct TrainedMember {
 // What it keeps is the moving average of its weights at the epoch with the lowest held-out loss.
 class Member {
  public:
-  // Starts from random weights.
-  Member(const Lesson& lesson, const Recipe& recipe, Split split, Random random);
+  // `position` is its place among the members.
+  Member(const Lesson& lesson, const Recipe& recipe, Split split, size_t position);
   Member(const Member&) = delete;
   Member& operator=(const Member&) = delete;
 

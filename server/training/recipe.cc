@@ -57,7 +57,7 @@ Recipe ChooseRecipe(const v1::Settings& settings, const InputLayout& layout, con
   const bool sgd = settings.optimizer() == v1::SGD;
   Recipe recipe{.architecture = ChooseArchitecture(settings, layout, targets),
                 .loss = settings.loss() == v1::HINGE ? Loss::kHinge : Loss::kCrossEntropy,
-                .method = sgd ? Method::kSgd : Method::kAdamW,
+                .method = sgd ? Descent::kSgd : Descent::kAdamW,
                 .seed = settings.seed()};
   const bool is_linear = recipe.architecture.hidden.empty();
   const bool is_given = settings.has_hidden() && !is_linear;

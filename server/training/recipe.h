@@ -11,7 +11,7 @@ namespace scorenet {
 struct Recipe {
   Architecture architecture;
   Loss loss = Loss::kCrossEntropy;
-  Method method = Method::kAdamW;
+  Descent method = Descent::kAdamW;
   float rate = 0;
   Penalties penalties;
   float dropout = 0;

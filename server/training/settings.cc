@@ -77,6 +77,13 @@ absl::Status CheckSettings(const v1::Settings& settings) {
   return absl::OkStatus();
 }
 
+v1::Settings WithLabel(v1::Settings settings, const std::string& field) {
+  if (field.empty()) return settings;
+  settings.set_label(field);
+  settings.clear_label_fields();
+  return settings;
+}
+
 absl::StatusOr<v1::Settings> Inherit(const v1::Settings& given, v1::Settings inherited,
                                      std::span<const std::string> reset) {
   const google::protobuf::Reflection& reflection = *v1::Settings::GetReflection();

@@ -11,6 +11,9 @@ namespace scorenet {
 // INVALID_ARGUMENT for a value that is out of range whatever the data.
 absl::Status CheckSettings(const v1::Settings& settings);
 
+// The settings with the class in `field`, unless that is empty.
+v1::Settings WithLabel(v1::Settings settings, const std::string& field);
+
 // `given`, with each setting that it lacks taken from `inherited` unless `reset` names it or holds "all".
 absl::StatusOr<v1::Settings> Inherit(const v1::Settings& given, v1::Settings inherited,
                                      std::span<const std::string> reset);

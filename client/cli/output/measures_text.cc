@@ -16,13 +16,11 @@ constexpr int kConfusionShown = 10;
 
 std::string Weight(double weight) { return fmt::format("{:.10g}", std::round(weight * 10) / 10); }
 
-std::string Overall(const v1::Evaluation& e) {
-  return FormatTable(
-      {{"accuracy", "log loss", "Brier", "calibration error", "ROC AUC", "micro F1", "macro F1"},
-       {Fixed(e.accuracy(), e.has_accuracy()), Fixed(e.log_loss()), Fixed(e.brier_score()),
-        Fixed(e.calibration_error()), Fixed(e.roc_auc(), e.has_roc_auc()),
-        Fixed(e.micro_f1(), e.has_micro_f1()), Fixed(e.macro_f1(), e.has_macro_f1())}},
-      0);
+Table Overall(const v1::Evaluation& e) {
+  return {{"accuracy", "log loss", "Brier", "calibration error", "ROC AUC", "micro F1", "macro F1"},
+          {Fixed(e.accuracy(), e.has_accuracy()), Fixed(e.log_loss()), Fixed(e.brier_score()),
+           Fixed(e.calibration_error()), Fixed(e.roc_auc(), e.has_roc_auc()),
+           Fixed(e.micro_f1(), e.has_micro_f1()), Fixed(e.macro_f1(), e.has_macro_f1())}};
 }
 
 std::string ByClass(const v1::Evaluation& evaluation) {
@@ -101,8 +99,17 @@ std::string Fixed(double value, bool exists) { return exists ? fmt::format("{:.4
 
 std::string Percent(double share) { return fmt::format("{:.1f}%", 100 * share); }
 
+std::string FormatComparison(const v1::EvaluateResponse& response) {
+  Table table = Overall(response.evaluation());
+  table.push_back(Overall(response.against().evaluation()).back());
+  table[0].insert(table[0].begin(), "version");
+  table[1].insert(table[1].begin(), std::to_string(response.version()));
+  table[2].insert(table[2].begin(), fmt::format("{} (against)", response.against().version()));
+  return FormatTable(table);
+}
+
 std::string FormatMeasures(const v1::Evaluation& evaluation, Tables tables) {
-  std::string text = Overall(evaluation) + ByClass(evaluation);
+  std::string text = FormatTable(Overall(evaluation), 0) + ByClass(evaluation);
   const v1::ClassMeasures* of_interest = ClassOfInterest(evaluation);
   if (of_interest != nullptr) text += CutOffs(*of_interest);
   if (tables == Tables::kFew) return text;

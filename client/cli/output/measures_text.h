@@ -2,13 +2,16 @@
 
 #include <string>
 
-#include "scorenet/v1/evaluation.pb.h"
+#include "scorenet/v1/scorenet.pb.h"
 
 namespace scorenet::cli {
 
 enum class Tables { kFew, kAll };
 
 std::string FormatMeasures(const v1::Evaluation& evaluation, Tables tables);
+
+// The overall measures of two versions, side by side.
+std::string FormatComparison(const v1::EvaluateResponse& response);
 
 // With four decimals, or "-" if there is no such value.
 std::string Fixed(double value, bool exists = true);

@@ -1,5 +1,6 @@
 #include "output/prediction_writer.h"
 
+#include <absl/strings/ascii.h>
 #include <fmt/ranges.h>
 
 #include "output/escape.h"
@@ -14,6 +15,54 @@ void AppendJsonList(const std::vector<std::string>& items, std::string& out) {
     AppendJson(item, out);
   }
   out += ']';
+}
+
+// A word stands alone where its text is all that the model reads.
+void AppendContributions(const v1::Explanation& explanation, std::string& out) {
+  const auto& parts = explanation.contributions();
+  const bool has_one_field = std::ranges::all_of(
+      parts, [&](const v1::Contribution& part) { return part.field() == parts[0].field(); });
+  for (const v1::Contribution& part : parts) {
+    if (&part != &parts[0]) out += ", ";
+    AppendJson(part.word().empty() ? part.field()
+               : has_one_field     ? part.word()
+                                   : part.field() + ":" + part.word(),
+               out);
+    AppendNumber(part.value(), out += ": ");
+  }
+}
+
+std::string KindOf(const v1::Reason& reason) {
+  return absl::AsciiStrToLower(v1::Reason::Kind_Name(reason.kind()));
+}
+
+void AppendJsonExplanation(const v1::Explanation& explanation, std::string& out) {
+  AppendJson(explanation.class_name(), out += R"(, "explanation": {"class": )");
+  AppendNumber(explanation.baseline(), out += R"(, "baseline": )");
+  AppendNumber(explanation.logit(), out += R"(, "logit": )");
+  AppendContributions(explanation, out += R"(, "contributions": {)");
+  out += R"(}, "reasons": [)";
+  for (const v1::Reason& reason : explanation.reasons()) {
+    AppendJson(reason.field(),
+               out += &reason == &explanation.reasons(0) ? R"({"field": )" : R"(, {"field": )");
+    AppendJson(reason.value(), out += R"(, "value": )");
+    AppendJson(KindOf(reason), out += R"(, "kind": )");
+    AppendNumber(reason.contribution(), out += R"(, "contribution": )");
+    out += '}';
+  }
+  out += "]}";
+}
+
+// Four cells, such as "home = boat (unseen): +0.31".
+void AppendCsvReasons(const v1::Explanation& explanation, std::string& out) {
+  AppendCsv(explanation.class_name(), out += ',');
+  for (const v1::Reason& reason : explanation.reasons()) {
+    const std::string kind = reason.kind() == v1::Reason::ORDINARY ? "" : " (" + KindOf(reason) + ")";
+    AppendCsv(fmt::format("{}{}{}{}: {:+.2f}", reason.field(), reason.value().empty() ? "" : " = ",
+                          reason.value(), kind, reason.contribution()),
+              out += ',');
+  }
+  out.append(std::max(0, 4 - explanation.reasons_size()), ',');
 }
 
 bool IsMultiLabel(const Predictions& predictions) { return !predictions.response().label_sets().empty(); }
@@ -51,6 +100,8 @@ void PredictionWriter::AddHeader(const Predictions& predictions) {
   }
   text_ += IsMultiLabel(predictions) ? "labels" : "label";
   for (const std::string& name : predictions.classes()) AppendCsv("p_" + name, text_ += ',');
+  if (predictions.points(0)) text_ += ",points";
+  if (predictions.explanation(0) != nullptr) text_ += ",reasons_for,reason_1,reason_2,reason_3,reason_4";
   text_ += ",version,warnings\n";
 }
 
@@ -63,6 +114,8 @@ void PredictionWriter::AddCsv(const Row& row) {
   IsMultiLabel(all) ? AppendCsv(fmt::format("{}", fmt::join(all.labels(row.index), "|")), text_)
                     : AppendCsv(all.label(row.index), text_);
   for (const float probability : all.probabilities(row.index)) AppendNumber(probability, text_ += ',');
+  if (const auto points = all.points(row.index)) AppendNumber(static_cast<float>(*points), text_ += ',');
+  if (const auto* explanation = all.explanation(row.index)) AppendCsvReasons(*explanation, text_);
   text_.append(1, ',').append(fmt::format_int(all.version()).c_str()).append(1, ',');
   if (!row.warnings.empty()) AppendCsv(fmt::format("{}", fmt::join(row.warnings, " | ")), text_);
   text_ += '\n';
@@ -84,6 +137,9 @@ void PredictionWriter::AddJson(const Row& row) {
   }
   text_.append(R"(}, "version": )").append(fmt::format_int(all.version()).c_str());
   AppendJsonList(row.warnings, text_ += R"(, "warnings": )");
+  if (const auto points = all.points(row.index))
+    AppendNumber(static_cast<float>(*points), text_ += R"(, "points": )");
+  if (const auto* explanation = all.explanation(row.index)) AppendJsonExplanation(*explanation, text_);
   text_ += "}\n";
 }
 

@@ -42,14 +42,23 @@ std::string ValuesOf(const v1::FieldInfo& field) {
                                                : "levels");
 }
 
-std::string FieldsOf(const v1::VersionInfo& info) {
-  if (info.takes_vectors()) return "";
-  Table table = {{"field", "type", "values", "missing"}};
-  for (const v1::FieldInfo& field : info.fields()) {
+std::string FieldsOf(const v1::VersionInfo& info, Tables tables) {
+  if (info.takes_vectors() && tables == Tables::kFew) return "";
+  std::vector<v1::FieldInfo> fields(info.fields().begin(), info.fields().end());
+  std::ranges::stable_sort(fields, std::greater(), &v1::FieldInfo::importance);
+  if (info.takes_vectors()) {
+    Table table = {{"element", "importance"}};
+    for (size_t i = 0; i < std::min<size_t>(fields.size(), 10); ++i)
+      table.push_back({fields[i].name(), Fixed(fields[i].importance())});
+    return "\n" + FormatTable(table);
+  }
+  Table table = {{"field", "type", "values", "missing", "importance"}};
+  for (const v1::FieldInfo& field : fields) {
     const bool is_used = field.left_out().empty();
     table.push_back({field.name(), is_used ? absl::AsciiStrToLower(v1::FieldType_Name(field.type())) : "",
                      ValuesOf(field),
-                     is_used && field.missing_rate() > 0 ? Percent(field.missing_rate()) : ""});
+                     is_used && field.missing_rate() > 0 ? Percent(field.missing_rate()) : "",
+                     is_used ? Fixed(field.importance()) : ""});
   }
   return "\n" + FormatTable(table, 3);
 }
@@ -72,7 +81,7 @@ std::string ShapeOf(const v1::VersionInfo& info) {
 }
 
 std::string BodyOf(const v1::VersionInfo& info, Tables tables) {
-  return ShapeOf(info) + FieldsOf(info) +
+  return ShapeOf(info) + FieldsOf(info, tables) +
          fmt::format("\nOn {} {} rows:\n", info.evaluation().rows(),
                      info.validated() ? "validation" : "held-out") +
          FormatMeasures(info.evaluation(), tables);
@@ -100,8 +109,27 @@ std::string Summarize(const v1::EvaluateResponse& response) {
   const std::string unlabelled = evaluation.unlabelled_rows() == 0
                                      ? ""
                                      : fmt::format(" ({} more had no label)", evaluation.unlabelled_rows());
+  if (response.has_against())
+    return fmt::format("On {} rows{}:\n", evaluation.rows(), unlabelled) + FormatComparison(response);
   return fmt::format("Version {} on {} rows{}:\n", response.version(), evaluation.rows(), unlabelled) +
          FormatMeasures(evaluation, Tables::kAll);
+}
+
+std::string Summarize(const v1::Drift& drift) {
+  const std::string head = fmt::format("Version {} scored {} rows in the last {} hours.\n", drift.version(),
+                                       drift.rows(), drift.hours());
+  if (drift.rows() == 0) return head;
+  std::vector<v1::FieldDrift> fields(drift.fields().begin(), drift.fields().end());
+  std::ranges::stable_sort(fields, std::greater(), &v1::FieldDrift::psi);
+  fields.insert(fields.begin(), drift.score());
+  Table table = {{"field", "PSI", "rows", "missing", "in training", "unseen"}};
+  for (const v1::FieldDrift& field : fields) {
+    table.push_back({field.name(), Fixed(field.psi(), field.has_psi()), std::to_string(field.rows()),
+                     Percent(field.missing_rate()), Percent(field.training_missing_rate()),
+                     Percent(field.unseen_rate())});
+  }
+  return head + FormatTable(table) +
+         "On a few hundred rows or more, a PSI from 0.1 is worth watching, and from 0.25 a shift.\n";
 }
 
 std::string Summarize(const std::vector<v1::ModelSummary>& models) {

@@ -12,20 +12,37 @@
 
 namespace scorenet {
 
-// What the pointers here lead to must outlive the call.
-struct TrainOptions {
+// What every call that makes a version takes.
+struct VersionOptions {
+  v1::Promotion promotion = v1::IF_COMPATIBLE;
+  // Made up if it is empty. Give your own to make a repeat by another process safe as well.
+  std::string request_id;
+};
+
+struct LearningOptions : VersionOptions {
+  // Labelled rows that only measure the result. They must outlive the call.
+  RowStream* validation = nullptr;
+  // Called on the caller's thread, about twice a second.
+  Connection::OnProgress on_progress;
+};
+
+struct TrainOptions : LearningOptions {
   v1::Settings settings;
   // Settings that are not to be inherited from the live version, or "all".
   std::vector<std::string> reset;
-  v1::Promotion promotion = v1::IF_COMPATIBLE;
-  // Labelled rows that only measure the result.
-  RowStream* validation = nullptr;
   // Gives the next part of the word vectors each time.
   Connection::Source<v1::WordVectors> word_vectors;
-  // Made up if it is empty. Give your own to make a repeat by another process safe as well.
-  std::string request_id;
-  // Called on the caller's thread, about twice a second.
-  Connection::OnProgress on_progress;
+};
+
+struct UpdateOptions : LearningOptions {
+  v1::UpdateMode mode = v1::AUTOMATIC;
+  // The field that holds the class, if it is not the one of training.
+  std::string label;
+};
+
+struct PredictOptions {
+  // Whether to give each row's contributions and reasons.
+  bool explain = false;
 };
 
 struct EvaluateOptions {
@@ -33,6 +50,8 @@ struct EvaluateOptions {
   std::string group_by;
   // The field that holds the class, if it is not the one of training.
   std::string label;
+  // A second version to measure on the same rows.
+  std::string against;
 };
 
 // Scorenet's calls. It is thread-safe and cheap to copy; copies share their connection. A `model` is NAME,
@@ -50,12 +69,21 @@ class Client {
   absl::StatusOr<v1::TrainResponse> Train(const std::string& name, RowStream& rows,
                                           const TrainOptions& options = {}) const;
 
+  // Continues a version on newly labelled rows, without the old ones.
+  absl::StatusOr<v1::TrainResponse> Update(const std::string& model, const Rows& rows,
+                                           const UpdateOptions& options = {}) const;
+  absl::StatusOr<v1::TrainResponse> Update(const std::string& model, RowStream& rows,
+                                           const UpdateOptions& options = {}) const;
+
   // One version scores all the rows, however many they are.
-  absl::StatusOr<Predictions> Predict(const std::string& model, const Rows& rows) const;
-  std::future<absl::StatusOr<Predictions>> PredictAsync(const std::string& model, Rows rows) const;
+  absl::StatusOr<Predictions> Predict(const std::string& model, const Rows& rows,
+                                      PredictOptions options = {}) const;
+  std::future<absl::StatusOr<Predictions>> PredictAsync(const std::string& model, Rows rows,
+                                                        PredictOptions options = {}) const;
   // Hands each message's scores to `sink`, on the caller's thread. It retries only before the first.
   absl::Status Predict(const std::string& model, RowStream& rows,
-                       const std::function<absl::Status(const Predictions&)>& sink) const;
+                       const std::function<absl::Status(const Predictions&)>& sink,
+                       PredictOptions options = {}) const;
 
   absl::StatusOr<v1::EvaluateResponse> Evaluate(const std::string& model, const Rows& rows,
                                                 const EvaluateOptions& options = {}) const;
@@ -70,6 +98,13 @@ class Client {
   absl::StatusOr<v1::SetAliasResponse> SetAlias(const std::string& model, const std::string& alias = "live",
                                                 std::optional<uint32_t> expected_version = {}) const;
   absl::StatusOr<v1::TrainResponse> SetThreshold(v1::SetThresholdRequest request) const;
+
+  absl::StatusOr<v1::Drift> GetDrift(const std::string& model, uint32_t hours = 24) const;
+
+  // A version as the bytes of a file, which any server can import.
+  absl::StatusOr<std::string> Export(const std::string& model) const;
+  absl::StatusOr<v1::TrainResponse> Import(const std::string& name, std::string_view bytes,
+                                           const VersionOptions& options = {}) const;
 
   // NAME is the whole model, and NAME@3 one version.
   absl::Status Delete(const std::string& model) const;

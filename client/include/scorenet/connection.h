@@ -31,7 +31,8 @@ struct ConnectionOptions {
   int max_attempts = 5;
 };
 
-// The calls of scorenet.v1.Scorenet, message by message. Implement it to mock a server. Thread-safe.
+// The calls of scorenet.v1.Scorenet, message by message. To mock a server, override those that a test makes.
+// Thread-safe.
 class Connection {
  public:
   // Fills in an empty message, or returns false at the end. It is called on another thread than the caller's.
@@ -45,22 +46,62 @@ class Connection {
 
   virtual ~Connection() = default;
 
-  virtual absl::StatusOr<v1::TrainResponse> Train(const Source<v1::TrainRequest>& requests,
-                                                  const OnProgress& on_progress) = 0;
-  virtual absl::StatusOr<v1::PredictResponse> Predict(const v1::PredictRequest& request) = 0;
+  virtual absl::StatusOr<v1::TrainResponse> Train(const Source<v1::TrainRequest>& /*requests*/,
+                                                  const OnProgress& /*on_progress*/) {
+    return absl::UnimplementedError("Train");
+  }
+  virtual absl::StatusOr<v1::TrainResponse> Update(const Source<v1::UpdateRequest>& /*requests*/,
+                                                   const OnProgress& /*on_progress*/) {
+    return absl::UnimplementedError("Update");
+  }
+  virtual absl::StatusOr<v1::PredictResponse> Predict(const v1::PredictRequest& /*request*/) {
+    return absl::UnimplementedError("Predict");
+  }
   // The request is copied. `done` runs on one of gRPC's threads, and must not block.
-  virtual void PredictAsync(const v1::PredictRequest& request, OnPredicted done) = 0;
-  virtual absl::Status PredictStream(const Source<v1::PredictRequest>& requests,
-                                     const Sink<v1::PredictResponse>& responses) = 0;
-  virtual absl::StatusOr<v1::EvaluateResponse> Evaluate(const Source<v1::EvaluateRequest>& requests) = 0;
-  virtual absl::StatusOr<v1::ListModelsResponse> ListModels(const v1::ListModelsRequest& request) = 0;
-  virtual absl::StatusOr<v1::VersionInfo> GetModel(const v1::GetModelRequest& request) = 0;
-  virtual absl::StatusOr<v1::ListVersionsResponse> ListVersions(const v1::ListVersionsRequest& request) = 0;
-  virtual absl::StatusOr<v1::SetAliasResponse> SetAlias(const v1::SetAliasRequest& request) = 0;
-  virtual absl::Status DeleteAlias(const v1::DeleteAliasRequest& request) = 0;
-  virtual absl::StatusOr<v1::TrainResponse> SetThreshold(const v1::SetThresholdRequest& request) = 0;
-  virtual absl::Status DeleteModel(const v1::DeleteModelRequest& request) = 0;
-  virtual absl::Status DeleteVersion(const v1::DeleteVersionRequest& request) = 0;
+  virtual void PredictAsync(const v1::PredictRequest& request, const OnPredicted& done) {
+    done(Predict(request));
+  }
+  virtual absl::Status PredictStream(const Source<v1::PredictRequest>& /*requests*/,
+                                     const Sink<v1::PredictResponse>& /*responses*/) {
+    return absl::UnimplementedError("PredictStream");
+  }
+  virtual absl::StatusOr<v1::EvaluateResponse> Evaluate(const Source<v1::EvaluateRequest>& /*requests*/) {
+    return absl::UnimplementedError("Evaluate");
+  }
+  virtual absl::StatusOr<v1::ListModelsResponse> ListModels(const v1::ListModelsRequest& /*request*/) {
+    return absl::UnimplementedError("ListModels");
+  }
+  virtual absl::StatusOr<v1::VersionInfo> GetModel(const v1::GetModelRequest& /*request*/) {
+    return absl::UnimplementedError("GetModel");
+  }
+  virtual absl::StatusOr<v1::ListVersionsResponse> ListVersions(const v1::ListVersionsRequest& /*request*/) {
+    return absl::UnimplementedError("ListVersions");
+  }
+  virtual absl::StatusOr<v1::SetAliasResponse> SetAlias(const v1::SetAliasRequest& /*request*/) {
+    return absl::UnimplementedError("SetAlias");
+  }
+  virtual absl::Status DeleteAlias(const v1::DeleteAliasRequest& /*request*/) {
+    return absl::UnimplementedError("DeleteAlias");
+  }
+  virtual absl::StatusOr<v1::TrainResponse> SetThreshold(const v1::SetThresholdRequest& /*request*/) {
+    return absl::UnimplementedError("SetThreshold");
+  }
+  virtual absl::StatusOr<v1::Drift> GetDrift(const v1::GetDriftRequest& /*request*/) {
+    return absl::UnimplementedError("GetDrift");
+  }
+  virtual absl::Status ExportModel(const v1::ExportModelRequest& /*request*/,
+                                   const Sink<v1::ModelBytes>& /*pieces*/) {
+    return absl::UnimplementedError("ExportModel");
+  }
+  virtual absl::StatusOr<v1::TrainResponse> ImportModel(const Source<v1::ImportModelRequest>& /*requests*/) {
+    return absl::UnimplementedError("ImportModel");
+  }
+  virtual absl::Status DeleteModel(const v1::DeleteModelRequest& /*request*/) {
+    return absl::UnimplementedError("DeleteModel");
+  }
+  virtual absl::Status DeleteVersion(const v1::DeleteVersionRequest& /*request*/) {
+    return absl::UnimplementedError("DeleteVersion");
+  }
 };
 
 // `address` is HOST:PORT, or several IP:PORT with commas between them. Calls are balanced over all the

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -28,6 +29,11 @@ class Predictions {
   // The row's class. A multi-label model has only labels().
   const std::string& label(size_t row) const { return response_.labels().at(static_cast<int>(row)); }
   std::vector<std::string> labels(size_t row) const;
+
+  // If the version has a scorecard.
+  std::optional<double> points(size_t row) const;
+  // If the call asked for it, else null.
+  const v1::Explanation* explanation(size_t row) const;
 
   // Each names its row.
   const google::protobuf::RepeatedPtrField<v1::Warning>& warnings() const { return response_.warnings(); }

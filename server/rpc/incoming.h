@@ -2,9 +2,6 @@
 
 #include <functional>
 
-#include "scorenet/v1/scorenet.pb.h"
-#include "server/rpc/backend.h"
-
 namespace scorenet {
 
 // A call's messages, whether it is unary or streamed.
@@ -16,8 +13,5 @@ struct Incoming {
   // this is asked before anything is stored.
   std::function<bool()> is_awaited;
 };
-
-absl::Status HandleTrain(Backend& backend, const Incoming<v1::TrainRequest>& incoming, Monitor& monitor,
-                         v1::TrainResponse& response);
 
 }  // namespace scorenet

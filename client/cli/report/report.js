@@ -1,0 +1,202 @@
+"use strict";
+
+const { info, drift, versions } = JSON.parse(document.getElementById("data").textContent);
+const evaluation = info.evaluation;
+const [BLUE, ORANGE, GREY] = ["#2563b0", "#d9701f", "#9aa4b2"];
+// With fewer rows, chance alone gives a stability index near the usual limits.
+const LEAST_DRIFT_ROWS = 200;
+
+Chart.defaults.animation = false;
+Chart.defaults.maintainAspectRatio = false;
+Chart.defaults.plugins.legend.labels.boxWidth = 12;
+
+const fixed = (value, digits = 3) => (typeof value === "number" ? value.toFixed(digits) : "–");
+const percent = (share) => (typeof share === "number" ? `${(100 * share).toFixed(1)}%` : "–");
+const count = (value) => Math.round(Number(value)).toLocaleString("en-US");
+const time = (stamp) => (stamp ? `${stamp.slice(0, 16).replace("T", " ")} UTC` : "–");
+const short = (text) => (text.length > 24 ? `${text.slice(0, 23)}…` : text);
+
+// Strings become text nodes, so nothing that a user named is ever read as markup.
+function element(tag, className, ...children) {
+  const node = document.createElement(tag);
+  if (className) node.className = className;
+  node.append(...children.filter((child) => child));
+  return node;
+}
+
+const card = (title, ...body) => element("div", "card", title && element("h3", "", title), ...body);
+const grid = (cards, kind = "") => element("div", `grid ${kind}`, ...cards);
+const section = (title, lead, ...body) =>
+  element("section", "", element("h2", "", title), element("p", "", lead), ...body);
+
+function table(head, rows, textColumns = 1) {
+  const row = (tag, cells) =>
+    element("tr", "", ...cells.map((cell, i) => element(tag, i < textColumns ? "text" : "", cell)));
+  return element("table", "", row("th", head), ...rows.map((cells) => row("td", cells)));
+}
+
+// A chart takes its size from the page, so it is drawn once the page stands.
+const charts = [];
+function plot(title, config, height = 240) {
+  const canvas = element("canvas");
+  canvas.setAttribute("aria-label", title);
+  const frame = element("div", "plot", canvas);
+  frame.style.height = `${height}px`;
+  charts.push(() => new Chart(canvas, config));
+  return card(title, frame);
+}
+
+const axis = (text, more) => ({ title: { display: true, text }, ...more });
+const line = (label, data, color, more) => ({
+  label, data, showLine: true, borderColor: color, backgroundColor: color, borderWidth: 2, pointRadius: 0, ...more,
+});
+const diagonal = (label, end) =>
+  line(label, [{ x: 0, y: 0 }, { x: end, y: end }], GREY, { borderDash: [4, 4], borderWidth: 1 });
+const lines = (title, x, y, datasets) => plot(title, { type: "scatter", data: { datasets }, options: { scales: { x, y } } });
+
+function bars(title, labels, datasets, options, height) {
+  const plugins = { legend: { display: datasets.length > 1 } };
+  return plot(title, { type: "bar", data: { labels: labels.map(short), datasets }, options: { plugins, ...options } }, height);
+}
+
+function heading() {
+  const { training } = info;
+  const shape = training.hidden.length ? `${training.members} × hidden layers ${training.hidden.join("-")}` : "linear";
+  const facts = [
+    `${info.origin.toLowerCase()} ${time(info.create_time)} on ${count(training.rows)} rows`,
+    info.aliases.length ? `serving as ${info.aliases.join(", ")}` : "no alias",
+    `${shape}, ${count(training.parameters)} weights`,
+    info.threshold !== undefined && `threshold ${fixed(info.threshold, 4)}`,
+  ];
+  document.title = `${info.model}, version ${info.version}`;
+  return element("header", "", element("h1", "", document.title), element("p", "", facts.filter(Boolean).join(" · ")),
+    ...info.warnings.map((warning) => element("div", "warning", warning)));
+}
+
+function measures(focus) {
+  const figures = [
+    ["ROC AUC", fixed(evaluation.roc_auc)],
+    ...(focus ? [["Gini", fixed(focus.gini)], ["KS", fixed(focus.ks)]] : [["Macro F1", fixed(evaluation.macro_f1)]]),
+    ["Log loss", fixed(evaluation.log_loss)],
+    ["Brier score", fixed(evaluation.brier_score)],
+    ["Calibration error", percent(evaluation.calibration_error)],
+    ["Accuracy", percent(evaluation.accuracy)],
+  ];
+  const source = info.validated ? "validation rows" : "rows that the measured networks did not train on";
+  const corrected = info.origin === "UPDATED" && !info.validated ? " They are the update's rows, not the first training's." : "";
+  return section("Performance", `Measured on ${count(evaluation.rows)} ${source}.${corrected}`,
+    grid(figures.map(([name, value]) => card("", element("div", "figure", value), element("div", "caption", name))), "figures"));
+}
+
+function learningCurve() {
+  const curve = info.training.learning_curve;
+  const points = (key) => curve.map((epoch, i) => ({ x: i + 1, y: epoch[key] }));
+  return curve.length > 1 && lines("Learning curve", axis("Epoch", { min: 1, max: curve.length }), axis("Loss"),
+    [line("Training", points("training"), GREY), line("Held out", points("held_out"), BLUE)]);
+}
+
+function curves(tabled) {
+  if (!tabled.length) return grid([learningCurve()]);
+  const color = (i) => (tabled.length === 1 ? BLUE : `hsl(${212 + (360 * i) / tabled.length}, 60%, 45%)`);
+  const unit = { min: 0, max: 1 };
+  const roc = (c) => [{ x: 0, y: 0 }, ...c.curve.map((cut) => ({ x: cut.false_positive_rate, y: cut.recall }))];
+  const calibration = (c) => c.deciles.map((band) => ({ x: band.predicted_rate, y: band.actual_rate }));
+  const top = Math.max(...tabled.flatMap(calibration).flatMap(({ x, y }) => [x, y]));
+  return grid([
+    lines("ROC curve", axis("False positive rate", unit), axis("Recall", unit),
+      [...tabled.map((c, i) => line(short(c.name), roc(c), color(i))), diagonal("Chance", 1)]),
+    lines("Calibration by decile", axis("Predicted rate"), axis("Actual rate"),
+      [...tabled.map((c, i) => line(short(c.name), calibration(c), color(i), { pointRadius: 3 })), diagonal("Ideal", top)]),
+    learningCurve(),
+  ]);
+}
+
+function bands(focus) {
+  const deciles = focus.deciles.map((b) => [`${fixed(b.low)} to ${fixed(b.high)}`, count(b.rows),
+    ...[b.predicted_rate, b.actual_rate, b.captured].map(percent)]);
+  const cutOffs = focus.cut_offs.filter((c) => c.selection_rate > 0 && c.selection_rate < 1).map((c) =>
+    [fixed(c.threshold, 2), ...[c.selection_rate, c.precision, c.recall, c.false_positive_rate].map(percent)]);
+  return grid([
+    card(`Deciles of p(${focus.name})`, table(["Probability", "Rows", "Predicted", "Actual", "Captured"], deciles)),
+    card("Cut-offs", table(["From", "Flagged", "Precision", "Recall", "False alarms"], cutOffs)),
+  ]);
+}
+
+function classes() {
+  const names = evaluation.classes.map((c) => c.name);
+  const rows = evaluation.classes.slice(0, 100).map((c) =>
+    [c.name, count(c.support), ...[c.precision, c.recall, c.f1, c.pr_auc].map((value) => fixed(value))]);
+  const confusion = evaluation.confusion.map((row, i) => [names[i], ...row.predicted.map(count)]);
+  return grid([
+    card("By class", table(["Class", "Rows", "Precision", "Recall", "F1", "PR AUC"], rows)),
+    confusion.length && card("Confusion matrix", table(["Actual ↓  Given →", ...names], confusion)),
+  ]);
+}
+
+function valuesOf(field) {
+  const day = (days) => new Date(days * 864e5).toISOString().slice(0, 10);
+  if (field.left_out) return `left out: ${field.left_out}`;
+  if (field.min === undefined) return `${count(field.levels)} ${{ TEXT: "n-grams", BAG: "keys" }[field.type] ?? "levels"}`;
+  return field.type === "DATE" ? `${day(field.min)} to ${day(field.max)}` : `${field.min} to ${field.max} ${field.unit}`;
+}
+
+function fields() {
+  const ranked = [...info.fields].sort((a, b) => b.importance - a.importance);
+  const top = ranked.filter((field) => field.importance > 0).slice(0, 20);
+  const importance = bars("Importance", top.map((f) => f.name), [{ data: top.map((f) => f.importance), backgroundColor: BLUE }],
+    { indexAxis: "y", scales: { x: axis("Mean size of the contribution, in log-odds"), y: { ticks: { autoSkip: false } } } },
+    70 + 27 * top.length);
+  const list = ranked.map((f) => [f.name, f.left_out ? "" : f.type.toLowerCase(), valuesOf(f), f.left_out ? "" : percent(f.missing_rate)]);
+  const effects = top.filter((field) => field.effects.length > 1).slice(0, 9).map((field) => {
+    const data = field.effects.map((effect) => effect.contribution);
+    return bars(field.name, field.effects.map((effect) => effect.label),
+      [{ data, backgroundColor: data.map((value) => (value > 0 ? ORANGE : BLUE)) }],
+      { scales: { x: { ticks: { autoSkip: false, font: { size: 10 } }, grid: { display: false } } } }, 200);
+  });
+  const lead = effects.length ? ` Orange bars raise the log-odds of ${info.effect_class} above the average row's, and blue ones lower it.` : "";
+  return section("Fields", `What the score rests on.${lead}`,
+    grid([importance, !info.takes_vectors && card("As training found them", table(["Field", "Type", "Values", "Missing"], list, 3))]),
+    grid(effects, "many"));
+}
+
+function verdict(field) {
+  if (Number(field.rows) < LEAST_DRIFT_ROWS) return "too few rows";
+  if (field.psi >= 0.25) return element("span", "shifted", "shifted");
+  return field.psi >= 0.1 ? element("span", "watch", "watch") : "stable";
+}
+
+function traffic() {
+  if (!Number(drift.rows)) return section("Drift", `This version scored no rows in the last ${drift.hours} hours.`);
+  const worst = [...drift.fields].sort((a, b) => b.psi - a.psi);
+  const rows = [drift.score, ...worst.slice(0, 30)].map((f) =>
+    [f.name, verdict(f), fixed(f.psi), percent(f.missing_rate), percent(f.training_missing_rate), percent(f.unseen_rate)]);
+  const shares = (f) => bars(f.name, f.bands.map((band) => band.label), [
+    { label: "Training, %", data: f.bands.map((band) => 100 * band.training), backgroundColor: GREY },
+    { label: "Recent, %", data: f.bands.map((band) => 100 * band.recent), backgroundColor: BLUE },
+  ]);
+  return section("Drift",
+    `${count(drift.rows)} rows in the last ${drift.hours} hours, against training. A population stability index (PSI) from 0.1 is worth watching, and from 0.25 a shift.`,
+    grid([drift.score, ...worst.slice(0, 2)].map(shares)),
+    card("", table(["", "Verdict", "PSI", "Missing", "Missing in training", "Unseen"], rows, 2)));
+}
+
+function record() {
+  const rows = versions.map((v) => [`${v.version}`, v.aliases.join(", "), time(v.create_time), v.origin.toLowerCase(),
+    v.source || (v.parent ? `${v.parent}` : ""), count(v.training?.rows ?? 0), fixed(v.evaluation?.log_loss), fixed(v.evaluation?.roc_auc)]);
+  const isSet = (value) => typeof value !== "object" || Object.keys(value).length > 0;
+  const settings = Object.entries(info.settings).filter(([name, value]) => isSet(value) || name === "hidden")
+    .map(([name, value]) => [name, typeof value === "object" ? JSON.stringify(value) : `${value}`]);
+  return section("Versions", "Each version was measured on its own rows, so compare two with scorenet evaluate --against.",
+    grid([card("History", table(["Version", "Aliases", "Made", "How", "From", "Rows", "Log loss", "ROC AUC"], rows, 5))]),
+    card("This version", table(["Setting", "Value"], [...settings, ["data fingerprint", info.training.fingerprint]], 2)));
+}
+
+// Of two classes with no positive one, the tables of the rarer say all that the other's do.
+let tabled = evaluation.classes.filter((c) => c.deciles.length);
+if (tabled.length === 2 && !info.multi_label) tabled = [tabled[0].support < tabled[1].support ? tabled[0] : tabled[1]];
+const focus = tabled.length === 1 && tabled[0];
+
+document.querySelector("main").replaceChildren(
+  ...[heading(), measures(focus), curves(tabled), focus && bands(focus), classes(), fields(), traffic(), record()].filter(Boolean));
+for (const draw of charts) draw();
+document.body.dataset.charts = Object.keys(Chart.instances).length;

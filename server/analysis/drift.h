@@ -1,0 +1,22 @@
+#pragma once
+
+#include <span>
+
+#include "scorenet/v1/drift.pb.h"
+#include "server/model/model.h"
+
+namespace scorenet {
+
+// Counts are laid out as Statistics.bin_counts. They hold no row, and those of any traffic can be added up.
+
+// Adds rows to `counts` by their probabilities, [rows, classes], and by their cells' bins.
+void CountScores(const Model& model, std::span<const float> probabilities, std::span<uint64_t> counts);
+void CountBins(std::span<const uint8_t> bins, std::span<uint64_t> counts);
+
+// Makes these rows the ones that the model's traffic is compared with.
+void RecordDriftReference(std::span<const float> probabilities, std::span<const uint8_t> bins, Model& model);
+
+// All but the version and the hours.
+v1::Drift MeasureDrift(const Model& model, std::span<const uint64_t> counts);
+
+}  // namespace scorenet

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "scorenet/v1/version.pb.h"
+#include "server/model/model.h"
+
+namespace scorenet {
+
+// Fills in the importance and effects of the record's fields, from the explanations of a sample of the
+// training rows. `bins` are those of all the rows.
+void RecordImportance(const Model& model, const EncodedRows& rows, std::span<const uint8_t> bins,
+                      v1::VersionInfo& info);
+
+}  // namespace scorenet

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "scorenet/stored/model.pb.h"
+
+namespace scorenet {
+
+// What kind of value a cell held: one of these, or kOrdinary plus its coarse position among the others.
+// Stored counts are by bin, so the bins may never change.
+struct Bin {
+  static constexpr uint8_t kMissing = 0;
+  static constexpr uint8_t kUnseen = 1;
+  static constexpr uint8_t kSpecial = 2;
+  static constexpr uint8_t kOrdinary = 3;
+  static constexpr size_t kCount = 80;
+
+  static constexpr uint8_t Ordinary(size_t position) { return std::min(kOrdinary + position, kCount - 1); }
+};
+
+// A scale's position is that of the knot below the value, shifted right by this much.
+inline int BinShift(const stored::Field& field) {
+  return static_cast<size_t>(field.knots_size()) > Bin::kCount - Bin::kOrdinary ? 1 : 0;
+}
+
+// A standardised element's position is its quarter of a deviation, counted from 4 below the centre.
+constexpr size_t kBinnedElements = 256;
+constexpr float kPositionsPerDeviation = 4;
+constexpr float kCentrePosition = 16;
+
+inline uint8_t BinOfElement(float standardised) {
+  const float position = standardised * kPositionsPerDeviation + kCentrePosition;
+  return Bin::kOrdinary + static_cast<uint8_t>(std::clamp(position, 0.0F, 2 * kCentrePosition - 1));
+}
+
+// How many fields, or dense elements, have bins.
+inline size_t BinnedFields(const stored::Encoder& encoder) {
+  return encoder.has_vectors() ? std::min<size_t>(encoder.dense(), kBinnedElements) : encoder.fields_size();
+}
+
+}  // namespace scorenet

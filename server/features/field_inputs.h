@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+
+#include "scorenet/stored/model.pb.h"
+
+namespace scorenet {
+
+// Numbers all inputs in one row: the dense ones, then the sparse ones, then the wide ones.
+inline size_t CountInputs(const stored::Encoder& encoder) {
+  return size_t{encoder.dense()} + encoder.sparse() + encoder.wide();
+}
+
+// Calls `visit` with that number for each input of the field, some more than once.
+template <typename Visit>
+void ForEachInput(const stored::Encoder& encoder, const stored::Field& field, const Visit& visit) {
+  const size_t sparse = encoder.dense();
+  for (const stored::Group& group : field.groups()) {
+    for (size_t i = 0; i < group.size(); ++i) visit(sparse + group.begin() + i);
+  }
+  for (const uint32_t input : field.terms().inputs())
+    visit(sparse + (field.wide() ? encoder.sparse() : 0) + input);
+  if (field.has_missing_input()) visit(sparse + field.missing_input());
+  if (field.has_rare_input()) visit(sparse + field.rare_input());
+  for (size_t i = 0; field.has_first_dense() && i < encoder.word_vectors().length(); ++i)
+    visit(field.first_dense() + i);
+}
+
+}  // namespace scorenet

@@ -1,0 +1,45 @@
+#include "server/model/log_odds.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace scorenet {
+namespace {
+
+// The logarithm of the sum of the exponentials of all logits but one.
+double LogOfRest(std::span<const float> logits, size_t klass) {
+  double top = -HUGE_VAL;
+  for (size_t k = 0; k < logits.size(); ++k) top = k == klass ? top : std::max<double>(top, logits[k]);
+  double sum = 0;
+  for (size_t k = 0; k < logits.size(); ++k) sum += k == klass ? 0 : std::exp(logits[k] - top);
+  return top + std::log(sum);
+}
+
+}  // namespace
+
+LogOddsChange ChangeOfLogOdds(Task task, size_t klass, std::span<const float> from, std::span<const float> to,
+                              std::span<float> mix) {
+  if (task != Task::kMulticlass) {
+    const size_t output = task == Task::kBinary ? 0 : klass;
+    std::ranges::fill(mix, 0);
+    mix[output] = task == Task::kBinary && klass == 0 ? -1 : 1;
+    return {mix[output] * from[output], mix[output] * to[output]};
+  }
+  // The rivals count by the logarithmic mean of their shares before and after, as in the Sato-Vartia index.
+  const double rest_from = LogOfRest(from, klass);
+  const double rest_to = LogOfRest(to, klass);
+  double total = 0;
+  for (size_t k = 0; k < mix.size(); ++k) {
+    if (k == klass) continue;
+    const double before = from[k] - rest_from;
+    const double after = to[k] - rest_to;
+    const double gap = std::max(std::abs(after - before), 1e-12);
+    mix[k] = static_cast<float>(std::exp(std::max(before, after)) * -std::expm1(-gap) / gap);
+    total += mix[k];
+  }
+  for (float& weight : mix) weight = static_cast<float>(-weight / total);
+  mix[klass] = 1;
+  return {static_cast<float>(from[klass] - rest_from), static_cast<float>(to[klass] - rest_to)};
+}
+
+}  // namespace scorenet

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <span>
+
+#include "server/network/targets.h"
+
+namespace scorenet {
+
+struct LogOddsChange {
+  float from;
+  float to;
+};
+
+// The log-odds of a class at two sets of logits. It fills in `mix` so that their difference is exactly the
+// sum of mix[k] * (to[k] - from[k]).
+LogOddsChange ChangeOfLogOdds(Task task, size_t klass, std::span<const float> from, std::span<const float> to,
+                              std::span<float> mix);
+
+}  // namespace scorenet

@@ -1,0 +1,97 @@
+#include "server/rpc/explanation_messages.h"
+
+#include "server/base/limits.h"
+#include "server/features/bins.h"
+#include "server/rpc/scoring.h"
+#include "server/table/cell.h"
+
+namespace scorenet {
+namespace {
+
+constexpr size_t kReasons = 4;
+// Anything smaller is rounding.
+constexpr float kLeastReason = 1e-4F;
+
+// At most 200 bytes, and whole characters.
+std::string_view Shortened(std::string_view text) {
+  size_t end = std::min<size_t>(text.size(), 200);
+  while (end < text.size() && (text[end] & 0xc0) == 0x80) --end;
+  return text.substr(0, end);
+}
+
+float ElementOf(const Table& table, size_t row, uint32_t element) {
+  if (table.form == Table::Form::kDense) return table.dense_row(row)[element];
+  const auto found = std::ranges::find(table.sparse[row], element, &Entry::index);
+  return found == table.sparse[row].end() ? 0 : found->value;
+}
+
+class Speller {
+ public:
+  Speller(const Model& model, const Table& table, const Scores& scores)
+      : model_(model), table_(table), scores_(scores) {}
+
+  absl::Status AddAll(v1::PredictResponse& response) {
+    if (!table_.has_vectors()) RETURN_IF_ERROR(model_.encoder->Bind(table_, columns_));
+    for (size_t row = 0; row < table_.rows; ++row) {
+      Add(row, *response.add_explanations());
+      if (bytes_ > limits::kAnswerBytes) return AnswerTooLarge();
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  void Add(size_t row, v1::Explanation& message) {
+    const Explanations& all = scores_.explanations;
+    message.set_class_name(model_.classes.names[all.rows[row].klass]);
+    message.set_baseline(all.rows[row].baseline);
+    message.set_logit(all.rows[row].logit);
+    const std::span<const Contribution> parts = all.Of(row);
+    message.mutable_contributions()->Reserve(static_cast<int>(parts.size()));
+    for (const Contribution& part : parts) {
+      v1::Contribution& spelled = *message.add_contributions();
+      spelled.set_field(model_.encoder->NameOf(part.source));
+      if (part.word_size > 0) spelled.set_word(all.WordOf(part).data(), part.word_size);
+      spelled.set_value(part.value);
+      bytes_ += spelled.field().size() + part.word_size + 12;
+    }
+    std::array<Contribution, kReasons> largest{};
+    std::ranges::partial_sort_copy(parts, largest, std::greater(), &Contribution::value,
+                                   &Contribution::value);
+    for (const Contribution& part : largest) {
+      if (part.value > kLeastReason) SpellReason(row, part, *message.add_reasons());
+    }
+  }
+
+  void SpellReason(size_t row, const Contribution& part, v1::Reason& reason) {
+    reason.set_field(model_.encoder->NameOf(part.source));
+    reason.set_contribution(part.value);
+    if (table_.has_vectors()) return reason.set_value(fmt::format("{}", ElementOf(table_, row, part.source)));
+    const Cell cell = (*columns_[part.source])[row];
+    std::string storage;
+    const bool is_null = cell.is_number && IsMissing(cell);
+    reason.set_value(std::string(Shortened(part.word_size > 0 ? scores_.explanations.WordOf(part)
+                                           : is_null          ? ""
+                                                              : Spelling(cell, storage))));
+    bytes_ += reason.field().size() + reason.value().size() + 16;
+    const uint8_t bin =
+        part.word_size > 0 ? Bin::kOrdinary : scores_.notes.bins[row * columns_.size() + part.source];
+    if (bin == Bin::kMissing) reason.set_kind(v1::Reason::MISSING);
+    if (bin == Bin::kSpecial) reason.set_kind(v1::Reason::SPECIAL);
+    if (bin == Bin::kUnseen) reason.set_kind(v1::Reason::UNSEEN);
+  }
+
+  const Model& model_;
+  const Table& table_;
+  const Scores& scores_;
+  std::vector<const Column*> columns_;
+  size_t bytes_ = 0;
+};
+
+}  // namespace
+
+absl::Status AddExplanations(const Model& model, const Table& table, const Scores& scores,
+                             v1::PredictResponse& response) {
+  return Speller(model, table, scores).AddAll(response);
+}
+
+}  // namespace scorenet

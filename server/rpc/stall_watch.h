@@ -1,0 +1,79 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <list>
+#include <mutex>
+#include <thread>
+
+namespace grpc {
+class ServerContext;
+}
+
+namespace scorenet {
+
+// Cancels streams whose caller has stopped sending or reading. Such a caller still answers gRPC's pings, and
+// would hold a thread for good. Thread-safe.
+class StallWatch {
+ public:
+  explicit StallWatch(std::chrono::milliseconds patience);
+
+  // Watches one direction of a call while it lives.
+  class Lookout {
+   public:
+    Lookout(StallWatch& watch, grpc::ServerContext& context);
+    ~Lookout();
+    Lookout(const Lookout&) = delete;
+    Lookout& operator=(const Lookout&) = delete;
+
+    template <typename Wait>
+    bool During(const Wait& wait) {
+      rounds_waited_.store(0, std::memory_order_relaxed);
+      const bool ok = wait();
+      rounds_waited_.store(kNotWaiting, std::memory_order_relaxed);
+      return ok;
+    }
+
+   private:
+    friend StallWatch;
+    static constexpr int64_t kNotWaiting = INT64_MIN;
+
+    StallWatch& watch_;
+    grpc::ServerContext& context_;
+    std::atomic<int64_t> rounds_waited_ = kNotWaiting;
+    std::list<Lookout*>::iterator place_;
+  };
+
+ private:
+  void Watch(const std::stop_token& stop, std::chrono::milliseconds patience);
+
+  std::mutex mutex_;
+  std::list<Lookout*> lookouts_;
+  std::jthread thread_;
+};
+
+// A gRPC reader, writer or both, under watch. One thread may read while another writes.
+template <typename Stream>
+class WatchedStream {
+ public:
+  WatchedStream(StallWatch& watch, grpc::ServerContext& context, Stream& stream)
+      : stream_(stream), reading_(watch, context), writing_(watch, context) {}
+
+  // Null at the end.
+  template <typename Message>
+  const Message* Read(Message& message) {
+    return reading_.During([&] { return stream_.Read(&message); }) ? &message : nullptr;
+  }
+
+  template <typename Message>
+  bool Write(const Message& message) {
+    return writing_.During([&] { return stream_.Write(message); });
+  }
+
+ private:
+  Stream& stream_;
+  StallWatch::Lookout reading_;
+  StallWatch::Lookout writing_;
+};
+
+}  // namespace scorenet

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "scorenet/v1/version.pb.h"
+#include "server/analysis/evaluator.h"
+#include "server/training/encode_all.h"
+
+namespace scorenet {
+
+// Adds the rows to the stiffness of the inputs, which holds an Update back from undoing what they taught.
+void AddStiffness(const InputLayout& layout, const EncodedRows& rows, const Targets& targets,
+                  stored::Statistics& statistics);
+
+// For each output, over some scored rows.
+struct OutputMeans {
+  std::vector<float> rates;
+  std::vector<float> probabilities;
+  std::vector<float> curvatures;
+  // Of the rows as a whole, with no threshold.
+  float error_rate = 0;
+};
+
+OutputMeans MeasureOutputs(const ScoredRows& scored);
+
+// Keeps in the model, and in its record, all the aggregates of its rows that come from their scores.
+void RecordAggregates(const EncodedSet& set, const Assessment& held_out, Model& model, v1::VersionInfo& info);
+
+}  // namespace scorenet
