@@ -1,6 +1,9 @@
 set(SCORENET_GENERATED ${PROJECT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${SCORENET_GENERATED})
 
+# All that is generated, for tools that read the sources without building them.
+add_custom_target(scorenet_headers)
+
 # A library of the C++ generated from files under proto/: their MESSAGES, and the stubs of their SERVICES.
 function(scorenet_proto_library target)
   cmake_parse_arguments(ARG "" "" "MESSAGES;SERVICES;LINKS" ${ARGN})
@@ -26,5 +29,6 @@ function(scorenet_proto_library target)
   target_include_directories(${target} SYSTEM PUBLIC $<BUILD_INTERFACE:${SCORENET_GENERATED}>
                                                      $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
   target_compile_options(${target} PRIVATE -w)
+  add_dependencies(scorenet_headers ${target})
   target_link_libraries(${target} PUBLIC protobuf::libprotobuf ${ARG_LINKS})
 endfunction()

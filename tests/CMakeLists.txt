@@ -1,0 +1,28 @@
+find_package(GTest REQUIRED)
+find_package(hwy REQUIRED)
+find_package(fmt REQUIRED)
+find_package(SQLite3 REQUIRED)
+include(GoogleTest)
+
+file(GLOB support CONFIGURE_DEPENDS support/*.cc)
+add_library(scorenet_test_support STATIC ${support})
+target_include_directories(scorenet_test_support PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+target_compile_definitions(scorenet_test_support PUBLIC SCORENET_BIN="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
+                                                        SCORENET_TESTS="${CMAKE_CURRENT_SOURCE_DIR}")
+target_link_libraries(scorenet_test_support PUBLIC scorenet::client scorenet_stubs scorenet_synthetic fmt::fmt GTest::gmock)
+
+function(scorenet_suite name)
+  cmake_parse_arguments(ARG "" "" "FOLDERS;LINKS" ${ARGN})
+  list(TRANSFORM ARG_FOLDERS APPEND /*.cc)
+  file(GLOB sources CONFIGURE_DEPENDS ${ARG_FOLDERS})
+  add_executable(${name}_tests ${sources})
+  set_target_properties(${name}_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(${name}_tests PRIVATE scorenet_test_support GTest::gtest_main ${ARG_LINKS})
+  gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+                       PROPERTIES LABELS ${name} TIMEOUT 900)
+endfunction()
+
+scorenet_suite(unit FOLDERS base table kernels network features store registry client
+               LINKS scorenet_registry scorenet_training scorenet_cli_io hwy::hwy)
+scorenet_suite(e2e FOLDERS e2e LINKS scorenet_standard SQLite::SQLite3)
+add_dependencies(e2e_tests scorenet-server)

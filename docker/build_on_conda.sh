@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+# Builds the server and the command line on conda-forge's libraries. Debian's libcsv-dev and libjs-chart.js
+# must be installed, as conda-forge has neither.
+# usage: build_on_conda.sh ENVIRONMENT_FOLDER BUILD_FOLDER [CMAKE FLAGS]
+set -euo pipefail
+root=$(cd "$(dirname "$0")/.." && pwd)
+prefix=$1
+
+[[ -d $prefix/conda-meta ]] || micromamba create -qy -p "$prefix" -f "$root/docker/environment.yml"
+# Copied, so that no other header or library of Debian's comes into view.
+cp -a /usr/include/csv.h "$prefix/include/"
+cp -a /usr/lib/*/libcsv.so* "$prefix/lib/"
+
+export PATH=$prefix/bin:$PATH
+cmake -S "$root" -B "$2" -G Ninja --log-level=WARNING -DCMAKE_PREFIX_PATH="$prefix" -DSCORENET_TESTS=OFF "${@:3}"
+cmake --build "$2" -j "$(nproc)" --target scorenet-server scorenet

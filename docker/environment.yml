@@ -1,0 +1,21 @@
+channels: [conda-forge, nodefaults]
+dependencies:
+  - cxx-compiler
+  - cmake
+  - ninja
+  - pkg-config
+  - libgrpc >=1.83
+  - libprotobuf
+  - libabseil
+  - cli11
+  - eigen
+  - icu
+  - libhwy
+  - libpq
+  - libsqlite
+  - nlohmann_json
+  - openssl
+  - prometheus-cpp
+  - spdlog
+  - xxhash
+  - zlib

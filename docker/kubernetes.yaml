@@ -1,0 +1,92 @@
+# Replicas on a PostgreSQL of your own. Set the image, and make the secrets first:
+#   kubectl create secret generic scorenet --from-literal=database=postgresql://... --from-file=tokens=tokens.txt
+#   kubectl create secret tls scorenet-tls --cert=server.pem --key=server.key
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: scorenet
+spec:
+  replicas: 2
+  selector:
+    matchLabels: {app: scorenet}
+  template:
+    metadata:
+      labels: {app: scorenet}
+    spec:
+      automountServiceAccountToken: false
+      # Kubernetes would add variables that begin with SCORENET_, as the server's own do.
+      enableServiceLinks: false
+      terminationGracePeriodSeconds: 40
+      securityContext:
+        runAsNonRoot: true
+        fsGroup: 10001
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+        - name: scorenet
+          image: scorenet
+          env:
+            - name: SCORENET_DATABASE
+              valueFrom:
+                secretKeyRef: {name: scorenet, key: database}
+            - {name: SCORENET_TOKENS_FILE, value: /secrets/tokens}
+            - {name: SCORENET_TLS_CERT, value: /tls/tls.crt}
+            - {name: SCORENET_TLS_KEY, value: /tls/tls.key}
+            - {name: SCORENET_HEALTH, value: "0.0.0.0:50052"}
+            - {name: SCORENET_METRICS, value: "0.0.0.0:9090"}
+            - {name: SCORENET_LOG_FORMAT, value: json}
+            - {name: SCORENET_STOP_SECONDS, value: "30"}
+          ports:
+            - {name: grpc, containerPort: 50051}
+            - {name: metrics, containerPort: 9090}
+          startupProbe:
+            grpc: {port: 50052}
+            periodSeconds: 1
+            failureThreshold: 300
+          readinessProbe:
+            grpc: {port: 50052}
+            periodSeconds: 2
+          livenessProbe:
+            grpc: {port: 50052}
+            timeoutSeconds: 5
+          resources:
+            requests: {cpu: "2", memory: 4Gi}
+            limits: {cpu: "2", memory: 4Gi}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          volumeMounts:
+            - {name: tokens, mountPath: /secrets, readOnly: true}
+            - {name: tls, mountPath: /tls, readOnly: true}
+            - {name: training-rows, mountPath: /tmp}
+      volumes:
+        - name: tokens
+          secret:
+            secretName: scorenet
+            defaultMode: 0440
+            items: [{key: tokens, path: tokens}]
+        - name: tls
+          secret: {secretName: scorenet-tls, defaultMode: 0440}
+        - name: training-rows
+          emptyDir: {sizeLimit: 20Gi}
+---
+# Headless, so that the name gives every replica's address and the client balances its calls over them.
+apiVersion: v1
+kind: Service
+metadata:
+  name: scorenet
+spec:
+  clusterIP: None
+  selector: {app: scorenet}
+  ports:
+    - {name: grpc, port: 50051}
+    - {name: metrics, port: 9090}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: scorenet
+spec:
+  minAvailable: 1
+  selector:
+    matchLabels: {app: scorenet}

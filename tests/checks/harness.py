@@ -1,0 +1,84 @@
+"""Runs the built server and command line, for the checks and the benchmarks."""
+
+import json
+import os
+import pathlib
+import re
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from typing import Any
+
+ROOT = pathlib.Path(__file__).resolve().parents[2]
+BIN = ROOT / "build" / "bin"
+# Public data sets, which the repository does not hold; docs/performance.md lists them.
+DATA = pathlib.Path(os.environ.get("SCORENET_TEST_DATA", ROOT.parent / "shared" / "data"))
+
+
+def sample(path: pathlib.Path, kind: str, rows: int, seed: int = 1) -> pathlib.Path:
+    """Writes synthetic loans or reviews."""
+    with path.open("w") as file:
+        subprocess.run([BIN / "scorenet-sample", kind, str(rows), str(seed)], stdout=file, check=True)
+    return path
+
+
+def generate_protos(folder: pathlib.Path) -> None:
+    """Makes the Python of Scorenet's own messages, and lets it be imported."""
+    files = [str(path) for path in (ROOT / "proto" / "scorenet").rglob("*.proto")]
+    outputs = [f"--python_out={folder}", f"--grpc_python_out={folder}"]
+    subprocess.run([sys.executable, "-m", "grpc_tools.protoc", f"-I{ROOT}/proto", *outputs, *files], check=True)
+    sys.path.insert(0, str(folder))
+
+
+class Server:
+    """A server on a loopback port, which keeps its models in `folder`. Use it in a `with` block."""
+
+    def __init__(
+        self, folder: pathlib.Path, *flags: str, binaries: pathlib.Path = BIN, launcher: Sequence[str] = ()
+    ) -> None:
+        self.folder = folder
+        self.binaries = binaries
+        self.address = "127.0.0.1:0"
+        self._command = [*launcher, str(binaries / "scorenet-server"), "--data-dir", str(folder / "data"), *flags]
+        folder.mkdir(exist_ok=True)
+
+    def __enter__(self) -> "Server":
+        log = self.folder / "server.log"
+        with log.open("w") as out:
+            self.process = subprocess.Popen([*self._command, "--listen", self.address], stderr=out)
+        while not (ready := re.search(r"models on (\S+) with", log.read_text())):
+            if self.process.poll() is not None:
+                raise RuntimeError(log.read_text())
+            time.sleep(0.002)
+        self.address = ready[1]
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.process.kill()
+        self.process.wait()
+
+    def restart(self) -> None:
+        """After kill -9."""
+        self.__exit__()
+        self.__enter__()
+
+    def command(self, *words: object) -> list[str]:
+        return [str(self.binaries / "scorenet"), "--server", self.address, *map(str, words)]
+
+    def attempt(self, *words: object) -> subprocess.CompletedProcess[str]:
+        return subprocess.run(
+            self.command(*words), capture_output=True, text=True, errors="replace", stdin=subprocess.DEVNULL
+        )
+
+    def run(self, *words: object) -> str:
+        done = self.attempt(*words)
+        if done.returncode:
+            raise RuntimeError(done.stderr)
+        return done.stdout
+
+    def json(self, *words: object) -> Any:
+        return json.loads(self.run(*words, "--json"))
+
+    def predict(self, *words: object) -> list[Any]:
+        return [json.loads(line) for line in self.run("predict", *words, "--json").split("\n") if line]

@@ -1,0 +1,123 @@
+"""Files as people save them give the clean file's result, or a message that names the cause."""
+
+import csv
+import datetime
+import gzip
+import io
+import json
+import re
+import subprocess
+
+import harness
+import pytest
+
+
+def spell(rows, separator=",", end="\n", **options):
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator, lineterminator=end, **options).writerows(rows)
+    return text.getvalue()
+
+
+def cells(rows, change):
+    return [rows[0], *[[change(cell) for cell in row] for row in rows[1:]]]
+
+
+def dates(pattern):
+    return lambda cell: (
+        datetime.date.fromisoformat(cell).strftime(pattern) if re.fullmatch(r"\d+-\d+-\d+", cell) else cell
+    )
+
+
+def decimal_comma(cell):
+    return re.sub(r"^(\d+)\.(\d+%)$", r"\1,\2", cell)
+
+
+FORMS = {
+    "semicolons and decimal commas": lambda rows: spell(cells(rows, decimal_comma), ";"),
+    "tabs": lambda rows: spell(rows, "\t"),
+    "bars": lambda rows: spell(rows, "|"),
+    "windows": lambda rows: "\ufeff" + spell(rows, end="\r\n"),
+    "old mac": lambda rows: spell(rows, end="\r"),
+    "all quoted": lambda rows: spell(rows, quoting=csv.QUOTE_ALL),
+    "excel's hint": lambda rows: "sep=;\n" + spell(rows, ";"),
+    "a title": lambda rows: spell([["Export of March"], [], *rows]),
+    "a total": lambda rows: spell([*rows, ["Total", *[""] * (len(rows[0]) - 2), "99"]]),
+    "empty rows": lambda rows: spell([*rows[:9], [], [""] * len(rows[0]), *rows[9:], []]),
+    "a shouted header": lambda rows: spell([[f" {name.upper()}" for name in rows[0]], *rows[1:]]),
+    "shouted cells": lambda rows: spell([rows[0], *[[*map(str.upper, row[:-1]), row[-1]] for row in rows[1:]]]),
+    "columns reversed": lambda rows: spell([row[::-1] for row in rows]),
+    "day first": lambda rows: spell(cells(rows, dates("%d/%m/%Y"))),
+    "month first": lambda rows: spell(cells(rows, dates("%m/%d/%Y"))),
+    "month names": lambda rows: spell(cells(rows, dates("%b %d, %Y"))),
+    "json lines": lambda rows: "".join(json.dumps(dict(zip(rows[0], row, strict=True))) + "\n" for row in rows[1:]),
+}
+
+
+def probabilities(server, *words):
+    return [answer["probabilities"] for answer in server.predict(*words)]
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize(("kind", "label"), [("loans", "status"), ("reviews", "sentiment")])
+def test_a_form_trains_and_scores_as_the_clean_file(server, tmp_path, kind, label, form):
+    clean = harness.sample(tmp_path / "clean.csv", kind, 300)
+    other = tmp_path / "other.txt"
+    other.write_bytes(FORMS[form](list(csv.reader(clean.read_text().splitlines()))).encode())
+    server.run("train", "clean", clean, "--label", label)
+    server.run("train", "other", other, "--label", label)
+    expected = probabilities(server, "clean", clean)
+    assert len(expected) == 300
+    assert probabilities(server, "clean", other) == expected
+    assert probabilities(server, "other", clean) == expected
+
+
+@pytest.fixture
+def trained(server, loans):
+    server.run("train", "m", loans, "--label", "status")
+    return server
+
+
+def test_gzip_standard_input_and_encodings(trained, loans, tmp_path):
+    expected = trained.run("predict", "m", loans)
+    packed = gzip.compress(loans.read_bytes())
+    assert (
+        subprocess.run(trained.command("predict", "m", "-"), input=packed, capture_output=True).stdout.decode()
+        == expected
+    )
+    other = tmp_path / "other"
+    other.write_bytes(packed[:-200])
+    assert "unexpected end" in trained.attempt("train", "m", other).stderr
+    other.write_text(loans.read_text(), "utf-16")
+    assert "--encoding" in trained.attempt("predict", "m", other).stderr
+    assert trained.run("predict", "m", other, "--encoding", "utf-16") == expected
+    assert len(trained.json("list", "m")["versions"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("2024-01-02", "01/02/2024", "--date-order"),
+        ("rent", 'r"ent', "line 2 has a misplaced or unclosed quote"),
+        ("rent", "rent,flat", "line 2 has 12 cells"),
+        ("41000", '"41,5"', "--decimal"),
+    ],
+)
+def test_an_ambiguous_or_broken_row_names_its_cause(trained, loans, old, new, message):
+    header = loans.read_text().splitlines()[0]
+    loans.write_text(f"{header}\n" + "L1,2024-01-02,41000,12.5%,0,rent,A,yes,30,north,good\n".replace(old, new))
+    done = trained.attempt("predict", "m", loans)
+    assert done.returncode == 1
+    assert message in done.stderr
+
+
+def test_ids_are_carried_through_as_text(trained, loans):
+    loans.write_text(loans.read_text().replace("L0000001", "=2+3"))
+    rows = list(csv.DictReader(trained.run("predict", "m", loans, "--id", "loan_id", "--explain").splitlines()))
+    assert [row["loan_id"] for row in rows[:2]] == ["'=2+3", "L0000002"]
+    assert all(None not in row and None not in row.values() for row in rows)
+
+
+def test_a_failed_export_leaves_the_older_file(trained, tmp_path):
+    trained.run("export", "m", "-o", tmp_path / "m.scorenet")
+    assert trained.attempt("export", "absent", "-o", tmp_path / "m.scorenet").returncode == 1
+    assert trained.json("import", "copy", tmp_path / "m.scorenet")["info"]["source"] == "m@1"

@@ -1,0 +1,90 @@
+"""Unmodified clients of the Open Inference Protocol, and Prometheus's format."""
+
+import json
+import re
+import socket
+import subprocess
+import sys
+import urllib.request
+
+import harness
+import numpy as np
+import pytest
+
+# The two packages register the same messages, so each gets a process of its own.
+COLUMNS = """
+import csv, json, sys
+import numpy as np
+address, path = sys.argv[1:]
+rows = list(csv.DictReader(open(path)))
+columns = {name: ("BYTES", np.array([row[name].encode() for row in rows], object)) for name in rows[0]}
+columns["income"] = ("FP64", np.array([[float(row["income"] or "nan")] for row in rows]))
+columns["age"] = ("INT64", np.array([int(row["age"]) for row in rows]))
+columns["employed"] = ("BOOL", np.array([row["employed"] == "yes" for row in rows]))
+"""
+
+TRITON = """
+from tritonclient import grpc
+client = grpc.InferenceServerClient(address)
+assert client.is_server_live() and client.is_server_ready() and client.is_model_ready("m") and not client.is_model_ready("absent")
+assert client.get_server_metadata().name == "scorenet"
+wanted = [tensor.name for tensor in client.get_model_metadata("m").inputs]
+inputs = [grpc.InferInput(name, columns[name][1].shape, columns[name][0]).set_data_from_numpy(columns[name][1]) for name in wanted]
+result = client.infer("m", inputs, "1")
+assert result.as_numpy("classes").tolist() == [b"bad", b"good"]
+print(json.dumps([result.as_numpy("predict_proba").tolist(), [label.decode() for label in result.as_numpy("predict")]]))
+"""
+
+KSERVE = """
+import asyncio, kserve
+async def main():
+    client = kserve.InferenceGRPCClient(address)
+    assert await client.is_server_live() and await client.is_model_ready("m")
+    inputs = [kserve.InferInput(name, list(values.shape), kind) for name, (kind, values) in columns.items()]
+    for tensor in inputs:
+        tensor.set_data_from_numpy(columns[tensor.name][1])
+    result = await client.infer(kserve.InferRequest("m", inputs))
+    labels = [label.decode() for label in result.get_output_by_name("predict").as_numpy()]
+    print(json.dumps([result.get_output_by_name("predict_proba").as_numpy().tolist(), labels]))
+asyncio.run(main())
+"""
+
+
+@pytest.mark.parametrize("program", [TRITON, KSERVE], ids=["tritonclient", "kserve"])
+def test_a_standard_client_gets_the_command_lines_answers(server, loans, program):
+    server.run("train", "m", loans, "--label", "status")
+    done = subprocess.run(
+        [sys.executable, "-c", COLUMNS + program, server.address, loans], capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    probabilities, labels = json.loads(done.stdout.splitlines()[-1])
+    expected = server.predict("m", loans)
+    assert labels == [answer["label"] for answer in expected]
+    np.testing.assert_array_equal(
+        np.float32(probabilities), np.float32([list(a["probabilities"].values()) for a in expected])
+    )
+
+
+def test_metrics_count_calls_rows_and_drift_under_bounded_labels(tmp_path, loans):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        address = f"127.0.0.1:{probe.getsockname()[1]}"
+    with harness.Server(tmp_path / "server", "--metrics", address) as server:
+        server.run("train", "m", loans, "--label", "status")
+        server.run("predict", "m", loans)
+        server.attempt("predict", "made-up-name", loans)
+        server.run("drift", "m")
+        text = (
+            urllib.request.build_opener(urllib.request.ProxyHandler({}))
+            .open(f"http://{address}/metrics")
+            .read()
+            .decode()
+        )
+    values = {name: float(value) for name, value in re.findall(r"^(scorenet\S+) (\S+)$", text, re.MULTILINE)}
+    assert values['scorenet_calls_total{code="NOT_FOUND",method="PredictStream"}'] == 1
+    assert values['scorenet_call_seconds_count{method="PredictStream"}'] == 2
+    assert values["scorenet_scored_rows_total"] == values["scorenet_trained_rows_total"] == 1500
+    assert values['scorenet_drift_rows{model="m"}'] == 1500
+    assert values['scorenet_drift_psi{model="m",of="worst_field"}'] < 0.01
+    assert values["scorenet_trainings_queued"] == 0
+    assert values["scorenet_resident_memory_bytes"] > 0
+    assert "made-up-name" not in text

@@ -1,0 +1,101 @@
+#include "scorenet/client.h"
+
+#include "output/escape.h"
+#include "scorenet/address.h"
+#include "support/outcome.h"
+
+namespace scorenet {
+namespace {
+
+using testing::Return;
+
+template <typename T>
+using Or = absl::StatusOr<T>;
+
+class MockConnection : public Connection {
+ public:
+  MOCK_METHOD(Or<v1::TrainResponse>, Train, (const Source<v1::TrainRequest>&, const OnProgress&), (override));
+  MOCK_METHOD(Or<v1::PredictResponse>, Predict, (const v1::PredictRequest&), (override));
+  MOCK_METHOD(absl::Status, DeleteModel, (const v1::DeleteModelRequest&), (override));
+};
+
+TEST(Client, ScoresThroughAMock) {
+  const auto mock = std::make_shared<MockConnection>();
+  v1::PredictResponse answer;
+  answer.add_classes("bad");
+  answer.add_classes("good");
+  answer.add_probabilities(0.25);
+  answer.add_probabilities(0.75);
+  answer.add_labels("good");
+  EXPECT_CALL(*mock, Predict(testing::Property(&v1::PredictRequest::model, "loans")))
+      .WillOnce(Return(answer));
+  const Predictions predictions = Must(Client(mock).Predict("loans", Rows().AddDense({1, 2})));
+  EXPECT_EQ(Must(predictions.probability(0, "bad")), 0.25);
+  EXPECT_THAT(predictions.probability(0, "Bad"), FailsWith(Code::kNotFound, "no class"));
+  EXPECT_THAT(Client(mock).GetModel("loans"), FailsWith(Code::kUnimplemented, "GetModel"));
+}
+
+TEST(Client, RepeatsATrainingWithAllItsRowsAndTheSameRequestId) {
+  const auto mock = std::make_shared<MockConnection>();
+  std::vector<std::pair<std::string, int>> attempts;
+  EXPECT_CALL(*mock, Train).Times(2).WillRepeatedly([&](const auto& requests, const auto& /*on_progress*/) {
+    auto& [id, rows] = attempts.emplace_back();
+    for (v1::TrainRequest request; *requests(request); request.Clear()) {
+      id += request.request_id();
+      rows += request.rows().labels_size();
+    }
+    return attempts.size() == 1 ? Or<v1::TrainResponse>(absl::UnavailableError("down")) : v1::TrainResponse();
+  });
+  Rows rows;
+  for (int row = 0; row < 5000; ++row) rows.AddDense({1}).Label("a");
+  Must(Client(mock, 5).Train("m", rows));
+  EXPECT_EQ(attempts[0], attempts[1]);
+  EXPECT_NE(attempts[0].first, "");
+  EXPECT_EQ(attempts[0].second, 5000);
+}
+
+TEST(Client, DoesNotRepeatADeleteOrARefusal) {
+  const auto mock = std::make_shared<MockConnection>();
+  EXPECT_CALL(*mock, DeleteModel).WillOnce(Return(absl::UnavailableError("down")));
+  EXPECT_CALL(*mock, Train).WillOnce(Return(absl::InvalidArgumentError("bad rows")));
+  EXPECT_THAT(Client(mock, 5).Delete("m"), FailsWith(Code::kUnavailable, "down"));
+  EXPECT_THAT(Client(mock, 5).Train("m", Rows()), IsRefused("bad rows"));
+}
+
+TEST(Rows, LineUpRecordsWhoseFieldsComeInAnyOrderOrAreAbsent) {
+  Rows rows;
+  rows.AddRecord({{"a", 0.1F}, {"b", nullptr}})
+      .AddRecord({{"B", 2}, {"a", "x"}})
+      .AddRecord({{"a", 9007199254740993}});
+  const v1::Rows& message = rows.messages().at(0);
+  ASSERT_EQ(message.columns_size(), 2);
+  EXPECT_EQ(message.columns(0).text(), "0.1x9007199254740993");
+  EXPECT_EQ(message.columns(1).numbers(1), 2);
+  EXPECT_THAT(message.columns(1).absent_rows(), testing::ElementsAre(2));
+}
+
+TEST(IsLoopback, TrustsNoNameButLocalhost) {
+  for (const char* address : {"127.0.0.1:1", "localhost:1", "[::1]:1", "127.9.9.9:1,localhost:2"}) {
+    EXPECT_TRUE(IsLoopback(address)) << address;
+  }
+  for (const char* address :
+       {"0.0.0.0:1", "[::]:1", "127.0.0.1.example.com:1", "127.0.0.1:1,192.0.2.1:1", ":1"}) {
+    EXPECT_FALSE(IsLoopback(address)) << address;
+  }
+}
+
+TEST(CsvOutput, NeverStartsACellWithAFormula) {
+  const auto cell = [](std::string_view text) {
+    std::string out;
+    cli::AppendCsv(text, out);
+    return out;
+  };
+  EXPECT_EQ(cell("=1+1"), "'=1+1");
+  EXPECT_EQ(cell("@SUM(A1,\"x\")"), "\"'@SUM(A1,\"\"x\"\")\"");
+  EXPECT_EQ(cell("-1+cmd"), "'-1+cmd");
+  EXPECT_EQ(cell("a;=1"), "\"a;=1\"");
+  EXPECT_EQ(cell("-1"), "-1");
+}
+
+}  // namespace
+}  // namespace scorenet

@@ -1,0 +1,59 @@
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+
+#include "network/problem.h"
+#include "server/network/ensemble.h"
+#include "server/network/optimizer.h"
+
+namespace {
+
+thread_local size_t allocations = 0;
+
+}  // namespace
+
+// A sanitizer has its own.
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+extern "C" void* __libc_malloc(size_t size);                      // NOLINT
+extern "C" void* __libc_memalign(size_t alignment, size_t size);  // NOLINT
+
+extern "C" void* malloc(size_t size) noexcept {
+  ++allocations;
+  return __libc_malloc(size);
+}
+
+extern "C" void* aligned_alloc(size_t alignment, size_t size) noexcept {
+  ++allocations;
+  return __libc_memalign(alignment, size);
+}
+#endif
+
+namespace scorenet {
+namespace {
+
+TEST(SteadyState, TrainingAndScoringAllocateNothing) {
+  const size_t at_start = allocations;
+  Problem problem({{32, 8}, Activation::kRelu, true}, Task::kMulticlass);
+  if (allocations == at_start) GTEST_SKIP() << "allocations are not counted under a sanitizer";
+  const InputStatistics statistics = MeasureInputs(problem.layout, problem.inputs);
+  Optimizer optimizer(Descent::kAdamW, {.learns_gains = true}, problem.layout, statistics, problem.network);
+  const Ensemble ensemble{{problem.network, problem.network}, {}, Calibration::Identity(3)};
+  EncodedRows batch;
+  Pass pass;
+  Matrix logits;
+  size_t when_warm = 0;
+  for (uint32_t step = 0; step < 10; ++step) {
+    batch.Select(problem.inputs, problem.rows);
+    ToGradient(Loss::kCrossEntropy, problem.targets, problem.rows,
+               pass.Forward(problem.network, batch, {0.9F, step}));
+    pass.Backward(problem.network, batch, optimizer.gradient());
+    optimizer.Update(batch.sparse, 0.01F);
+    optimizer.Settle();
+    ensemble.Logits(batch, pass, logits);
+    if (step == 0) when_warm = allocations;
+  }
+  EXPECT_EQ(allocations, when_warm);
+}
+
+}  // namespace
+}  // namespace scorenet
