@@ -7,6 +7,7 @@ dependencies:
   - libgrpc >=1.83
   - libprotobuf
   - libabseil
+  - benchmark
   - cli11
   - eigen
   - icu

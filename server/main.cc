@@ -79,8 +79,8 @@ int Serve(const ServerOptions& options) {
 }  // namespace
 }  // namespace scorenet
 
-int main(int argc,
-         char** argv) {  // NOLINT(bugprone-exception-escape): only a mistake in the flags' set-up throws
+// NOLINTNEXTLINE(bugprone-exception-escape): only a mistake in the flags' set-up throws.
+int main(int argc, char** argv) {
   CLI::App app("Trains and serves classifiers over gRPC.", "scorenet-server");
   scorenet::ServerOptions options;
   std::string log_format;

@@ -13,7 +13,7 @@ target_link_libraries(scorenet_test_support PUBLIC scorenet::client scorenet_stu
 
 function(scorenet_suite name)
   cmake_parse_arguments(ARG "" "" "FOLDERS;LINKS" ${ARGN})
-  list(TRANSFORM ARG_FOLDERS APPEND /*.cc)
+  list(TRANSFORM ARG_FOLDERS APPEND /*_test.cc)
   file(GLOB sources CONFIGURE_DEPENDS ${ARG_FOLDERS})
   add_executable(${name}_tests ${sources})
   set_target_properties(${name}_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
@@ -22,7 +22,13 @@ function(scorenet_suite name)
                        PROPERTIES LABELS ${name} TIMEOUT 900)
 endfunction()
 
-scorenet_suite(unit FOLDERS base table kernels network features store registry client
-               LINKS scorenet_registry scorenet_training scorenet_cli_io hwy::hwy)
+add_library(scorenet_fuzz_targets STATIC fuzz/message_targets.cc fuzz/text_targets.cc)
+target_include_directories(scorenet_fuzz_targets PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(scorenet_fuzz_targets PRIVATE scorenet_rpc scorenet_cli_io)
+add_executable(scorenet-fuzz EXCLUDE_FROM_ALL fuzz/main.cc)
+target_link_libraries(scorenet-fuzz PRIVATE scorenet_fuzz_targets -fsanitize=fuzzer)
+
+scorenet_suite(unit FOLDERS base table kernels network features store registry client fuzz
+               LINKS scorenet_fuzz_targets scorenet_registry scorenet_training scorenet_cli_io hwy::hwy)
 scorenet_suite(e2e FOLDERS e2e LINKS scorenet_standard SQLite::SQLite3)
 add_dependencies(e2e_tests scorenet-server)

@@ -151,7 +151,7 @@ Rows& Rows::Labels(const std::vector<std::string>& labels) {
 
 Rows& Rows::Weight(double weight) {
   auto& weights = *messages_.at(messages_.size() - 1).mutable_weights();
-  weights.Resize(static_cast<int>(message_rows_), 1);
+  while (static_cast<size_t>(weights.size()) < message_rows_) weights.Add(1);
   weights[weights.size() - 1] = weight;
   return *this;
 }

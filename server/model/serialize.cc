@@ -15,9 +15,10 @@ absl::Status Damaged(std::string_view part) {
 }
 
 void Save(const Matrix& matrix, Floats& floats) {
-  floats.Resize(static_cast<int>(matrix.rows() * matrix.cols()), 0);
+  floats.Reserve(static_cast<int>(matrix.rows() * matrix.cols()));
+  if (matrix.cols() == matrix.stride()) return floats.Add(matrix.data(), matrix.data(matrix.rows()));
   for (size_t row = 0; row < matrix.rows(); ++row)
-    std::ranges::copy(matrix[row], floats.mutable_data() + row * matrix.cols());
+    floats.Add(matrix.data(row), matrix.data(row) + matrix.cols());
 }
 
 void Save(const Layer& layer, stored::Layer& saved) {

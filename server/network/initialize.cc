@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 namespace scorenet {
 namespace {
@@ -11,16 +10,6 @@ void FillUniform(float deviation, Random& random, Matrix& matrix) {
   const float bound = deviation * std::sqrt(3.0F);
   for (size_t row = 0; row < matrix.rows(); ++row) {
     for (float& weight : matrix[row]) weight = bound * random.Signed();
-  }
-}
-
-// A few units that start out pointing the same way never come to surround anything. With weights that sum
-// to zero they cannot.
-void PointAllWays(Matrix& weights) {
-  for (size_t row = 0; row < weights.rows() && weights.cols() > 2; ++row) {
-    const float mean =
-        std::reduce(weights[row].begin(), weights[row].end()) / static_cast<float>(weights.cols());
-    for (float& weight : weights[row]) weight -= mean;
   }
 }
 
@@ -42,7 +31,6 @@ void Initialize(float energy, std::span<const float> prior, Random& random, Netw
     Layer& layer = network.layers[i];
     const float fan_in = i == 0 ? energy : static_cast<float>(layer.dense.rows());
     FillUniform(1 / std::sqrt(fan_in), random, layer.dense);
-    if (i == 0) PointAllWays(layer.dense);
     // Most sparse inputs are rare, and would keep a large random start as noise for good.
     FillUniform(0.3F / std::sqrt(fan_in), random, layer.sparse);
     if (i > 0 && network.activation == Activation::kSigmoid) UndoSigmoid(layer);

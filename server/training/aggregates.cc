@@ -19,6 +19,15 @@ float SizeOf(std::span<const Entry> entries) {
 
 }  // namespace
 
+void GrowStatistics(const InputLayout& before, const InputLayout& after, stored::Statistics& statistics) {
+  const size_t deep = size_t{after.dense} + after.sparse;
+  while (static_cast<size_t>(statistics.means_size()) < deep) statistics.add_means(0);
+  std::vector<float> stiffness(statistics.stiffness().begin(), statistics.stiffness().end());
+  stiffness.insert(stiffness.end() - before.wide, deep - before.dense - before.sparse, 0);
+  stiffness.resize(deep + after.wide);
+  statistics.mutable_stiffness()->Assign(stiffness.begin(), stiffness.end());
+}
+
 void AddStiffness(const InputLayout& layout, const EncodedRows& rows, const Targets& targets,
                   stored::Statistics& statistics) {
   // Beyond this many rows a sample will do.

@@ -6,6 +6,10 @@
 
 namespace scorenet {
 
+// Gives the means and the stiffness a 0 for each input that they lack. New inputs follow the old ones of
+// their kind.
+void GrowStatistics(const InputLayout& before, const InputLayout& after, stored::Statistics& statistics);
+
 // Adds the rows to the stiffness of the inputs, which holds an Update back from undoing what they taught.
 void AddStiffness(const InputLayout& layout, const EncodedRows& rows, const Targets& targets,
                   stored::Statistics& statistics);

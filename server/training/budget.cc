@@ -30,7 +30,7 @@ absl::Status CheckMemory(const Recipe& recipe, const EncodedSet& set, const Inpu
   ASSIGN_OR_RETURN(const size_t memory_bytes, SpareMemory(set, layout, outputs, resources));
   // The weights, their gradient, two moments, the average, the best average and a transposed copy.
   constexpr double kCopies = 7;
-  const double bytes_per_float = sizeof(float) * static_cast<double>(recipe.members);
+  const double bytes_per_float = sizeof(float) * static_cast<double>(recipe.members * recipe.starts);
   const double stored = CountFloats(recipe.architecture, layout, outputs) * bytes_per_float;
   auto units = static_cast<double>(layout.dense + outputs);
   for (const uint32_t layer : recipe.architecture.hidden) units += static_cast<double>(Padded(layer));

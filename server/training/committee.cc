@@ -48,6 +48,7 @@ class Turns {
 absl::StatusOr<std::vector<TrainedMember>> TrainMembers(const Lesson& lesson, const Recipe& recipe,
                                                         std::vector<Split> splits,
                                                         const Resources& resources) {
+  if (recipe.starts > 1) splits.assign(recipe.starts, Split(splits.front()));
   std::vector<std::optional<Member>> members(splits.size());
   Turns turns(members.size());
   resources.workers.ForEach(std::min(members.size(), resources.workers.size()), [&](size_t /*worker*/) {
@@ -65,6 +66,7 @@ absl::StatusOr<std::vector<TrainedMember>> TrainMembers(const Lesson& lesson, co
   for (std::optional<Member>& member : members) {
     ASSIGN_OR_RETURN(trained.emplace_back(), member->Finish());
   }
+  if (recipe.starts > 1) trained = {std::ranges::min(trained, {}, &TrainedMember::held_out_loss)};
   return trained;
 }
 

@@ -87,6 +87,7 @@ absl::Status Member::RunEpoch(const Monitor& monitor) {
       loss < best_loss_ - std::max(1e-5, best_loss_ * 3e-4) || epochs_run() == 1 ? 0 : epochs_since_best_ + 1;
   if (recipe_.patience > 0 ? loss < best_loss_ : finished()) {
     result_.network = average_;
+    result_.held_out_loss = loss;
     std::swap(result_.held_out_logits, logits_);
   }
   best_loss_ = std::min(best_loss_, loss);

@@ -33,6 +33,7 @@ struct TrainedMember {
   Network network;
   std::vector<uint32_t> held_out;
   Matrix held_out_logits;
+  double held_out_loss = 0;
   std::vector<EpochLoss> curve;
 };
 

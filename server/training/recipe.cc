@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "server/model/serialize.h"
 
@@ -73,6 +74,10 @@ Recipe ChooseRecipe(const v1::Settings& settings, const InputLayout& layout, con
       settings, std::min(1.0, static_cast<double>(recipe.batch_rows) / static_cast<double>(rows)));
   // A network that was asked for by its shape is served as that one network. Linear ones average into one.
   recipe.members = settings.has_members() ? settings.members() : is_given ? 1 : 5;
+  // A handful of units cannot spare one that starts badly, which happens about one time in three.
+  const auto& hidden = recipe.architecture.hidden;
+  if (is_given && !settings.has_members() && std::accumulate(hidden.begin(), hidden.end(), size_t{0}) <= 8)
+    recipe.starts = 6;
   recipe.folds =
       std::min(rows, std::max<size_t>(recipe.members == 1 && rows >= 2'000 ? 10 : 5, rows / 50'000));
 

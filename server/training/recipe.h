@@ -20,6 +20,8 @@ struct Recipe {
   // 0 runs every epoch.
   size_t patience = 0;
   size_t members = 1;
+  // A lone member is the best of this many.
+  size_t starts = 1;
   // A member is judged on one of this many parts of the rows.
   size_t folds = 0;
   uint64_t seed = 0;

@@ -106,7 +106,7 @@ absl::StatusOr<Trained> Train(TrainingJob job, const Resources& resources) {
   AddWarnings(encoder, set, labelled.targets, info);
   stored::Statistics& kept = trained.model.statistics;
   kept.mutable_means()->Assign(statistics.means.begin(), statistics.means.end());
-  kept.mutable_stiffness()->Resize(kept.means_size() + static_cast<int>(encoder.layout().wide), 0);
+  GrowStatistics({}, encoder.layout(), kept);
   AddStiffness(encoder.layout(), set.inputs, plain, kept);
   RecordAggregates(set, held_out, trained.model, info);
   RecordTraining(job.rows, labelled.targets, learned.curve, start, *info.mutable_training());

@@ -33,11 +33,7 @@ void Grow(std::shared_ptr<const Encoder> encoder, std::span<const std::pair<uint
   }
   model.ensemble = std::make_shared<const Ensemble>(std::move(ensemble));
 
-  model.statistics.mutable_means()->Resize(static_cast<int>(after.dense + after.sparse), 0);
-  auto& stiffness = *model.statistics.mutable_stiffness();
-  stiffness.Resize(static_cast<int>(after.dense + after.sparse + after.wide), 0);
-  float* const wide = stiffness.mutable_data() + before.dense + before.sparse;
-  std::rotate(wide, wide + before.wide, wide + before.wide + (after.sparse - before.sparse));
+  GrowStatistics(before, after, model.statistics);
 }
 
 Matrix LogitsOf(const Ensemble& ensemble, const EncodedRows& inputs) {
@@ -104,6 +100,7 @@ class Updater {
   Recipe FollowingRecipe(const InputLayout& inputs) const {
     Recipe recipe = ChooseRecipe(job_.settings, inputs, plain_);
     recipe.penalties = {};
+    recipe.starts = 1;
     recipe.architecture.hidden.assign(info_.training().hidden().begin(), info_.training().hidden().end());
     return recipe;
   }

@@ -25,7 +25,7 @@ def sample(path: pathlib.Path, kind: str, rows: int, seed: int = 1) -> pathlib.P
 
 def generate_protos(folder: pathlib.Path) -> None:
     """Makes the Python of Scorenet's own messages, and lets it be imported."""
-    files = [str(path) for path in (ROOT / "proto" / "scorenet").rglob("*.proto")]
+    files = [str(path) for name in ("scorenet", "inference") for path in (ROOT / "proto" / name).rglob("*.proto")]
     outputs = [f"--python_out={folder}", f"--grpc_python_out={folder}"]
     subprocess.run([sys.executable, "-m", "grpc_tools.protoc", f"-I{ROOT}/proto", *outputs, *files], check=True)
     sys.path.insert(0, str(folder))

@@ -11,7 +11,8 @@ class StoreTest : public EitherDatabase {};
 INSTANTIATE_TEST_SUITE_P(On, StoreTest, BothDatabases(), DatabaseName);
 
 TEST_P(StoreTest, KeepsEveryByteOfAModelOfSeveralChunks) {
-  std::string model(9'000'001, '\0');
+  std::string model;
+  model.resize(9'000'001);
   Random random(1);
   std::ranges::generate(model, [&] { return static_cast<char>(random.Next()); });
   const std::string info("a\0'b", 4);

@@ -69,8 +69,9 @@ size_t FindHeader(const Sample& sample) {
     const CsvRow row = sample.parser.row(i);
     const bool is_filled =
         2 * row.CountFilled() > used_width || (row.CountFilled() > 0 && row.UsedWidth() >= used_width);
-    if (is_filled && row.size() >= used_width && !(row[0].starts_with('#') && row.size() != sample.width))
-      return i;
+    // A row that is just one cell short is no title: it is the header of rows that have a cell too many.
+    const bool is_wide = row.size() >= used_width || (row.size() + 1 == used_width && row.size() > 4);
+    if (is_filled && is_wide && !(row[0].starts_with('#') && row.size() != sample.width)) return i;
   }
   return 0;
 }

@@ -85,9 +85,9 @@ bool WordVectorFile::ReadBinary(v1::WordVectors& vectors) {
   const size_t space = rest.substr(0, kLongestWord).find(' ');
   if (space == std::string_view::npos || rest.size() - space <= bytes) return false;
   vectors.add_words(rest.data(), space);
-  const int first = vectors.values_size();
-  vectors.mutable_values()->Resize(first + static_cast<int>(length_), 0);
-  std::memcpy(vectors.mutable_values()->mutable_data() + first, &rest[space + 1], bytes);
+  std::vector<float> values(length_);
+  std::memcpy(values.data(), &rest[space + 1], bytes);
+  vectors.mutable_values()->Add(values.begin(), values.end());
   file_.Consume(space + 1 + bytes);
   return true;
 }

@@ -1,0 +1,235 @@
+"""Calls over loopback, on each gRPC build, beside empty handlers and other servers."""
+
+import contextlib
+import json
+import pathlib
+import re
+import socket
+import statistics
+import struct
+import subprocess
+import sys
+import time
+import venv
+from collections.abc import Iterator
+from typing import Any
+
+import grpc
+import harness
+import numpy as np
+import pandas as pd
+from common import (
+    CLIENT_CPU,
+    SERVER_CPU,
+    Result,
+    Results,
+    column_rows,
+    figure,
+    in_process,
+    load,
+    matrix_rows,
+    messages,
+    on_cpu,
+    request_file,
+    serving,
+    stub,
+)
+from networks import ONNX_RUNTIME, train_briefly
+
+BUILDS = {"Debian": harness.BIN, "conda-forge": harness.ROOT / "build/conda/bin"}
+INFER, LIVE = "/inference.GRPCInferenceService/ModelInfer", "/inference.GRPCInferenceService/ServerLive"
+Call = tuple[str, str, bytes]
+
+
+def builds() -> Iterator[tuple[str, pathlib.Path]]:
+    return ((name, folder) for name, folder in BUILDS.items() if (folder / "scorenet-bench-peer").exists())
+
+
+def answer(call: Call) -> bytes:
+    address, path, request = call
+    with grpc.insecure_channel(address) as channel:
+        return channel.unary_unary(path)(request, timeout=120, wait_for_ready=True)
+
+
+def saturated(folder: pathlib.Path, calls: list[Call], count: int = 30_000) -> list[float]:
+    """The seconds for each of the calls, with 64 in flight. They take turns, as the machine's speed wanders."""
+    times: list[list[float]] = [[] for _ in calls]
+    for _ in range(7):
+        for (address, path, request), own in zip(calls, times, strict=True):
+            answer((address, path, request))  # h2load sees only the HTTP status
+            (folder / "body").write_bytes(struct.pack(">BI", 0, len(request)) + request)
+            flags = [
+                "-n",
+                str(count),
+                "-c",
+                "2",
+                "-m",
+                "32",
+                "-d",
+                str(folder / "body"),
+                "-H",
+                "content-type: application/grpc",
+                "-H",
+                "te: trailers",
+            ]
+            output = subprocess.check_output(
+                [*on_cpu(CLIENT_CPU), "h2load", *flags, f"http://{address}{path}"], text=True
+            )
+            assert f"{count} succeeded" in output, output
+            own.append(1 / float(re.findall(r"([\d.]+) req/s", output)[0]))
+    return list(map(statistics.median, times))
+
+
+def infer_request(row: Any, raw: bool = True) -> bytes:
+    tensor = {
+        "name": "x",
+        "datatype": "FP32",
+        "shape": [1, len(row)],
+        "contents": None if raw else {"fp32_contents": row},
+    }
+    from inference import inference_pb2
+
+    request = inference_pb2.ModelInferRequest(
+        model_name="m", inputs=[tensor], outputs=[{"name": "predict_proba"}], raw_input_contents=[row.tobytes()] * raw
+    )
+    return request.SerializeToString()
+
+
+@contextlib.contextmanager
+def running(command: list[object], **options: Any) -> Iterator[Any]:
+    with subprocess.Popen([*on_cpu(SERVER_CPU), *map(str, command)], **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def calls() -> Results:
+    for build, binaries in builds():
+        with serving(binaries=binaries) as server:
+            inputs, graph = train_briefly(server, (64, 64, 32, 2))
+            one = request_file(server, "m", matrix_rows(inputs[:1]))
+            with running([binaries / "scorenet-bench-peer", ONNX_RUNTIME, graph], stdout=subprocess.PIPE) as process:
+                peer = f"127.0.0.1:{int(process.stdout.readline())}"
+                infers = [(address, INFER, infer_request(inputs[0])) for address in (server.address, peer)]
+                np.testing.assert_allclose(
+                    *[np.frombuffer(answer(call)[-8:], np.float32) for call in infers], atol=1e-5
+                )
+                native = (server.address, "/scorenet.v1.Scorenet/Predict", one.read_bytes())
+                predict, empty, infer, stand_in = saturated(
+                    server.folder, [native, (server.address, LIVE, b""), *infers]
+                )
+                yield Result(f"Unary Predict, one row, {build}", "An empty handler", predict, empty, target=0.85)
+                yield Result(
+                    f"ModelInfer, one row, {build}", "ONNX Runtime behind synchronous gRPC", infer, stand_in, target=1.5
+                )
+                turns = [
+                    [figure(load("stream", address, one, 0.7, binaries)) for address in (server.address, peer)]
+                    for _ in range(5)
+                ]
+                ours, theirs = np.median(turns, 0)
+                yield Result(f"PredictStream, a message, {build}", "An empty stream handler", ours, theirs, target=0.85)
+
+            loans = harness.sample(server.folder / "loans.csv", "loans", 10_000)
+            server.run("train", "loans", loans, "--label", "status")
+            for name, what, rows in [
+                ("loans", "loans", column_rows(pd.read_csv(loans, dtype=str))),
+                ("m", "64-64-32-2", matrix_rows(inputs[:10_000])),
+            ]:
+                bulk = figure(load("bulk", server.address, request_file(server, name, rows), 2, binaries))
+                yield Result(
+                    f"Client, a row of 100,000, {what}, {build}",
+                    "Scoring in process",
+                    bulk,
+                    in_process(server, name, rows)["score"] / 10_000,
+                    target=0.6,
+                )
+
+
+def latency() -> Results:
+    for build, binaries in builds():
+        with serving(2, binaries) as server:
+            loans = harness.sample(server.folder / "loans.csv", "loans", 50_000)
+            server.run("train", "m", loans, "--label", "status")
+            server.run(
+                "train",
+                "other",
+                loans,
+                "--label",
+                "status",
+                "--hidden",
+                "1500,1500",
+                "--epochs",
+                1,
+                "--batch-size",
+                4096,
+            )
+            server.run("export", "other", "-o", server.folder / "other")
+            one = request_file(server, "m", column_rows(pd.read_csv(loans, dtype=str, nrows=1)))
+            steady = load("latency", server.address, one, 3, binaries)[3:]
+            others = {
+                "trains": ("train", "busy", loans, "--label", "status"),
+                "loads": ("import", "copy", server.folder / "other"),
+            }
+            for what, words in others.items():
+                turns = []
+                for _ in range(3):
+                    calm = figure(steady)
+                    with subprocess.Popen(steady, stdout=subprocess.PIPE) as probe:
+                        while probe.poll() is None:
+                            # The command line stands for a caller on another machine.
+                            subprocess.run(
+                                ["chrt", "--idle", "0", *server.command(*words)], check=True, capture_output=True
+                            )
+                        turns.append((float(probe.communicate()[0]), calm))
+                ours, theirs = np.median(turns, 0)
+                yield Result(f"Predict's p99 while a model {what}, {build}", "p99 without", ours, theirs, target=0.5)
+            ours, theirs = (figure(load(mode, server.address, one, 9, binaries)) for mode in ("idle", "idle-empty"))
+            yield Result(f"Predict after idleness, {build}", "An empty handler", ours, theirs, target=0.5)
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+FIT_FOR_MLSERVER = """
+import joblib, numpy as np
+from sklearn.neural_network import MLPClassifier
+joblib.dump(MLPClassifier((64, 32), max_iter=1).fit(np.eye(64, dtype=np.float32), np.arange(64) % 2), "model.joblib")
+"""
+
+
+def mlserver() -> Results:
+    # Its pinned packages would hold the other peers back.
+    tools = harness.ROOT / "build/mlserver-venv/bin"
+    if not (tools / "mlserver").exists():
+        venv.create(tools.parent, with_pip=True)
+        subprocess.run([tools / "pip", "install", "-q", "mlserver", "mlserver-sklearn"], check=True, stdout=sys.stderr)
+    with serving() as server:
+        inputs, _ = train_briefly(server, (64, 64, 32, 2))
+        folder = server.folder / "mlserver"
+        folder.mkdir()
+        subprocess.run([tools / "python", "-W", "ignore", "-c", FIT_FOR_MLSERVER], cwd=folder, check=True)
+        port = free_port()
+        settings = {
+            "host": "127.0.0.1",
+            "grpc_port": port,
+            "http_port": free_port(),
+            "parallel_workers": 0,
+            "debug": False,
+            "metrics_endpoint": None,
+        }
+        (folder / "settings.json").write_text(json.dumps(settings))
+        model = {"name": "m", "implementation": "mlserver_sklearn.SKLearnModel", "parameters": {"uri": "model.joblib"}}
+        (folder / "model-settings.json").write_text(json.dumps(model))
+        with running(
+            [tools / "mlserver", "start", folder], cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        ):
+            call = (f"127.0.0.1:{port}", INFER, infer_request(inputs[0], raw=False))
+            answer((call[0], LIVE, b""))
+            time.sleep(5)  # it is live before its model is loaded
+            (theirs,) = saturated(folder, [call], 2000)
+        (ours,) = saturated(folder, [(server.address, *call[1:])])
+        assert stub(server).GetDrift(messages().GetDriftRequest(model="m")).rows > 200_000
+        yield Result("ModelInfer, one row, Debian", "MLServer", ours, theirs, target=10)

@@ -1,0 +1,119 @@
+"""Growth with the size of the job, memory, start-up, and a soak."""
+
+import concurrent.futures
+import itertools
+import subprocess
+import time
+
+import harness
+import pandas as pd
+from common import (
+    Result,
+    Results,
+    column_rows,
+    cpu_seconds,
+    fastest,
+    load,
+    megabytes,
+    messages,
+    request_file,
+    serving,
+    stub,
+    train_vectors,
+    vectors,
+)
+
+
+def tenfold() -> Results:
+    """Tables of numbers, for a fixed number of epochs. Each job is compared with ten of a tenth of its size."""
+
+    def cost(rows: int, fields: int, classes: int) -> tuple[float, float]:
+        inputs, labels = vectors(rows, fields, classes)
+        with serving() as server:
+            pd.DataFrame(inputs).assign(label=labels).to_csv(
+                server.folder / "rows.csv", index=False, float_format="%.3f"
+            )
+            seconds = cpu_seconds(server, "train", "m", server.folder / "rows.csv", "--label", "label", "--epochs", 3)
+            return seconds, megabytes(server.process.pid, "VmHWM")
+
+    jobs = {
+        "200,000 rows": ((200_000, 10, 2), (20_000, 10, 2)),
+        "500 fields": ((10_000, 500, 2), (10_000, 50, 2)),
+        "1,000 classes": ((20_000, 10, 1000), (20_000, 10, 100)),
+    }
+    for work, (large, small) in jobs.items():
+        for what, unit, ours, tenth in zip(
+            ("Train", "Peak memory,"), ("s", "MB"), cost(*large), cost(*small), strict=True
+        ):
+            yield Result(f"{what} {work}", "Ten times a tenth", ours, 10 * tenth, unit, 1)
+
+
+def memory() -> Results:
+    with serving(2) as server:
+        yield Result("An idle server's memory", "The limit", megabytes(server.process.pid, "VmRSS"), 50, "MB", 1)
+    for kind, rows, label in (("loans", 5_000_000, "status"), ("reviews", 1_000_000, "sentiment")):
+        with serving(2) as server:
+            path = harness.sample(server.folder / "rows.csv", kind, rows)
+            seconds = server.json("train", "m", path, "--label", label)["info"]["training"]["seconds"]
+            limit = 3 * path.stat().st_size / 1e6 + 200
+            yield Result(
+                f"Peak memory, {rows:,} {kind} ({seconds:.0f} s)",
+                "3 times the file, and 200 MB",
+                megabytes(server.process.pid, "VmHWM"),
+                limit,
+                "MB",
+                1,
+            )
+
+
+def many_models() -> Results:
+    with serving(2) as server:
+        server.run("train", "m", harness.sample(server.folder / "loans.csv", "loans", 500), "--label", "status")
+        calls = stub(server)
+        data = b"".join(piece.data for piece in calls.ExportModel(messages().ExportModelRequest(model="m")))
+
+        def store(numbers: range) -> float:
+            return fastest(
+                lambda: [
+                    calls.ImportModel(iter([messages().ImportModelRequest(model=f"m{i}", data=data)])) for i in numbers
+                ],
+                1,
+            )
+
+        first = store(range(100))
+        yield Result("Store 1,000 models", "Ten times a tenth", first + store(range(100, 1000)), 10 * first, target=1)
+        yield Result("Start with 1,000 models", "The limit", fastest(server.restart), 2, target=1)
+
+
+def soak() -> Results:
+    """Ten minutes of predictions, streams, errors, trainings, updates, promotions and deletes, all at once."""
+    minutes = 10
+    with serving(2) as server, concurrent.futures.ThreadPoolExecutor() as pool:
+        loans = harness.sample(server.folder / "loans.csv", "loans", 3000)
+        reviews = harness.sample(server.folder / "reviews.csv", "reviews", 3000)
+        server.run("train", "m", loans, "--label", "status")
+        one = request_file(server, "m", column_rows(pd.read_csv(loans, dtype=str, nrows=1)))
+        steady = pool.submit(subprocess.check_output, load("latency", server.address, one, 60 * minutes)[3:])
+        start, samples = time.monotonic(), []
+        for turn in itertools.takewhile(lambda _: not steady.done(), itertools.count(2)):
+            server.run("train", "text", reviews, "--label", "sentiment")
+            train_vectors(server, "text", *vectors(500, 20, 3))
+            server.run("update", "m", loans)
+            server.run("predict", "m", loans, "--explain")
+            assert server.attempt("predict", "m", reviews).returncode == 1
+            for words in (("drift", "m"), ("promote", "m@1"), ("delete", f"m@{turn}"), ("delete", "text")):
+                server.run(*words)
+            samples.append(
+                {"minute": (time.monotonic() - start) // 60, "memory": megabytes(server.process.pid, "VmRSS")}
+            )
+            time.sleep(1)
+        steady.result()
+    medians = pd.DataFrame(samples).groupby("minute").memory.median()
+    yield Result(
+        f"Memory in the soak's last minute, after {len(samples)} rounds",
+        "In its third",
+        medians[minutes - 1],
+        medians[2],
+        "MB",
+        0.9,
+    )
