@@ -1,10 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <new>
 #include <span>
 #include <vector>
+
+#include "server/base/array.h"
 
 namespace scorenet {
 
@@ -12,16 +15,6 @@ namespace scorenet {
 constexpr size_t kPadding = 16;
 
 constexpr size_t Padded(size_t floats) { return (floats + kPadding - 1) / kPadding * kPadding; }
-
-template <typename T>
-struct CacheLineAllocator {
-  using value_type = T;
-  static constexpr std::align_val_t kAlignment{kPadding * sizeof(float)};
-
-  T* allocate(size_t count) { return static_cast<T*>(operator new(count * sizeof(T), kAlignment)); }
-  void deallocate(T* pointer, size_t /*count*/) { operator delete(pointer, kAlignment); }
-  bool operator==(const CacheLineAllocator&) const = default;
-};
 
 // Row-major floats, packed for the kernels: aligned, each row padded, except that a single column is
 // contiguous. The padding of weights and inputs is zero.
@@ -39,7 +32,7 @@ class Matrix {
     rows_ = rows;
     cols_ = cols;
     stride_ = StrideFor(cols);
-    data_.resize(Padded(rows * stride_));
+    data_.resize(Padded(rows * stride_), 0);
   }
 
   // As Resize, for a matrix that is about to be overwritten, padding and all: nothing is cleared.
@@ -47,7 +40,7 @@ class Matrix {
     rows_ = rows;
     cols_ = cols;
     stride_ = StrideFor(cols);
-    if (data_.size() < size()) data_.resize(size());
+    if (data_.size() < size()) data_.resize(size(), 0);
   }
 
   void Reserve(size_t rows, size_t cols) { data_.reserve(Padded(rows * StrideFor(cols))); }
@@ -68,7 +61,7 @@ class Matrix {
   size_t rows_ = 0;
   size_t cols_ = 0;
   size_t stride_ = 0;
-  std::vector<float, CacheLineAllocator<float>> data_;
+  Array<float> data_;
 };
 
 // Starts loading a row that is about to be read.
@@ -96,10 +89,14 @@ class SparseRows {
 
   // Add() and Append() extend the open row, and EndRow() closes it.
   void Add(uint32_t index, float value) { entries_.push_back({index, value}); }
-  void Append(std::span<const Entry> more) { entries_.insert(entries_.end(), more.begin(), more.end()); }
+  void Append(std::span<const Entry> more) {
+    entries_.resize(entries_.size() + more.size());
+    std::copy_backward(more.begin(), more.end(), entries_.end());
+  }
   std::span<Entry> open_row() { return std::span(entries_).subspan(starts_.back()); }
   void EndRow() { starts_.push_back(entries_.size()); }
 
+  void AddEmptyRows(size_t rows) { starts_.resize(starts_.size() + rows, entries_.size()); }
   void Reserve(size_t entries) { entries_.reserve(entries); }
   void Clear() {
     entries_.clear();
@@ -113,7 +110,7 @@ class SparseRows {
   }
 
  private:
-  std::vector<Entry> entries_;
+  Array<Entry> entries_;
   std::vector<size_t> starts_ = {0};
 };
 

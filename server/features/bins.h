@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <span>
 
 #include "scorenet/stored/model.pb.h"
 
@@ -29,9 +30,13 @@ constexpr size_t kBinnedElements = 256;
 constexpr float kPositionsPerDeviation = 4;
 constexpr float kCentrePosition = 16;
 
-inline uint8_t BinOfElement(float standardised) {
-  const float position = standardised * kPositionsPerDeviation + kCentrePosition;
-  return Bin::kOrdinary + static_cast<uint8_t>(std::clamp(position, 0.0F, 2 * kCentrePosition - 1));
+inline void BinElements(std::span<const float> standardised, uint8_t* bins) {
+  for (const float value : standardised) {
+    // Clamping as integers has no branch to mispredict.
+    const auto position = static_cast<int64_t>(value * kPositionsPerDeviation + kCentrePosition);
+    *bins++ =
+        Bin::kOrdinary + std::clamp<int64_t>(position, 0, 2 * static_cast<int64_t>(kCentrePosition) - 1);
+  }
 }
 
 // How many fields, or dense elements, have bins.

@@ -1,3 +1,4 @@
+#include "server/base/hash.h"
 #include "server/features/field_encoder.h"
 #include "server/features/keys.h"
 #include "server/features/vocabulary.h"
@@ -5,13 +6,31 @@
 namespace scorenet {
 namespace {
 
+// The hash of each level's name, or 0 where a cell of that spelling might be read as something else.
+std::vector<uint64_t> SpellingsOf(const stored::Terms& levels) {
+  std::vector<uint64_t> hashes;
+  for (int i = 0; i < levels.names_size(); ++i) {
+    const Cell cell{.text = levels.names(i)};
+    const bool is_sure = !IsMissing(cell) && cell.text.find_first_of(".,") == std::string_view::npos &&
+                         CategoryKey(cell, {}) == levels.keys(i);
+    hashes.push_back(is_sure ? Hash(cell.text) : 0);
+  }
+  return hashes;
+}
+
 class CategoryEncoder : public FieldEncoder {
  public:
   explicit CategoryEncoder(const stored::Field& category)
       : FieldEncoder(category),
-        levels_(std::span(category.terms().keys().data(), category.terms().keys_size())) {}
+        levels_(std::span(category.terms().keys().data(), category.terms().keys_size())),
+        spellings_(SpellingsOf(category.terms())) {}
 
   absl::Status Encode(const Cell& cell, const CellFormat& format, CellOutput& out) const override {
+    // Most cells are spelled just as in training, and need no folding.
+    if (const Entry* level = spellings_.Find(Hash(cell.text))) {
+      EncodeLevel(static_cast<int>(level->index), out);
+      return absl::OkStatus();
+    }
     if (IsMissing(cell)) return EncodeMissing(out);
     if (field().type() == v1::BOOLEAN) {
       const std::optional<bool> value = ParseBoolean(cell);
@@ -35,6 +54,7 @@ class CategoryEncoder : public FieldEncoder {
   }
 
   Vocabulary levels_;
+  Vocabulary spellings_;
 };
 
 }  // namespace

@@ -12,6 +12,8 @@ namespace {
 // Each has a whole row of first-layer weights.
 constexpr size_t kMaxNewLevels = 20'000;
 
+constexpr float kLinearScale = 0.25F;
+
 bool HasTerms(const stored::Field& field) { return field.type() == v1::TEXT || field.type() == v1::BAG; }
 
 void AddLevels(const Profile& profile, stored::Field& field, ExtendedEncoder& extended) {
@@ -81,8 +83,11 @@ absl::Status ExtendVectors(const Spool& spool, size_t all_rows, size_t max_wide,
     if (!is_wide) {
       AddTerm(element.index, NewSparseInputs(1, encoder), SparseScale(element), terms);
     } else if (encoder.wide() < max_wide) {
-      AddTerm(element.index, NewWideInputs(1, encoder), Rarity(element.count, static_cast<double>(all_rows)),
-              terms);
+      // Where rows are not scaled to unit length, a new element gets about the size that a rare one has
+      // there.
+      const float scale = vectors.squash() ? Rarity(element.count, static_cast<double>(all_rows))
+                                           : SparseScale(element) * kLinearScale;
+      AddTerm(element.index, NewWideInputs(1, encoder), scale, terms);
     }
   }
   return absl::OkStatus();

@@ -73,11 +73,18 @@ void AddSparse(std::vector<ElementCounts> elements, double rows, size_t max_wide
   stored::Vectors& vectors = *encoder.mutable_vectors();
   std::ranges::stable_sort(elements, std::greater(), &ElementCounts::count);
   const bool has_wide = max_wide > 0 && elements.size() > kMaxDeepElements;
+  // A model that must stay linear cannot scale each row to unit length, so one factor scales the average row.
+  const bool is_linear = has_wide && !vectors.squash();
+  double squares = 0;
+  for (const ElementCounts& element : elements)
+    squares += element.count / rows * std::pow(Rarity(element.count, rows), 2);
   for (size_t i = 0; i < elements.size(); ++i) {
     const ElementCounts& element = elements[i];
+    const float scale = Rarity(element.count, rows) *
+                        (is_linear ? SparseScale(element) / static_cast<float>(std::sqrt(squares)) : 1);
     if (has_wide && i < max_wide)
-      AddTerm(element.index, NewWideInputs(1, encoder), Rarity(element.count, rows), *vectors.mutable_wide());
-    if (!has_wide || i < kMaxDeepElements)
+      AddTerm(element.index, NewWideInputs(1, encoder), scale, *vectors.mutable_wide());
+    if (!has_wide || (i < kMaxDeepElements && !is_linear))
       AddTerm(element.index, NewSparseInputs(1, encoder), SparseScale(element), *vectors.mutable_sparse());
   }
 }

@@ -2,30 +2,41 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
+#include <utility>
 
 namespace scorenet {
 namespace {
 
-constexpr size_t kAhead = 16;
+constexpr size_t kAhead = 32;
+constexpr int kFirstBits = 10;
 
 }  // namespace
 
 void KeepCommonest(size_t limit, std::vector<TermCount>& counts) {
-  std::sort(counts.begin(), counts.end(), [](const TermCount& a, const TermCount& b) {
-    return a.count != b.count ? a.count > b.count : a.key < b.key;
-  });
-  counts.resize(std::min(limit, counts.size()));
+  // A counting sort, as nearly all counts are small.
+  static constexpr uint32_t kCommon = 1024;
+  const auto rank = [](const TermCount& term) { return kCommon - std::min(term.count, kCommon); };
+  std::vector<size_t> next(kCommon + 2);
+  for (const TermCount& term : counts) ++next[rank(term) + 1];
+  std::partial_sum(next.begin(), next.end(), next.begin());
+  std::vector<TermCount> sorted(counts.size());
+  for (const TermCount& term : counts) sorted[next[rank(term)]++] = term;
+  std::ranges::stable_sort(std::span(sorted).first(next[0]), std::greater(), &TermCount::count);
+  sorted.resize(std::min(limit, sorted.size()));
+  counts = std::move(sorted);
 }
 
 TermCounter::TermCounter(size_t sightings, bool keeps_singletons)
-    : filter_(keeps_singletons ? 0 : std::bit_ceil(sightings / 16 + 1024)) {}
+    : filter_(keeps_singletons ? 0 : std::bit_ceil(sightings / 16 + 1024), 0),
+      slots_(1 << kFirstBits, TermCount{}),
+      shift_(64 - kFirstBits) {}
 
 void TermCounter::Add(std::span<const uint64_t> keys) {
-  if (filter_.empty()) {
-    for (const uint64_t key : keys) ++counts_[key];
-    return;
-  }
-  const auto word = [&](size_t i) -> uint64_t& { return filter_[(keys[i] >> 32) & (filter_.size() - 1)]; };
+  if (filter_.empty()) return Count(keys);
+  uint64_t* const filter = filter_.data();
+  const size_t mask = filter_.size() - 1;
+  const auto word = [&](size_t i) -> uint64_t& { return filter[(keys[i] >> 32) & mask]; };
   repeated_.resize(keys.size());
   size_t count = 0;
   for (size_t i = 0; i < keys.size(); ++i) {
@@ -36,16 +47,43 @@ void TermCounter::Add(std::span<const uint64_t> keys) {
     count += (word(i) & bits) == bits ? 1 : 0;
     word(i) |= bits;
   }
-  for (size_t i = 0; i < count; ++i) {
-    counts_.prefetch(repeated_[std::min(i + kAhead, count - 1)]);
-    ++counts_.try_emplace(repeated_[i], 1).first->second;
+  Count({repeated_.data(), count});
+}
+
+TermCount& TermCounter::SlotOf(uint64_t key) {
+  size_t at = Home(key);
+  // One test for both "free" and "the same key", as either is a branch that cannot be predicted.
+  while (std::min<uint64_t>(slots_[at].count, slots_[at].key ^ key) != 0) at = (at + 1) & (slots_.size() - 1);
+  return slots_[at];
+}
+
+void TermCounter::Count(std::span<const uint64_t> keys) {
+  for (size_t i = 0; i < keys.size(); ++i) {
+    __builtin_prefetch(&slots_[Home(keys[std::min(i + kAhead, keys.size() - 1)])]);
+    TermCount& slot = SlotOf(keys[i]);
+    used_ += slot.count == 0 ? 1 : 0;
+    slot = {keys[i], slot.count + 1};
+    if (8 * used_ > 5 * slots_.size()) Grow();
+  }
+}
+
+void TermCounter::Grow() {
+  const Array<TermCount> old = std::exchange(slots_, Array<TermCount>(2 * slots_.size(), TermCount{}));
+  --shift_;
+  for (const TermCount& term : old) {
+    if (term.count != 0) SlotOf(term.key) = term;
   }
 }
 
 std::vector<TermCount> TermCounter::Counts() const {
-  std::vector<TermCount> counts;
-  counts.reserve(counts_.size());
-  for (const auto& [key, count] : counts_) counts.push_back({key, count});
+  std::vector<TermCount> counts(used_ + 1);
+  size_t next = 0;
+  for (const TermCount& term : slots_) {
+    // The filter took the first sighting.
+    counts[next] = {term.key, term.count + (filter_.empty() ? 0 : 1)};
+    next += term.count != 0 ? 1 : 0;
+  }
+  counts.pop_back();
   return counts;
 }
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
+#include "server/base/array.h"
 
 namespace scorenet {
 
@@ -13,7 +13,7 @@ struct TermCount {
   uint32_t count;
 };
 
-// Orders by falling count, then by key, so that no map's order shows, and keeps at most `limit`.
+// Orders by falling count, keeping the order of equal ones, and keeps at most `limit`.
 void KeepCommonest(size_t limit, std::vector<TermCount>& counts);
 
 // Counts the rows that each hashed term is in. Most n-grams occur once, so a term's first sighting only
@@ -26,11 +26,20 @@ class TermCounter {
   // The keys of any number of rows, each at most once a row.
   void Add(std::span<const uint64_t> keys);
 
+  // Their order depends on nothing but the order in which the keys were added.
   std::vector<TermCount> Counts() const;
 
  private:
-  std::vector<uint64_t> filter_;
-  absl::flat_hash_map<uint64_t, uint32_t> counts_;
+  void Count(std::span<const uint64_t> keys);
+  TermCount& SlotOf(uint64_t key);
+  size_t Home(uint64_t key) const { return key >> shift_; }
+  void Grow();
+
+  Array<uint64_t> filter_;
+  // Open addressing, so that a count is one cache line that can be prefetched. A free slot counts 0.
+  Array<TermCount> slots_;
+  int shift_;
+  size_t used_ = 0;
   std::vector<uint64_t> repeated_;
 };
 

@@ -4,6 +4,8 @@
 #include <unicode/utf8.h>
 
 #include <array>
+#include <bit>
+#include <cstring>
 
 #include "server/base/hash.h"
 #include "server/table/unicode.h"
@@ -35,13 +37,28 @@ Role RoleOf(UChar32 c) {
   return lacks_spaces ? Role::kWholeWord : Role::kLetter;
 }
 
-// The role of the character at `at`, which moves past it.
-Role Next(std::string_view text, size_t& at) {
-  const auto* bytes = reinterpret_cast<const uint8_t*>(text.data());
-  if (bytes[at] < kAsciiRoles.size()) return kAsciiRoles[bytes[at++]];
+Role NextBeyondAscii(std::string_view text, size_t& at) {
   UChar32 c = 0;
-  U8_NEXT(bytes, at, text.size(), c);
+  U8_NEXT(reinterpret_cast<const uint8_t*>(text.data()), at, text.size(), c);
   return RoleOf(c);
+}
+
+// The role of the character at `at`, which moves past it.
+inline Role Next(std::string_view text, size_t& at) {
+  const auto byte = static_cast<uint8_t>(text[at]);
+  if (byte >= kAsciiRoles.size()) return NextBeyondAscii(text, at);
+  ++at;
+  return kAsciiRoles[byte];
+}
+
+// How many bytes at the start of folded text are a to z, up to 8. A loop would mispredict each word's end.
+size_t LeadingLetters(std::string_view text) {
+  constexpr uint64_t kEachByte = 0x0101010101010101;
+  uint64_t word = 0;
+  if (text.size() < sizeof(word)) return 0;
+  std::memcpy(&word, text.data(), sizeof(word));
+  const uint64_t letters = (word + kEachByte * (0x80 - 'a')) & ~(word + kEachByte * (0x7f - 'z')) & ~word;
+  return std::countr_zero(~letters & kEachByte * 0x80) / 8;
 }
 
 // An apostrophe between letters stays in its word.
@@ -74,6 +91,14 @@ const std::vector<Token>& Tokenizer::Split(std::string_view text) {
   const std::string_view folded = folded_;
   tokens_.clear();
   for (size_t at = 0; at < folded.size();) {
+    // Most of a text in Latin script is short words with a space after each.
+    if (const size_t letters = LeadingLetters({folded.data() + at, folded.size() - at});
+        letters > 0 && folded_[at + letters] == ' ') {
+      const std::string_view word(folded.data() + at, letters);
+      tokens_.push_back({word, Hash(word), true});
+      at += letters + 1;
+      continue;
+    }
     const size_t begin = at;
     const Role role = Next(folded, at);
     if (role == Role::kSpace) continue;

@@ -1,6 +1,7 @@
 #include "server/features/vector_encoder.h"
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 
 #include "server/features/bins.h"
@@ -10,9 +11,9 @@
 namespace scorenet {
 namespace {
 
-Matrix RowOf(const google::protobuf::RepeatedField<float>& values) {
+Matrix RowOf(const google::protobuf::RepeatedField<float>& values, float padding = 0) {
   Matrix row(1, values.size());
-  std::copy(values.begin(), values.end(), row.data());
+  std::fill(std::copy(values.begin(), values.end(), row.data()), row.data() + row.size(), padding);
   return row;
 }
 
@@ -32,8 +33,8 @@ std::span<const Entry> NonZeros(const Table& table, size_t row, std::vector<Entr
 
 VectorEncoder::VectorEncoder(const stored::Vectors& vectors)
     : vectors_(vectors),
-      scaling_{RowOf(vectors.shifts()), RowOf(vectors.scales()), RowOf(vectors.lows()),
-               RowOf(vectors.highs()), vectors.squash()},
+      scaling_{RowOf(vectors.shifts()), RowOf(vectors.scales()), RowOf(vectors.lows(), -FLT_MAX),
+               RowOf(vectors.highs(), FLT_MAX), vectors.squash()},
       dense_(std::vector<uint64_t>(vectors.dense_elements().begin(), vectors.dense_elements().end())),
       sparse_(vectors.sparse()),
       wide_(vectors.wide()) {}
@@ -62,39 +63,47 @@ absl::Status VectorEncoder::Check(const Table& table) const {
 
 void VectorEncoder::Encode(const Table& table, RowRange range, EncodedRows& rows, Notes& notes) const {
   const size_t dense_inputs = vectors_.dense_elements_size();
-  const bool is_all_dense = dense_inputs == vectors_.width() && dense_inputs > 0;
-  thread_local std::vector<Entry> storage;
   rows.dense.Reshape(range.size(), dense_inputs);
+  const bool has_outliers =
+      dense_inputs > 0 && !EncodeDense(table, range, rows.dense) && notes.wants_warnings;
   const size_t stride = notes.binned_vector_stride;
-  size_t next_binned = (range.begin + stride - 1) / stride * stride;
+  for (size_t row = (range.begin + stride - 1) / stride * stride; row < range.end; row += stride) {
+    const std::span<const float> binned =
+        rows.dense[row - range.begin].first(std::min(dense_inputs, kBinnedElements));
+    notes.bins.resize(notes.bins.size() + binned.size());
+    BinElements(binned, notes.bins.data() + notes.bins.size() - binned.size());
+  }
+
+  const bool is_all_dense = dense_inputs == vectors_.width() && dense_inputs > 0;
+  if (is_all_dense && !has_outliers) {
+    rows.sparse.AddEmptyRows(range.size());
+    return rows.wide.AddEmptyRows(range.size());
+  }
+  thread_local std::vector<Entry> storage;
   for (size_t row = range.begin; row < range.end; ++row) {
-    if (dense_inputs > 0) {
-      float* dense = rows.dense.data(row - range.begin);
-      PlaceDense(table, row, dense);
-      if (!Standardize(scaling_, dense) && notes.wants_warnings)
-        notes.warnings.push_back({row, {}, DescribeOutlier(table, row)});
-      if (row == next_binned) {
-        next_binned += stride;
-        const size_t binned = std::min(dense_inputs, kBinnedElements);
-        notes.bins.resize(notes.bins.size() + binned);
-        std::transform(dense, dense + binned, notes.bins.end() - static_cast<ptrdiff_t>(binned),
-                       BinOfElement);
-      }
-    }
-    if (!is_all_dense) {
-      const std::span<const Entry> non_zeros = NonZeros(table, row, storage);
-      const size_t unseen = AddSparse(non_zeros, rows);
-      if (2 * unseen > non_zeros.size() && notes.wants_warnings) {
-        notes.warnings.push_back(
-            {row,
-             {},
-             fmt::format("{} of its {} non-zeros were always zero in training, and were ignored", unseen,
-                         non_zeros.size())});
-      }
+    if (has_outliers) NoteOutlier(table, row, notes);
+    const std::span<const Entry> non_zeros =
+        is_all_dense ? std::span<const Entry>() : NonZeros(table, row, storage);
+    const size_t unseen = AddSparse(non_zeros, rows);
+    if (2 * unseen > non_zeros.size() && notes.wants_warnings) {
+      notes.warnings.push_back(
+          {row,
+           {},
+           fmt::format("{} of its {} non-zeros were always zero in training, and were ignored", unseen,
+                       non_zeros.size())});
     }
     rows.sparse.EndRow();
     rows.wide.EndRow();
   }
+}
+
+bool VectorEncoder::EncodeDense(const Table& table, RowRange range, Matrix& dense) const {
+  const bool is_in_place =
+      dense.cols() == table.width && (range.end - 1) * table.width + dense.stride() <= table.dense.size();
+  if (is_in_place) return Standardize(scaling_, table.dense_row(range.begin).data(), table.width, dense);
+  for (size_t row = range.begin; row < range.end; ++row)
+    PlaceDense(table, row, dense.data(row - range.begin));
+  return Standardize(scaling_, dense.data(), dense.stride(), dense);
 }
 
 void VectorEncoder::PlaceDense(const Table& table, size_t row, float* dense) const {
@@ -102,8 +111,12 @@ void VectorEncoder::PlaceDense(const Table& table, size_t row, float* dense) con
   const size_t count = elements.size();
   std::fill(dense + (table.form == Table::Form::kDense ? count : 0), dense + scaling_.shift.stride(), 0.0F);
   if (table.form == Table::Form::kSparse) {
-    for (const Entry& entry : table.sparse[row]) {
-      if (const Entry* input = dense_.Find(entry.index)) dense[input->index] = entry.value;
+    // Both lists ascend, and at least a quarter of the dense elements is in an average row.
+    const Entry* entry = table.sparse[row].data();
+    const Entry* const end = entry + table.sparse[row].size();
+    for (int i = 0; i < elements.size(); ++i) {
+      while (entry != end && entry->index < elements[i]) ++entry;
+      if (entry != end && entry->index == elements[i]) dense[i] = entry->value;
     }
   } else if (count == table.width) {
     std::copy_n(table.dense_row(row).data(), count, dense);
@@ -115,19 +128,23 @@ void VectorEncoder::PlaceDense(const Table& table, size_t row, float* dense) con
 
 size_t VectorEncoder::AddSparse(std::span<const Entry> non_zeros, EncodedRows& rows) const {
   const bool has_wide = !vectors_.wide().keys().empty();
+  const bool has_sparse = !vectors_.sparse().keys().empty();
   size_t unseen = 0;
   for (const Entry& entry : non_zeros) {
-    const Entry* sparse = sparse_.Find(entry.index);
+    const Entry* sparse = has_sparse ? sparse_.Find(entry.index) : nullptr;
     const Entry* wide = has_wide ? wide_.Find(entry.index) : nullptr;
     if (sparse != nullptr) {
       const float value = std::clamp(entry.value * sparse->value, -kClampLimit, kClampLimit);
       const float ratio = value / kSquashLimit;
       rows.sparse.Add(sparse->index, vectors_.squash() ? value / std::sqrt(1 + ratio * ratio) : value);
     }
-    if (wide != nullptr) rows.wide.Add(wide->index, Dampened(entry.value) * wide->value);
+    if (wide != nullptr)
+      rows.wide.Add(wide->index, vectors_.squash()
+                                     ? Dampened(entry.value) * wide->value
+                                     : std::clamp(entry.value * wide->value, -kClampLimit, kClampLimit));
     if (sparse == nullptr && wide == nullptr && dense_.Find(entry.index) == nullptr) ++unseen;
   }
-  ScaleToUnitLength(rows.wide.open_row());
+  if (vectors_.squash()) ScaleToUnitLength(rows.wide.open_row());
   return unseen;
 }
 
@@ -137,13 +154,17 @@ std::string VectorEncoder::NameOf(uint32_t element) const {
              : fmt::format("element {}", element);
 }
 
-std::string VectorEncoder::DescribeOutlier(const Table& table, size_t row) const {
-  Matrix raw(1, vectors_.dense_elements_size());
+void VectorEncoder::NoteOutlier(const Table& table, size_t row, Notes& notes) const {
+  thread_local Matrix raw;
+  raw.Reshape(1, vectors_.dense_elements_size());
   PlaceDense(table, row, raw.data());
-  int i = 0;
-  while (i + 1 < vectors_.lows_size() && raw[0][i] >= vectors_.lows(i) && raw[0][i] <= vectors_.highs(i)) ++i;
-  return fmt::format("{} is {}, far outside its training range", NameOf(vectors_.dense_elements(i)),
-                     raw[0][i]);
+  for (int i = 0; i < vectors_.lows_size(); ++i) {
+    if (raw[0][i] >= vectors_.lows(i) && raw[0][i] <= vectors_.highs(i)) continue;
+    return notes.warnings.push_back({row,
+                                     {},
+                                     fmt::format("{} is {}, far outside its training range",
+                                                 NameOf(vectors_.dense_elements(i)), raw[0][i])});
+  }
 }
 
 }  // namespace scorenet

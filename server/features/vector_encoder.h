@@ -24,10 +24,12 @@ class VectorEncoder {
   std::string NameOf(uint32_t element) const;
 
  private:
+  // False if a value is far outside its training range.
+  bool EncodeDense(const Table& table, RowRange range, Matrix& dense) const;
   void PlaceDense(const Table& table, size_t row, float* dense) const;
   // Returns how many of the row's non-zeros have no input.
   size_t AddSparse(std::span<const Entry> non_zeros, EncodedRows& rows) const;
-  std::string DescribeOutlier(const Table& table, size_t row) const;
+  void NoteOutlier(const Table& table, size_t row, Notes& notes) const;
 
   const stored::Vectors& vectors_;
   Scaling scaling_;

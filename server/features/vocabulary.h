@@ -47,7 +47,7 @@ class Vocabulary {
   void Insert(uint64_t key, Entry entry);
   size_t Home(uint64_t key) const { return ((key ^ (key >> 32)) * 0x9e3779b97f4a7c15) >> shift_; }
 
-  std::vector<Slot> slots_;
+  Array<Slot> slots_;
   int shift_ = 0;
 };
 

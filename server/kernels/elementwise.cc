@@ -72,21 +72,50 @@ void RescaleImpl(const Activations& rows, const Activations& reference, Matrix& 
   });
 }
 
+// With few classes most lanes of a row would idle, so the lanes run down the rows instead.
+constexpr size_t kFewClasses = 12;
+
+void SoftmaxOfFew(Matrix& values) {
+  const Wide d;
+  const size_t cols = values.cols();
+  HWY_ALIGN float tile[kFewClasses][kLanes] = {};
+  for (size_t first = 0; first < values.rows(); first += kLanes) {
+    const size_t rows = std::min(kLanes, values.rows() - first);
+    for (size_t r = 0; r < rows; ++r) {
+      const float* row = values.data(first + r);
+      for (size_t k = 0; k < cols; ++k) tile[k][r] = row[k];
+    }
+    auto top = hn::Load(d, tile[0]);
+    for (size_t k = 1; k < cols; ++k) top = hn::Max(top, hn::Load(d, tile[k]));
+    auto sum = hn::Zero(d);
+    for (size_t k = 0; k < cols; ++k) {
+      const auto power = hn::Exp(d, hn::Sub(hn::Load(d, tile[k]), top));
+      hn::Store(power, d, tile[k]);
+      sum = hn::Add(sum, power);
+    }
+    for (size_t k = 0; k < cols; ++k) hn::Store(hn::Div(hn::Load(d, tile[k]), sum), d, tile[k]);
+    for (size_t r = 0; r < rows; ++r) {
+      float* row = values.data(first + r);
+      std::fill_n(row, kPadding, 0.0F);
+      for (size_t k = 0; k < cols; ++k) row[k] = tile[k][r];
+    }
+  }
+}
+
 void SoftmaxImpl(Matrix& values) {
+  if (values.cols() <= kFewClasses) return SoftmaxOfFew(values);
   const Wide d;
   const size_t stride = values.stride();
-  const auto cols = hn::Set(d, static_cast<float>(values.cols()));
-  const auto is_real = [&](size_t i) HWY_ATTR { return hn::Lt(hn::Iota(d, static_cast<float>(i)), cols); };
-  const auto lowest = hn::Set(d, std::numeric_limits<float>::lowest());
   for (size_t r = 0; r < values.rows(); ++r) {
     float* row = values.data(r);
-    auto top = lowest;
-    for (size_t i = 0; i < stride; i += kLanes)
-      top = hn::Max(top, hn::IfThenElse(is_real(i), hn::Load(d, row + i), lowest));
+    // The power of this is exactly 0.
+    std::fill(row + values.cols(), row + stride, std::numeric_limits<float>::lowest());
+    auto top = hn::Load(d, row);
+    for (size_t i = kLanes; i < stride; i += kLanes) top = hn::Max(top, hn::Load(d, row + i));
     top = hn::MaxOfLanes(d, top);
     auto sum = hn::Zero(d);
     for (size_t i = 0; i < stride; i += kLanes) {
-      const auto power = hn::IfThenElseZero(is_real(i), hn::Exp(d, hn::Sub(hn::Load(d, row + i), top)));
+      const auto power = hn::Exp(d, hn::Sub(hn::Load(d, row + i), top));
       hn::Store(power, d, row + i);
       sum = hn::Add(sum, power);
     }
@@ -120,21 +149,61 @@ void SumRowsImpl(const Matrix& values, Matrix& sums) {
   });
 }
 
-bool StandardizeImpl(const Scaling& scaling, float* row) {
+bool StandardizeImpl(const Scaling& scaling, const float* source, size_t stride, Matrix& rows) {
+  const size_t count = rows.rows();
+  const size_t target_stride = rows.stride();
+  const bool squash = scaling.squash;
+  float* const target = rows.data();
   bool inside = true;
-  ForColumnBlocks<1>(scaling.shift.stride(), [&](auto d, auto /*vectors*/, size_t i) HWY_ATTR {
-    const auto load = [&](const Matrix& matrix) HWY_ATTR { return hn::LoadU(d, matrix.data() + i); };
-    const auto raw = hn::LoadU(d, row + i);
-    inside &= hn::AllFalse(d, hn::Or(hn::Lt(raw, load(scaling.low)), hn::Gt(raw, load(scaling.high))));
-    auto z = hn::Mul(hn::Sub(raw, load(scaling.shift)), load(scaling.scale));
-    z = hn::Clamp(z, hn::Set(d, -kClampLimit), hn::Set(d, kClampLimit));
-    if (scaling.squash) {
-      const auto ratio = hn::Mul(z, hn::Set(d, 1 / kSquashLimit));
-      z = hn::Div(z, hn::Sqrt(hn::MulAdd(ratio, ratio, hn::Set(d, 1.0F))));
+  ForColumnBlocks<4>(target_stride, [&](auto d, auto vectors, size_t first) HWY_ATTR {
+    // How far any value lies beyond its bounds.
+    auto excess = hn::Zero(d);
+    for (size_t r = 0; r < count; ++r) {
+#pragma GCC unroll 4
+      for (size_t v = 0; v < decltype(vectors)::value; ++v) {
+        const size_t i = first + v * hn::Lanes(d);
+        const auto load = [&](const Matrix& matrix) HWY_ATTR { return hn::LoadU(d, matrix.data() + i); };
+        const auto raw = hn::LoadU(d, source + r * stride + i);
+        excess = hn::Max(excess, hn::Max(hn::Sub(load(scaling.low), raw), hn::Sub(raw, load(scaling.high))));
+        auto z = hn::Mul(hn::Sub(raw, load(scaling.shift)), load(scaling.scale));
+        z = hn::Clamp(z, hn::Set(d, -kClampLimit), hn::Set(d, kClampLimit));
+        if (squash) {
+          const auto ratio = hn::Mul(z, hn::Set(d, 1 / kSquashLimit));
+          z = hn::Div(z, hn::Sqrt(hn::MulAdd(ratio, ratio, hn::Set(d, 1.0F))));
+        }
+        hn::StoreU(z, d, target + r * target_stride + i);
+      }
     }
-    hn::StoreU(z, d, row + i);
+    inside &= hn::AllFalse(d, hn::Gt(excess, hn::Zero(d)));
   });
   return inside;
+}
+
+void ScaleColumnsImpl(std::span<const float> slopes, std::span<const float> shifts, Matrix& values) {
+  const Wide d;
+  const size_t cols = slopes.size();
+  for (size_t i = 0; cols == 1 && i < values.size(); i += kLanes) {
+    hn::Store(hn::Add(hn::Mul(hn::Set(d, slopes[0]), hn::Load(d, values.data() + i)), hn::Set(d, shifts[0])),
+              d, values.data() + i);
+  }
+  for (size_t r = 0; cols > 1 && r < values.rows(); ++r) {
+    float* row = values.data(r);
+    size_t k = 0;
+    for (; k + kLanes <= cols; k += kLanes)
+      hn::Store(hn::Add(hn::Mul(hn::LoadU(d, &slopes[k]), hn::Load(d, row + k)), hn::LoadU(d, &shifts[k])), d,
+                row + k);
+    for (; k < cols; ++k) row[k] = slopes[k] * row[k] + shifts[k];
+  }
+}
+
+void LogisticPairsImpl(const Matrix& logits, float* pairs) {
+  const Wide d;
+  for (size_t i = 0; i < logits.rows(); i += kLanes) {
+    const auto x = hn::Load(d, logits.data() + i);
+    HWY_ALIGN float both[2 * kLanes];
+    hn::StoreInterleaved2(Sigmoid(d, hn::Neg(x)), Sigmoid(d, x), d, both);
+    std::copy_n(both, 2 * std::min(kLanes, logits.rows() - i), pairs + 2 * i);
+  }
 }
 
 bool AllFiniteImpl(std::span<const float> values) {
@@ -187,8 +256,18 @@ HWY_EXPORT(SumRowsImpl);
 void SumRows(const Matrix& values, Matrix& sums) { HWY_DYNAMIC_DISPATCH(SumRowsImpl)(values, sums); }
 
 HWY_EXPORT(StandardizeImpl);
-bool Standardize(const Scaling& scaling, float* row) {
-  return HWY_DYNAMIC_DISPATCH(StandardizeImpl)(scaling, row);
+bool Standardize(const Scaling& scaling, const float* source, size_t stride, Matrix& rows) {
+  return HWY_DYNAMIC_DISPATCH(StandardizeImpl)(scaling, source, stride, rows);
+}
+
+HWY_EXPORT(ScaleColumnsImpl);
+void ScaleColumns(std::span<const float> slopes, std::span<const float> shifts, Matrix& values) {
+  HWY_DYNAMIC_DISPATCH(ScaleColumnsImpl)(slopes, shifts, values);
+}
+
+HWY_EXPORT(LogisticPairsImpl);
+void LogisticPairs(const Matrix& logits, float* pairs) {
+  HWY_DYNAMIC_DISPATCH(LogisticPairsImpl)(logits, pairs);
 }
 
 HWY_EXPORT(AllFiniteImpl);

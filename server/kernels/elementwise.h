@@ -29,7 +29,7 @@ struct Activations {
 // of its sum, both from the one row of `reference`.
 void Rescale(const Activations& rows, const Activations& reference, Matrix& slopes);
 
-// Row by row. The padding becomes zero.
+// Row by row, over at least two columns. The padding becomes zero.
 void Softmax(Matrix& values);
 
 // target = target_weight * target + source_weight * source
@@ -42,7 +42,7 @@ void SumRows(const Matrix& values, Matrix& sums);
 struct Scaling {
   Matrix shift;
   Matrix scale;
-  // Values outside these are reported.
+  // Values outside these are reported. Their padding must admit any value.
   Matrix low;
   Matrix high;
   // Whether large results are squashed towards kSquashLimit, so that outliers cannot dominate.
@@ -52,8 +52,16 @@ constexpr float kSquashLimit = 5;
 // Unsquashed results stop here, where sums of their products are still far from overflow.
 constexpr float kClampLimit = 1e12F;
 
-// Standardises one padded row in place. False if a value lay outside its column's low and high.
-bool Standardize(const Scaling& scaling, float* row);
+// Fills `rows` with standardised ones from `source`, which may be their own storage. Rows there are `stride`
+// apart, and each is read to its padded length. False if a value lay outside its column's low and high.
+bool Standardize(const Scaling& scaling, const float* source, size_t stride, Matrix& rows);
+
+// values[row][k] = slopes[k] * values[row][k] + shifts[k]
+void ScaleColumns(std::span<const float> slopes, std::span<const float> shifts, Matrix& values);
+
+// Writes the logistic function of -x and of x, for each x of a single column. Each is accurate where it is
+// small, as 1 - p would not be.
+void LogisticPairs(const Matrix& logits, float* pairs);
 
 bool AllFinite(std::span<const float> values);
 

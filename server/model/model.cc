@@ -76,17 +76,7 @@ absl::Status Score(const Model& model, const Table& table, Workers* workers, Sco
 }
 
 void ToClassProbabilities(Task task, Matrix& logits, float* probabilities) {
-  if (task == Task::kBinary) {
-    // Both come from the odds, as 1 - p would round a small probability to 0.
-    for (size_t row = 0; row < logits.rows(); ++row) {
-      const float logit = *logits.data(row);
-      const float odds = std::exp(-std::abs(logit));
-      const size_t likelier = logit > 0 ? 1 : 0;
-      probabilities[2 * row + likelier] = 1 / (1 + odds);
-      probabilities[2 * row + 1 - likelier] = odds / (1 + odds);
-    }
-    return;
-  }
+  if (task == Task::kBinary) return LogisticPairs(logits, probabilities);
   ToProbabilities(task, logits);
   for (size_t row = 0; row < logits.rows(); ++row)
     std::ranges::copy(logits[row], probabilities + row * logits.cols());

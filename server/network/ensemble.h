@@ -15,7 +15,7 @@ struct Calibration {
   static Calibration Identity(size_t outputs) {
     return {std::vector<float>(outputs, 1), std::vector<float>(outputs)};
   }
-  void Apply(Matrix& logits) const;
+  void Apply(Matrix& logits) const { ScaleColumns(slopes, shifts, logits); }
 };
 
 // All that turns encoded rows into logits: the mean of the members, plus the wide inputs' weights,

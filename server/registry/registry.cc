@@ -23,29 +23,24 @@ absl::StatusOr<std::unique_ptr<Registry>> Registry::Open(std::unique_ptr<Store> 
   return registry;
 }
 
-std::shared_ptr<const Registry::Snapshot> Registry::snapshot() const {
-  const std::lock_guard lock(snapshot_mutex_);
-  return snapshot_;
-}
-
-const absl::StatusOr<VersionHandle>* Registry::Look(const Snapshot& snapshot, const ModelRef& ref) {
-  const auto model = snapshot.find(ref.name);
-  if (model == snapshot.end()) return nullptr;
-  const auto alias = model->second.aliases.find(ref.alias);
-  const auto version =
-      model->second.versions.find(alias != model->second.aliases.end() ? alias->second : ref.version);
-  return version == model->second.versions.end() ? nullptr : &version->second;
+absl::StatusOr<VersionHandle> Registry::Look(const ModelRef& ref) const {
+  const std::lock_guard lock(served_mutex_);
+  const auto model = served_.find(ref.name);
+  if (model == served_.end()) return nullptr;
+  const auto& [aliases, versions] = model->second;
+  const auto alias = aliases.find(ref.alias);
+  const auto version = versions.find(alias != aliases.end() ? alias->second : ref.version);
+  return version == versions.end() ? nullptr : version->second;
 }
 
 VersionHandle Registry::Find(const ModelRef& ref) {
-  const auto served = snapshot();
-  if (const auto* found = Look(*served, ref)) return found->value_or(nullptr);
-  return ref.version != 0 ? cache_.Find(ref.name, ref.version) : nullptr;
+  VersionHandle found = Look(ref).value_or(nullptr);
+  return found == nullptr && ref.version != 0 ? cache_.Find(ref.name, ref.version) : found;
 }
 
 absl::StatusOr<VersionHandle> Registry::Resolve(const ModelRef& ref) {
   if (VersionHandle found = Find(ref)) return found;
-  if (const auto served = snapshot(); const auto* found = Look(*served, ref)) return *found;
+  RETURN_IF_ERROR(Look(ref).status());
   if (ref.version != 0) return cache_.Load(ref.name, ref.version);
   // Another replica may have made it since the last poll.
   ASSIGN_OR_RETURN(const StoredVersion stored, store_->Describe(ref));
@@ -59,10 +54,11 @@ absl::StatusOr<VersionHandle> Registry::Resolve(const std::string& reference) {
 
 std::vector<VersionHandle> Registry::LiveVersions() const {
   std::vector<VersionHandle> live;
-  const auto served = snapshot();
-  for (const auto& [name, model] : *served) {
-    if (const auto* found = Look(*served, {name, 0, kLiveAlias}); found != nullptr && found->ok())
-      live.push_back(**found);
+  const std::lock_guard lock(served_mutex_);
+  for (const auto& [name, model] : served_) {
+    const auto alias = model.aliases.find(kLiveAlias);
+    if (alias != model.aliases.end() && model.versions.at(alias->second).ok())
+      live.push_back(*model.versions.at(alias->second));
   }
   return live;
 }
@@ -124,38 +120,27 @@ absl::Status Registry::Refresh() {
   const std::lock_guard lock(refresh_mutex_);
   ASSIGN_OR_RETURN(const int64_t revision, store_->Revision());
   if (revision == revision_) return absl::OkStatus();
-  ASSIGN_OR_RETURN(Snapshot next, ReadSnapshot(*snapshot()));
-  auto fresh = std::make_shared<const Snapshot>(std::move(next));
-  {
-    const std::lock_guard replacing(snapshot_mutex_);
-    snapshot_.swap(fresh);
-  }
-  retired_.push_back(std::move(fresh));
+  ASSIGN_OR_RETURN(auto changed, store_->AliasesChangedAfter(revision_));
+  for (auto& [name, aliases] : changed) RETURN_IF_ERROR(Serve(name, std::move(aliases)));
   RETURN_IF_ERROR(cache_.Prune());
   revision_ = revision;
   return absl::OkStatus();
 }
 
-absl::StatusOr<Registry::Snapshot> Registry::ReadSnapshot(const Snapshot& old) {
-  ASSIGN_OR_RETURN(auto all_aliases, store_->AllAliases());
-  Snapshot next;
-  for (auto& [name, aliases] : all_aliases) {
-    Served& served = next[name];
-    for (const auto& [alias, number] : served.aliases = std::move(aliases)) {
-      if (served.versions.contains(number)) continue;
-      absl::StatusOr<VersionHandle>& version = served.versions[number];
-      if (const auto* kept = Look(old, {name, number})) {
-        version = *kept;
-        continue;
-      }
-      version = cache_.Find(name, number);
-      if (*version == nullptr) version = LoadVersion(*store_, name, number);
-      // Any other failure may pass, as when the version was deleted just now; the next poll tries again.
-      if (!absl::IsDataLoss(version.status())) RETURN_IF_ERROR(version.status());
-      if (!version.ok()) spdlog::error("{}@{} is not served: {}", name, alias, MessageOf(version.status()));
-    }
+absl::Status Registry::Serve(const std::string& name, Aliases aliases) {
+  Served next{std::move(aliases)};
+  for (const auto& [alias, number] : next.aliases) {
+    if (next.versions.contains(number)) continue;
+    absl::StatusOr<VersionHandle>& version = next.versions[number] = Find({name, number});
+    if (*version == nullptr) version = LoadVersion(*store_, name, number);
+    // Any other failure may pass, as when the version was deleted just now; the next poll tries again.
+    if (!absl::IsDataLoss(version.status())) RETURN_IF_ERROR(version.status());
+    if (!version.ok()) spdlog::error("{}@{} is not served: {}", name, alias, MessageOf(version.status()));
   }
-  return next;
+  const std::lock_guard lock(served_mutex_);
+  retired_.push_back(std::exchange(served_[name], std::move(next)));
+  if (served_[name].aliases.empty()) served_.erase(name);
+  return absl::OkStatus();
 }
 
 void Registry::Poll(const std::stop_token& stop) {
@@ -165,7 +150,7 @@ void Registry::Poll(const std::stop_token& stop) {
   for (size_t polls = 1;
        !stopped.wait_for(lock, stop, kPollPeriod, [&stop] { return stop.stop_requested(); }); ++polls) {
     if (polls % kPollsPerSave == 0) traffic_.Save().IgnoreError();
-    std::vector<std::shared_ptr<const Snapshot>> retired;
+    std::vector<Served> retired;
     if (const std::lock_guard taking(refresh_mutex_); !retired_.empty()) retired.swap(retired_);
     if (!retired.empty()) {
       retired.clear();

@@ -48,16 +48,15 @@ class Registry {
     Aliases aliases;
     std::map<uint32_t, absl::StatusOr<VersionHandle>> versions;
   };
-  using Snapshot = std::map<std::string, Served, std::less<>>;
 
   explicit Registry(std::unique_ptr<Store> store)
       : store_(std::move(store)), cache_(*store_), traffic_(*store_) {}
 
-  std::shared_ptr<const Snapshot> snapshot() const;
-  static const absl::StatusOr<VersionHandle>* Look(const Snapshot& snapshot, const ModelRef& ref);
+  // Null if no alias points to it.
+  absl::StatusOr<VersionHandle> Look(const ModelRef& ref) const;
   // Catches up with the store. If that fails, what is served stays as it is.
   absl::Status Refresh();
-  absl::StatusOr<Snapshot> ReadSnapshot(const Snapshot& old);
+  absl::Status Serve(const std::string& name, Aliases aliases);
   // Passes on the outcome of a change, once the change is served.
   absl::Status Publish(const absl::Status& outcome);
   void Poll(const std::stop_token& stop);
@@ -65,13 +64,14 @@ class Registry {
   std::unique_ptr<Store> store_;
   VersionCache cache_;
   TrafficBook traffic_;
-  // Held only to copy or replace the pointer.
-  mutable std::mutex snapshot_mutex_;
-  std::shared_ptr<const Snapshot> snapshot_ = std::make_shared<Snapshot>();
+  // Held only to look one model up, or to swap it.
+  mutable std::mutex served_mutex_;
+  std::map<std::string, Served, std::less<>> served_;
+
   std::mutex refresh_mutex_;
   int64_t revision_ = -1;
   // Kept until a later poll, so that a large model is freed there and not by the last request to use it.
-  std::vector<std::shared_ptr<const Snapshot>> retired_;
+  std::vector<Served> retired_;
   std::atomic<bool> reaches_store_ = true;
   std::jthread poller_;
 };

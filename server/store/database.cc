@@ -11,7 +11,9 @@ constexpr size_t kIdleSessions = 4;
 constexpr std::array kTables = {
     "CREATE TABLE IF NOT EXISTS scorenet_state (id BIGINT PRIMARY KEY, format BIGINT NOT NULL, revision "
     "BIGINT NOT NULL)",
-    "CREATE TABLE IF NOT EXISTS scorenet_names (name TEXT PRIMARY KEY, last_version BIGINT NOT NULL)",
+    "CREATE TABLE IF NOT EXISTS scorenet_names (name TEXT PRIMARY KEY, last_version BIGINT NOT NULL, "
+    "revision BIGINT NOT NULL)",
+    "CREATE INDEX IF NOT EXISTS scorenet_names_by_revision ON scorenet_names (revision)",
     "CREATE TABLE IF NOT EXISTS scorenet_versions (name TEXT NOT NULL, version BIGINT NOT NULL, "
     "format BIGINT NOT NULL, request_id BYTEA NOT NULL, held_back TEXT NOT NULL, info BYTEA NOT NULL, "
     "info_checksum BIGINT NOT NULL, model_size BIGINT NOT NULL, model_checksum BIGINT NOT NULL, "

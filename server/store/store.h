@@ -73,7 +73,8 @@ class Store {
 
   // It rises with every change.
   absl::StatusOr<int64_t> Revision();
-  absl::StatusOr<std::map<std::string, Aliases>> AllAliases();
+  // The aliases, or none, of each name whose aliases may have changed after that revision.
+  absl::StatusOr<std::map<std::string, Aliases>> AliasesChangedAfter(int64_t revision);
   // The version that has this request id, or 0.
   absl::StatusOr<uint32_t> FindRequest(std::string_view name, std::string_view request_id);
   // NOT_FOUND, saying what is missing, unless the version exists.

@@ -18,8 +18,15 @@ absl::Status CheckAliasIsAt(sql::Session& session, std::string_view name, std::s
                expected);
 }
 
+// Tells the replicas whose aliases to read again.
+absl::Status Touch(sql::Session& session, std::string_view name) {
+  return session.Do(
+      "UPDATE scorenet_names SET revision = (SELECT revision FROM scorenet_state) WHERE name = $1", {name});
+}
+
 absl::Status PointAlias(sql::Session& session, std::string_view name, std::string_view alias,
                         uint32_t version) {
+  RETURN_IF_ERROR(Touch(session, name));
   return session.Do(
       "INSERT INTO scorenet_aliases VALUES ($1, $2, $3) ON CONFLICT (name, alias) DO UPDATE SET version = $3",
       {name, alias, version});
@@ -33,7 +40,7 @@ absl::StatusOr<uint32_t> TakeNumber(sql::Session& session, std::string_view name
       return Exhausted("the server holds at most {} models; delete some", limits::kModels);
   }
   return session.Number(
-      "INSERT INTO scorenet_names VALUES ($1, 1) ON CONFLICT (name) DO UPDATE "
+      "INSERT INTO scorenet_names VALUES ($1, 1, 0) ON CONFLICT (name) DO UPDATE "
       "SET last_version = scorenet_names.last_version + 1 RETURNING last_version",
       {name});
 }
@@ -45,7 +52,7 @@ absl::Status DeleteVersions(sql::Session& session, std::string_view name, uint32
         session.Do(fmt::format("DELETE FROM {} WHERE name = $1 AND version BETWEEN $2 AND $3", table).c_str(),
                    {name, low, high}));
   }
-  return absl::OkStatus();
+  return Touch(session, name);
 }
 
 }  // namespace
@@ -98,6 +105,7 @@ absl::StatusOr<Store::Move> Store::SetAlias(const ModelRef& target, std::string_
 absl::Status Store::DeleteAlias(std::string_view name, std::string_view alias) {
   return database_.Change([&](sql::Session& session) {
     RETURN_IF_ERROR(queries::Resolve(session, {name, 0, alias}).status());
+    RETURN_IF_ERROR(Touch(session, name));
     return session.Do("DELETE FROM scorenet_aliases WHERE name = $1 AND alias = $2", {name, alias});
   });
 }

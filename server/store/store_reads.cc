@@ -55,13 +55,19 @@ absl::StatusOr<int64_t> Store::Revision() {
   });
 }
 
-absl::StatusOr<std::map<std::string, Aliases>> Store::AllAliases() {
+absl::StatusOr<std::map<std::string, Aliases>> Store::AliasesChangedAfter(int64_t revision) {
   ASSIGN_OR_RETURN(const sql::Result rows,
-                   queries::Through(database_, &Database::Read, [](sql::Session& session) {
-                     return session.Run("SELECT name, alias, version FROM scorenet_aliases", {});
+                   queries::Through(database_, &Database::Read, [revision](sql::Session& session) {
+                     return session.Run(
+                         "SELECT name, alias, version FROM scorenet_names LEFT JOIN scorenet_aliases USING "
+                         "(name) WHERE revision > $1",
+                         {revision});
                    }));
   std::map<std::string, Aliases> all;
-  for (const auto& row : rows) all[row[0].bytes][row[1].bytes] = row[2].number;
+  for (const auto& row : rows) {
+    Aliases& aliases = all[row[0].bytes];
+    if (row[2].number != 0) aliases[row[1].bytes] = row[2].number;
+  }
   return all;
 }
 

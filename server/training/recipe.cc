@@ -46,7 +46,7 @@ Penalties ChoosePenalties(const v1::Settings& settings, double batch_share) {
 }  // namespace
 
 bool IsAutomatic(const v1::Settings& settings) {
-  return !settings.has_hidden() && settings.activation() == v1::RELU &&
+  return settings.hidden().units().empty() && settings.activation() == v1::RELU &&
          settings.loss() == v1::CROSS_ENTROPY && settings.optimizer() == v1::ADAMW &&
          !settings.has_learning_rate() && !settings.has_l2() && !settings.has_dropout() &&
          !settings.has_epochs() && !settings.has_batch_size() && !settings.has_patience() &&

@@ -27,7 +27,7 @@ struct Recipe {
   uint64_t seed = 0;
 };
 
-// Whether the settings leave the whole network to Scorenet.
+// Whether the settings leave the way of learning to Scorenet. They may ask for no hidden layer.
 bool IsAutomatic(const v1::Settings& settings);
 
 // The settings, with defaults that suit the size and shape of the data.

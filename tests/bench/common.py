@@ -65,13 +65,12 @@ def serving(threads: int = 1, binaries: pathlib.Path = harness.BIN) -> Iterator[
         yield server
 
 
-def fastest(work: Callable[[], object], repeats: int = 3) -> float:
-    """Wall-clock seconds."""
+def fastest(work: Callable[[], object], repeats: int = 3, clock: Callable[[], float] = time.perf_counter) -> float:
     times = []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = clock()
         work()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return min(times)
 
 

@@ -3,6 +3,7 @@
 import pathlib
 import re
 import statistics
+import time
 from typing import Any
 
 import fasttext
@@ -95,14 +96,13 @@ def sparse_linear() -> Results:
             write_sparse(words.transform(part.text), labels, path)
 
         def wabbit(flags: str) -> None:
-            vowpalwabbit.Workspace(f"--quiet --loss_function logistic {flags}").finish()
+            workspace = vowpalwabbit.Workspace(f"--quiet --loss_function logistic {flags}")
+            workspace.finish()
 
         folder = server.folder
-        theirs = fastest(
-            lambda: wabbit(
-                f"-d {folder}/train.vw --passes 20 -k --cache_file {folder}/cache -f {folder}/model --onethread"
-            )
-        )
+        flags = f"-d {folder}/train.vw --passes 20 -k --cache_file {folder}/cache -f {folder}/model"
+        # CPU time, as it parses on a second thread.
+        theirs = fastest(lambda: wabbit(flags), clock=time.process_time)
         wabbit(f"-d {folder}/test.vw -t -i {folder}/model --link logistic -p {folder}/scores")
         ours = min(cpu_seconds(server, "train", "m", train, "--hidden", "none") for _ in range(3))
         yield Result("Train a sparse linear model, file to live", "Vowpal Wabbit", ours, theirs, target=2)

@@ -177,8 +177,8 @@ TEST_P(Kernels, ScatterAndEffectsMatchPlainLoops) {
 }
 
 TEST_P(Kernels, ActivationsAndSoftmaxHoldAtExtremes) {
-  for (const float size : {3.0F, 1e4F, 1e30F}) {
-    const Matrix logits = Filled(5, 19, size);
+  for (const float size : {3.0F, 4.0F, 1e4F, 1e30F}) {
+    const Matrix logits = Filled(21, size == 3 ? 5 : 19, size);
     for (const Activation activation : {Activation::kSigmoid, Activation::kTanh}) {
       Matrix values = logits;
       Activate(activation, values);
@@ -191,6 +191,23 @@ TEST_P(Kernels, ActivationsAndSoftmaxHoldAtExtremes) {
       for (const float logit : logits[i]) sum += std::exp(double{logit} - logits[i][j]);
       return 1 / sum;
     });
+  }
+}
+
+TEST_P(Kernels, CalibratedPairsKeepSmallProbabilities) {
+  for (const size_t width : kWidths) {
+    const Matrix line = Filled(2, width);
+    const Matrix before = Filled(19, width);
+    Matrix values = before;
+    ScaleColumns(line[0], line[1], values);
+    ExpectEach(values, 1, [&](size_t i, size_t j) { return line[0][j] * before[i][j] + line[1][j]; });
+  }
+  const Matrix logits = Filled(37, 1, 60);
+  std::vector<float> pairs(74);
+  LogisticPairs(logits, pairs.data());
+  for (size_t i = 0; i < pairs.size(); ++i) {
+    EXPECT_NEAR(pairs[i] / Activated(Activation::kSigmoid, logits[i / 2][0] * (i % 2 == 0 ? -1 : 1)), 1,
+                1e-5);
   }
 }
 
@@ -249,13 +266,13 @@ TEST_P(Kernels, StandardizeScalesAndReportsOutliers) {
   std::ranges::fill(scaling.high[0], 1);
   const Matrix raw = Filled(1, 21);
   Matrix row = raw;
-  EXPECT_TRUE(Standardize(scaling, row.data()));
+  EXPECT_TRUE(Standardize(scaling, row.data(), row.stride(), row));
   ExpectEach(row, 2,
              [&](size_t /*i*/, size_t j) { return (raw[0][j] - scaling.shift[0][j]) * scaling.scale[0][j]; });
   row = raw;
   row[0][20] = FLT_MAX;
   scaling.squash = true;
-  EXPECT_FALSE(Standardize(scaling, row.data()));
+  EXPECT_FALSE(Standardize(scaling, row.data(), row.stride(), row));
   EXPECT_NEAR(std::abs(row[0][20]), kSquashLimit, 1e-4);
 }
 

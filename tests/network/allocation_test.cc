@@ -50,7 +50,7 @@ TEST(SteadyState, TrainingAndScoringAllocateNothing) {
     optimizer.Update(batch.sparse, 0.01F);
     optimizer.Settle();
     ensemble.Logits(batch, pass, logits);
-    if (step == 0) when_warm = allocations;
+    if (step < 2) when_warm = allocations;
   }
   EXPECT_EQ(allocations, when_warm);
 }

@@ -121,7 +121,7 @@ bool Linearize(const std::vector<Operation>& operations, const PlainModel& store
 }
 
 PlainModel StoredState(Store& store) {
-  PlainModel stored{.aliases = Must(store.AllAliases())["m"]};
+  PlainModel stored{.aliases = Must(store.AliasesChangedAfter(-1))["m"]};
   for (const StoredVersion& version :
        store.ListVersions("m", UINT32_MAX, 1000).value_or(std::vector<StoredVersion>()))
     stored.versions.insert(version.version);
