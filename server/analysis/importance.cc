@@ -18,8 +18,8 @@ constexpr size_t kBands = 12;
 constexpr size_t kElementsShown = 100;
 
 // One row at random from each of some even stretches.
-std::vector<uint32_t> Sample(const EncodedRows& rows) {
-  const size_t inputs = rows.dense.size() + rows.sparse.entries().size() + rows.wide.entries().size();
+std::vector<uint32_t> Sample(const EncodedStock& rows) {
+  const size_t inputs = rows.dense.size() + rows.sparse.entries().size() + rows.wide.entries();
   const size_t count = std::min(
       rows.rows(), std::clamp<size_t>(kSampledInputs * rows.rows() / (inputs + 1), 200, kSampledRows));
   Random random(0);
@@ -31,7 +31,7 @@ std::vector<uint32_t> Sample(const EncodedRows& rows) {
   return sample;
 }
 
-Explanations ExplainRows(const Model& model, const EncodedRows& rows, std::span<const uint32_t> sample) {
+Explanations ExplainRows(const Model& model, const EncodedStock& rows, std::span<const uint32_t> sample) {
   const FlushDenormals flush;
   const stored::Statistics& statistics = model.statistics;
   const Explainer explainer(
@@ -92,7 +92,7 @@ void RecordField(const Model& model, size_t field, const Explanations& explanati
 
 }  // namespace
 
-void RecordImportance(const Model& model, const EncodedRows& rows, std::span<const uint8_t> bins,
+void RecordImportance(const Model& model, const EncodedStock& rows, std::span<const uint8_t> bins,
                       v1::VersionInfo& info) {
   const std::vector<uint32_t> sample = Sample(rows);
   const Explanations explanations = ExplainRows(model, rows, sample);

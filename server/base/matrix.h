@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "server/base/array.h"
+#include "server/base/prefetch.h"
 
 namespace scorenet {
 
@@ -64,15 +65,6 @@ class Matrix {
   Array<float> data_;
 };
 
-// Starts loading a row that is about to be read.
-template <typename T>
-void Prefetch(std::span<const T> row) {
-  constexpr size_t kLine = 64;
-  constexpr size_t kMaxBytes = 8 * kLine;  // from there on the hardware has noticed
-  for (size_t at = 0; at < row.size_bytes() && at < kMaxBytes; at += kLine)
-    __builtin_prefetch(row.data() + at / sizeof(T));
-}
-
 struct Entry {
   uint32_t index;
   float value;
@@ -96,6 +88,7 @@ class SparseRows {
   std::span<Entry> open_row() { return std::span(entries_).subspan(starts_.back()); }
   void EndRow() { starts_.push_back(entries_.size()); }
 
+  void PrefetchStart(size_t row) const { Prefetch(&starts_[row]); }
   void AddEmptyRows(size_t rows) { starts_.resize(starts_.size() + rows, entries_.size()); }
   void Reserve(size_t entries) { entries_.reserve(entries); }
   void Clear() {

@@ -10,13 +10,15 @@ namespace scorenet {
 
 absl::StatusOr<std::vector<ElementCounts>> CountElements(const Spool& spool) {
   // Low indices, which are all that dense rows have, skip the hash map.
-  std::vector<ElementCounts> elements(4096);
+  const size_t low = std::clamp<size_t>(16 * spool.rows(), 4096, 1 << 20);
+  std::vector<ElementCounts> elements;
   absl::flat_hash_map<uint32_t, ElementCounts> high;
   std::vector<Entry> storage;
   RETURN_IF_ERROR(spool.ForEach([&](const Table& table) {
     for (size_t row = 0; row < table.rows; ++row) {
       for (const auto [index, value] : NonZeros(table, row, storage)) {
-        ElementCounts& element = index < elements.size() ? elements[index] : high[index];
+        if (index >= elements.size() && index < low) elements.resize(index + 1);
+        ElementCounts& element = index < low ? elements[index] : high[index];
         if (element.count++ == 0) element = {index, 1, value, value};
         element.min = std::min(element.min, value);
         element.max = std::max(element.max, value);

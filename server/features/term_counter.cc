@@ -5,6 +5,8 @@
 #include <numeric>
 #include <utility>
 
+#include "server/base/prefetch.h"
+
 namespace scorenet {
 namespace {
 
@@ -40,7 +42,7 @@ void TermCounter::Add(std::span<const uint64_t> keys) {
   repeated_.resize(keys.size());
   size_t count = 0;
   for (size_t i = 0; i < keys.size(); ++i) {
-    __builtin_prefetch(&word(std::min(i + kAhead, keys.size() - 1)));
+    Prefetch(&word(std::min(i + kAhead, keys.size() - 1)));
     const auto bit = [&](int shift) { return uint64_t{1} << ((keys[i] >> shift) & 63); };
     const uint64_t bits = bit(8) | bit(14) | bit(20);
     repeated_[count] = keys[i];
@@ -59,7 +61,7 @@ TermCount& TermCounter::SlotOf(uint64_t key) {
 
 void TermCounter::Count(std::span<const uint64_t> keys) {
   for (size_t i = 0; i < keys.size(); ++i) {
-    __builtin_prefetch(&slots_[Home(keys[std::min(i + kAhead, keys.size() - 1)])]);
+    Prefetch(&slots_[Home(keys[std::min(i + kAhead, keys.size() - 1)])]);
     TermCount& slot = SlotOf(keys[i]);
     used_ += slot.count == 0 ? 1 : 0;
     slot = {keys[i], slot.count + 1};

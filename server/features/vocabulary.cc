@@ -10,7 +10,7 @@ namespace scorenet {
 Vocabulary::Vocabulary(const stored::Terms& terms) {
   Allocate(terms.keys_size());
   for (int i = 0; i < terms.keys_size(); ++i) {
-    __builtin_prefetch(&slots_[Home(terms.keys(std::min(i + 16, terms.keys_size() - 1)))]);
+    Prefetch(&slots_[Home(terms.keys(std::min(i + 16, terms.keys_size() - 1)))]);
     Insert(terms.keys(i), {terms.inputs(i), terms.values().empty() ? 1 : terms.values(i)});
   }
 }

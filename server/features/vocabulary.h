@@ -31,7 +31,7 @@ class Vocabulary {
   void FindAll(std::span<const uint64_t> keys, const Visit& visit) const {
     constexpr size_t kAhead = 24;  // about as many cache misses as a core keeps in flight
     for (size_t i = 0; i < keys.size() + kAhead; ++i) {
-      if (i < keys.size()) __builtin_prefetch(&slots_[Home(keys[i])]);
+      if (i < keys.size()) Prefetch(&slots_[Home(keys[i])]);
       if (i >= kAhead) visit(i - kAhead, Find(keys[i - kAhead]));
     }
   }

@@ -1,6 +1,7 @@
 #include "server/kernels/elementwise.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 
@@ -150,33 +151,33 @@ void SumRowsImpl(const Matrix& values, Matrix& sums) {
 }
 
 bool StandardizeImpl(const Scaling& scaling, const float* source, size_t stride, Matrix& rows) {
-  const size_t count = rows.rows();
-  const size_t target_stride = rows.stride();
-  const bool squash = scaling.squash;
-  float* const target = rows.data();
-  bool inside = true;
-  ForColumnBlocks<4>(target_stride, [&](auto d, auto vectors, size_t first) HWY_ATTR {
+  const auto run = [&](auto d) HWY_ATTR {
+    // Copies, so that the compiler knows that no store changes them.
+    const std::array<const float*, 4> by_column = {scaling.low.data(), scaling.high.data(),
+                                                   scaling.shift.data(), scaling.scale.data()};
+    const bool squash = scaling.squash;
+    const size_t width = rows.stride();
+    float* const end = rows.data(rows.rows());
+    const float* from = source;
     // How far any value lies beyond its bounds.
     auto excess = hn::Zero(d);
-    for (size_t r = 0; r < count; ++r) {
-#pragma GCC unroll 4
-      for (size_t v = 0; v < decltype(vectors)::value; ++v) {
-        const size_t i = first + v * hn::Lanes(d);
-        const auto load = [&](const Matrix& matrix) HWY_ATTR { return hn::LoadU(d, matrix.data() + i); };
-        const auto raw = hn::LoadU(d, source + r * stride + i);
-        excess = hn::Max(excess, hn::Max(hn::Sub(load(scaling.low), raw), hn::Sub(raw, load(scaling.high))));
-        auto z = hn::Mul(hn::Sub(raw, load(scaling.shift)), load(scaling.scale));
-        z = hn::Clamp(z, hn::Set(d, -kClampLimit), hn::Set(d, kClampLimit));
+    for (float* to = rows.data(); to != end; to += width, from += stride) {
+      for (size_t i = 0; i < width; i += hn::Lanes(d)) {
+        const auto load = [&](size_t which) HWY_ATTR { return hn::LoadU(d, by_column[which] + i); };
+        const auto raw = hn::LoadU(d, from + i);
+        excess = hn::Max(excess, hn::Max(hn::Sub(load(0), raw), hn::Sub(raw, load(1))));
+        auto z = hn::Clamp(hn::Mul(hn::Sub(raw, load(2)), load(3)), hn::Set(d, -kClampLimit),
+                           hn::Set(d, kClampLimit));
         if (squash) {
           const auto ratio = hn::Mul(z, hn::Set(d, 1 / kSquashLimit));
           z = hn::Div(z, hn::Sqrt(hn::MulAdd(ratio, ratio, hn::Set(d, 1.0F))));
         }
-        hn::StoreU(z, d, target + r * target_stride + i);
+        hn::StoreU(z, d, to + i);
       }
     }
-    inside &= hn::AllFalse(d, hn::Gt(excess, hn::Zero(d)));
-  });
-  return inside;
+    return hn::AllFalse(d, hn::Gt(excess, hn::Zero(d)));
+  };
+  return rows.stride() == 1 ? run(Single()) : run(Wide());
 }
 
 void ScaleColumnsImpl(std::span<const float> slopes, std::span<const float> shifts, Matrix& values) {

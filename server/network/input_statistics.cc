@@ -17,7 +17,7 @@ std::vector<float> GroupShares(const InputLayout& layout, std::span<const float>
   return shares;
 }
 
-InputStatistics MeasureInputs(const InputLayout& layout, const EncodedRows& rows) {
+InputStatistics MeasureInputs(const InputLayout& layout, const EncodedStock& rows) {
   std::vector<double> sums(layout.dense + layout.sparse);
   double squares = 0;
   for (const Entry& entry : rows.sparse.entries()) {

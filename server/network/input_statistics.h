@@ -20,6 +20,6 @@ struct InputStatistics {
 // InputStatistics::shares, from the means of the sparse inputs.
 std::vector<float> GroupShares(const InputLayout& layout, std::span<const float> sparse_means);
 
-InputStatistics MeasureInputs(const InputLayout& layout, const EncodedRows& rows);
+InputStatistics MeasureInputs(const InputLayout& layout, const EncodedStock& rows);
 
 }  // namespace scorenet

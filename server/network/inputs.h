@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "server/base/matrix.h"
+#include "server/base/packed_rows.h"
 
 namespace scorenet {
 
@@ -31,6 +32,15 @@ struct InputLayout {
   std::vector<InputGroup> groups;
 };
 
+// All the rows of a training, as tightly as they can be kept.
+struct EncodedStock {
+  Matrix dense;
+  SparseRows sparse;
+  PackedRows wide;
+
+  size_t rows() const { return sparse.rows(); }
+};
+
 // What networks read. Dense and sparse inputs feed the layers. Wide ones, such as a million n-grams, only
 // have a weight for each output.
 struct EncodedRows {
@@ -39,13 +49,10 @@ struct EncodedRows {
   SparseRows wide;
 
   size_t rows() const { return sparse.rows(); }
-  void Clear(const InputLayout& layout);
-  void Append(const EncodedRows& more);
-
-  // Becomes the dense and sparse inputs of some rows of `source`.
-  void Select(const EncodedRows& source, std::span<const uint32_t> chosen);
-  // The same, with the wide inputs.
-  void SelectWhole(const EncodedRows& source, std::span<const uint32_t> chosen);
+  void AppendTo(EncodedStock& stock) const;
+  // Both become some rows of a training set. The first leaves their wide inputs out.
+  void Select(const EncodedStock& source, std::span<const uint32_t> chosen);
+  void SelectWhole(const EncodedStock& source, std::span<const uint32_t> chosen);
 };
 
 }  // namespace scorenet

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "server/base/prefetch.h"
+
 namespace scorenet {
 
 enum class Task {
@@ -27,6 +29,10 @@ struct Targets {
 
   size_t rows() const { return weights.size(); }
   size_t outputs() const { return task == Task::kBinary ? 1 : classes; }
+  void PrefetchRow(size_t row) const {
+    Prefetch(&weights[row]);
+    if (!labels.empty()) Prefetch(&labels[row]);
+  }
   bool HasClass(size_t row, size_t klass) const {
     return task == Task::kMultilabel ? flags[row * classes + klass] : labels[row] == klass;
   }

@@ -28,21 +28,23 @@ void GrowStatistics(const InputLayout& before, const InputLayout& after, stored:
   statistics.mutable_stiffness()->Assign(stiffness.begin(), stiffness.end());
 }
 
-void AddStiffness(const InputLayout& layout, const EncodedRows& rows, const Targets& targets,
+void AddStiffness(const InputLayout& layout, const EncodedStock& rows, const Targets& targets,
                   stored::Statistics& statistics) {
   // Beyond this many rows a sample will do.
   const size_t stride = 1 + rows.rows() / 100'000;
   float* const dense = statistics.mutable_stiffness()->mutable_data();
   float* const sparse = dense + layout.dense;
   float* const wide = sparse + layout.sparse;
+  Array<Entry> storage;
   for (size_t row = 0; row < rows.rows(); row += stride) {
     const float weight = targets.weights[row] * static_cast<float>(stride);
     float size = SizeOf(rows.sparse[row]);
     for (const float value : rows.dense[row]) size += std::abs(value);
     for (size_t i = 0; i < layout.dense; ++i) dense[i] += weight * size * std::abs(rows.dense[row][i]);
     for (const Entry& entry : rows.sparse[row]) sparse[entry.index] += weight * size * std::abs(entry.value);
-    const float wide_size = weight * SizeOf(rows.wide[row]);
-    for (const Entry& entry : rows.wide[row]) wide[entry.index] += wide_size * std::abs(entry.value);
+    const std::span<const Entry> terms = rows.wide.Unpack(row, storage);
+    const float wide_size = weight * SizeOf(terms);
+    for (const Entry& entry : terms) wide[entry.index] += wide_size * std::abs(entry.value);
   }
   for (float& stiffness : *statistics.mutable_stiffness()) stiffness = std::min(stiffness, FLT_MAX);
 }

@@ -11,7 +11,7 @@ namespace scorenet {
 void GrowStatistics(const InputLayout& before, const InputLayout& after, stored::Statistics& statistics);
 
 // Adds the rows to the stiffness of the inputs, which holds an Update back from undoing what they taught.
-void AddStiffness(const InputLayout& layout, const EncodedRows& rows, const Targets& targets,
+void AddStiffness(const InputLayout& layout, const EncodedStock& rows, const Targets& targets,
                   stored::Statistics& statistics);
 
 // For each output, over some scored rows.

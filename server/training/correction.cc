@@ -22,7 +22,7 @@ constexpr size_t kRowsToBoundClass = 10;
 
 // The lesson's rows over just the inputs that they have, so that the work does not grow with the model.
 struct CompactRows {
-  SparseRows rows;
+  PackedRows rows;
   // Numbered as in Statistics.stiffness.
   std::vector<uint32_t> inputs;
 };
@@ -31,17 +31,20 @@ CompactRows Compact(const Lesson& lesson) {
   const InputLayout& layout = lesson.layout;
   CompactRows compact;
   absl::flat_hash_map<uint32_t, uint32_t> positions;
+  std::vector<Entry> entries;
+  Array<Entry> storage;
   const auto add = [&](uint32_t input, float value) {
     const auto [position, is_new] = positions.try_emplace(input, compact.inputs.size());
     if (is_new) compact.inputs.push_back(input);
-    compact.rows.Add(position->second, value);
+    entries.push_back({position->second, value});
   };
   for (size_t row = 0; row < lesson.inputs.rows(); ++row) {
     for (uint32_t i = 0; i < layout.dense; ++i) add(i, lesson.inputs.dense[row][i]);
     for (const Entry& entry : lesson.inputs.sparse[row]) add(layout.dense + entry.index, entry.value);
-    for (const Entry& entry : lesson.inputs.wide[row])
+    for (const Entry& entry : lesson.inputs.wide.Unpack(row, storage))
       add(layout.dense + layout.sparse + entry.index, entry.value);
-    compact.rows.EndRow();
+    compact.rows.AddRow(entries);
+    entries.clear();
   }
   return compact;
 }
@@ -120,6 +123,8 @@ absl::StatusOr<Learned> Correct(const Model& model, const Lesson& lesson, const 
                                 const Resources& resources) {
   const size_t rows = lesson.targets.rows();
   const CompactRows compact = Compact(lesson);
+  if (compact.inputs.size() > PackedRows::kMaxWidth)
+    return Exhausted("the rows have too many different values for an update; train afresh");
   const Matrix variances = Variances(model.statistics, lesson, compact.inputs);
   Matrix offsets = logits;
   ToOffsets(lesson.targets.task, offsets);

@@ -45,19 +45,20 @@ class Solver {
         logits_(1, outputs_),
         step_(1, outputs_) {}
 
-  // The row's squared length for each output, with each input scaled by its gain.
-  void Measure(uint32_t row) {
-    squares_.assign(problem_.rows[row].begin(), problem_.rows[row].end());
-    float sum = 0;
-    for (Entry& entry : squares_) sum += entry.value *= entry.value;
-    gains_ != nullptr ? GatherRow(squares_, *gains_, lengths_.data(row))
-                      : static_cast<void>(std::ranges::fill(lengths_[row], sum));
+  // Starts loading what visits to a near and to a later row will read.
+  void Prepare(uint32_t near, uint32_t later) const {
+    problem_.rows.PrefetchRow(near);
+    problem_.rows.PrefetchStart(later);
+    for (const Matrix* by_row : {&problem_.offsets, &residuals_, &lengths_}) Prefetch((*by_row)[later]);
+    problem_.targets.PrefetchRow(later);
   }
 
   // Returns how far the row's residuals moved.
-  float Visit(uint32_t row) {
+  float Visit(uint32_t row, bool is_first) {
+    const std::span<const Entry> entries = problem_.rows.Unpack(row, storage_);
+    if (is_first) Measure(entries, lengths_[row]);
     std::ranges::copy(problem_.offsets[row], logits_.data());
-    GatherRow(problem_.rows[row], weights_, logits_.data());
+    GatherRow(entries, weights_, logits_.data());
     const float scale = variance_ * problem_.targets.weights[row];
     float moved = 0;
     for (size_t k = 0; k < outputs_; ++k) {
@@ -68,14 +69,23 @@ class Solver {
       moved += std::abs(change);
     }
     if (moved == 0) return 0;
-    gains_ != nullptr ? ScatterRow(problem_.rows[row], step_.data(), *gains_, weights_)
-                      : ScatterRow(problem_.rows[row], step_.data(), weights_);
+    gains_ != nullptr ? ScatterRow(entries, step_.data(), *gains_, weights_)
+                      : ScatterRow(entries, step_.data(), weights_);
     return moved;
   }
 
   Matrix TakeWeights() { return std::move(weights_); }
 
  private:
+  // The row's squared length for each output, with each input scaled by its gain.
+  void Measure(std::span<const Entry> entries, std::span<float> lengths) {
+    squares_.assign(entries.begin(), entries.end());
+    float sum = 0;
+    for (Entry& entry : squares_) sum += entry.value *= entry.value;
+    gains_ != nullptr ? GatherRow(squares_, *gains_, lengths.data())
+                      : static_cast<void>(std::ranges::fill(lengths, sum));
+  }
+
   const LinearProblem& problem_;
   float variance_;
   const Matrix* gains_;
@@ -85,6 +95,7 @@ class Solver {
   Matrix lengths_;
   Matrix logits_;
   Matrix step_;
+  Array<Entry> storage_;
   std::vector<Entry> squares_;
 };
 
@@ -101,9 +112,8 @@ Matrix SolveLinear(const LinearProblem& problem, std::span<const uint32_t> chose
     random.Shuffle(order);
     double movement = 0;
     for (size_t i = 0; i < order.size() && !monitor.cancelled(); ++i) {
-      if (i + 1 < order.size()) Prefetch(problem.rows[order[i + 1]]);
-      if (pass == 0) solver.Measure(order[i]);
-      movement += solver.Visit(order[i]);
+      solver.Prepare(order[std::min(i + 2, order.size() - 1)], order[std::min(i + 6, order.size() - 1)]);
+      movement += solver.Visit(order[i], pass == 0);
     }
     if (pass == 0) first_movement = movement;
     if (movement <= kTolerance * first_movement) break;

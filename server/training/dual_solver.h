@@ -5,6 +5,7 @@
 
 #include "server/base/matrix.h"
 #include "server/base/monitor.h"
+#include "server/base/packed_rows.h"
 #include "server/base/random.h"
 #include "server/network/targets.h"
 
@@ -12,7 +13,7 @@ namespace scorenet {
 
 // Logistic regressions on sparse rows, each output against the rest, on top of logits that are given.
 struct LinearProblem {
-  const SparseRows& rows;
+  const PackedRows& rows;
   size_t inputs;
   const Targets& targets;
   // [rows, outputs]

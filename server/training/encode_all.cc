@@ -1,6 +1,7 @@
 #include "server/training/encode_all.h"
 
 #include "server/base/limits.h"
+#include "server/base/machine.h"
 #include "server/kernels/denormals.h"
 
 namespace scorenet {
@@ -17,7 +18,7 @@ struct Part {
 
 // Growing by doubling would copy the rows again and again, and for a moment hold them twice. Memory that
 // is reserved and never touched costs nothing.
-void ReserveByExample(const EncodedRows& example, size_t rows, size_t memory_bytes, EncodedRows& all) {
+void ReserveByExample(const EncodedRows& example, size_t rows, size_t memory_bytes, EncodedStock& all) {
   const auto entries = [&](const SparseRows& sparse) {
     return std::min(2 * sparse.entries().size() * (rows / example.rows() + 1), memory_bytes / sizeof(Entry));
   };
@@ -32,14 +33,18 @@ void ReserveByExample(const EncodedRows& example, size_t rows, size_t memory_byt
 size_t EncodedSet::bytes() const {
   // Each row also has its offsets, label, weight and place in each member's order.
   constexpr size_t kRowBytes = 64;
-  return inputs.dense.size() * sizeof(float) + inputs.sparse.entries().size_bytes() +
-         inputs.wide.entries().size_bytes() + bins.size() + inputs.rows() * kRowBytes;
+  return inputs.dense.size() * sizeof(float) + inputs.sparse.entries().size_bytes() + inputs.wide.bytes() +
+         bins.size() + inputs.rows() * kRowBytes;
 }
 
 absl::StatusOr<EncodedSet> EncodeAll(const Encoder& encoder, const Spool& spool, const Resources& resources) {
   const size_t memory_bytes = resources.memory_bytes / 3 * 2;
   EncodedSet set;
-  set.inputs.Clear(encoder.layout());
+  if (encoder.layout().wide > PackedRows::kMaxWidth)
+    return Exhausted("the text fields have over {} n-grams together; ignore some of them",
+                     PackedRows::kMaxWidth);
+  // Fitting the encoder has left memory free that the rows' large arrays would not reuse.
+  if (spool.rows() > 100'000) ReleaseFreeMemory();
   std::vector<Part> parts(resources.workers.size());
   for (Part& part : parts) part.notes.binned_vector_stride = 1 + spool.rows() / kBinnedVectors;
   RETURN_IF_ERROR(spool.ForEach([&](const Table& table) -> absl::Status {
@@ -56,7 +61,7 @@ absl::StatusOr<EncodedSet> EncodeAll(const Encoder& encoder, const Spool& spool,
       for (const Part& part : std::span(parts).first(used)) {
         RETURN_IF_ERROR(part.status);
         if (set.inputs.rows() == 0) ReserveByExample(part.rows, spool.rows(), memory_bytes, set.inputs);
-        set.inputs.Append(part.rows);
+        part.rows.AppendTo(set.inputs);
         set.bins.insert(set.bins.end(), part.notes.bins.begin(), part.notes.bins.end());
       }
       if (set.bytes() > memory_bytes) {

@@ -7,7 +7,7 @@
 namespace scorenet {
 
 struct EncodedSet {
-  EncodedRows inputs;
+  EncodedStock inputs;
   // As in Notes.
   std::vector<uint8_t> bins;
 

@@ -50,7 +50,7 @@ std::vector<float> PriorLogits(const Targets& targets, std::span<const uint32_t>
   return logits;
 }
 
-void ForwardRows(const Network& network, const EncodedRows& inputs, std::span<const uint32_t> rows,
+void ForwardRows(const Network& network, const EncodedStock& inputs, std::span<const uint32_t> rows,
                  Matrix& logits) {
   EncodedRows block;
   Pass pass;
@@ -104,6 +104,7 @@ double Member::TrainOnce(const Monitor& monitor) {
   for (size_t i = 0; i < batches && !monitor.cancelled(); ++i) {
     const std::span<const uint32_t> rows(rows_.data() + rows_.size() * i / batches,
                                          rows_.data() + rows_.size() * (i + 1) / batches);
+    for (const uint32_t row : rows) lesson_.targets.PrefetchRow(row);
     batch_.Select(lesson_.inputs, rows);
     Matrix& logits = pass_.Forward(network_, batch_, {1 - recipe_.dropout, random_.Next()});
     if (i % kBatchesPerLoss == 0 || batches < 2 * kBatchesPerLoss) {

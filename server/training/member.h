@@ -17,7 +17,7 @@ namespace scorenet {
 struct Lesson {
   const InputLayout& layout;
   const InputStatistics& statistics;
-  const EncodedRows& inputs;
+  const EncodedStock& inputs;
   const Targets& targets;
   // What to go on from. With none, learning starts afresh.
   const Ensemble* start = nullptr;
@@ -78,7 +78,7 @@ class Member {
 std::vector<float> PriorLogits(const Targets& targets, std::span<const uint32_t> rows);
 
 // logits[i] = the network's logits for inputs[rows[i]]
-void ForwardRows(const Network& network, const EncodedRows& inputs, std::span<const uint32_t> rows,
+void ForwardRows(const Network& network, const EncodedStock& inputs, std::span<const uint32_t> rows,
                  Matrix& logits);
 
 }  // namespace scorenet

@@ -36,7 +36,7 @@ void Grow(std::shared_ptr<const Encoder> encoder, std::span<const std::pair<uint
   GrowStatistics(before, after, model.statistics);
 }
 
-Matrix LogitsOf(const Ensemble& ensemble, const EncodedRows& inputs) {
+Matrix LogitsOf(const Ensemble& ensemble, const EncodedStock& inputs) {
   const FlushDenormals flush;
   const std::vector<uint32_t> rows = AllRows(inputs.rows());
   Matrix all(rows.size(), ensemble.outputs());

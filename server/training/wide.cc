@@ -41,9 +41,12 @@ WideLearner::WideLearner(const LinearProblem& problem)
     float squares;
   };
   std::vector<Tally> tallies(problem.inputs);
-  for (const Entry& entry : problem.rows.entries()) {
-    ++tallies[entry.index].rows;
-    tallies[entry.index].squares += entry.value * entry.value;
+  Array<Entry> storage;
+  for (size_t row = 0; row < problem.rows.rows(); ++row) {
+    for (const Entry& entry : problem.rows.Unpack(row, storage)) {
+      ++tallies[entry.index].rows;
+      tallies[entry.index].squares += entry.value * entry.value;
+    }
   }
   const auto rows = static_cast<float>(problem.rows.rows());
   for (size_t input = 0; input < problem.inputs; ++input) {
@@ -58,8 +61,9 @@ Matrix WideLearner::LogRatios(std::span<const uint32_t> rows) const {
   std::vector<float> counts(problem_.inputs);
   std::vector<double> output_totals(targets.outputs(), 1);
   double total = 2;
+  Array<Entry> storage;
   for (const uint32_t row : rows) {
-    const std::span<const Entry> entries = problem_.rows[row];
+    const std::span<const Entry> entries = problem_.rows.Unpack(row, storage);
     const float weight = targets.weights[row];
     for (const Entry& entry : entries) counts[entry.index] += weight;
     total += weight * static_cast<double>(entries.size());
@@ -91,9 +95,11 @@ WideWeights WideLearner::Learn(std::span<const uint32_t> rows, Random random, co
           SolveLinear(problem_, rows, kVariance, &gains, random, monitor), std::move(ratios)};
 }
 
-Matrix WideLogits(const SparseRows& rows, std::span<const uint32_t> chosen, const Matrix& weights) {
+Matrix WideLogits(const PackedRows& rows, std::span<const uint32_t> chosen, const Matrix& weights) {
   Matrix logits(chosen.size(), weights.cols());
-  for (size_t i = 0; i < chosen.size(); ++i) GatherRow(rows[chosen[i]], weights, logits.data(i));
+  Array<Entry> storage;
+  for (size_t i = 0; i < chosen.size(); ++i)
+    GatherRow(rows.Unpack(chosen[i], storage), weights, logits.data(i));
   return logits;
 }
 

@@ -34,6 +34,6 @@ class WideLearner {
 };
 
 // logits[i] = rows[chosen[i]] * weights
-Matrix WideLogits(const SparseRows& rows, std::span<const uint32_t> chosen, const Matrix& weights);
+Matrix WideLogits(const PackedRows& rows, std::span<const uint32_t> chosen, const Matrix& weights);
 
 }  // namespace scorenet

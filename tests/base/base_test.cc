@@ -4,6 +4,7 @@
 
 #include "server/base/hash.h"
 #include "server/base/machine.h"
+#include "server/base/packed_rows.h"
 #include "server/base/status.h"
 #include "server/base/workers.h"
 #include "support/process.h"
@@ -41,6 +42,20 @@ TEST(Quoted, EscapesWhatCouldBreakALogLineOrAStatus) {
                    "é"),
             "\"a\\x0ab\\xffé\"");
   EXPECT_LT(Quoted(std::string(1000, 'x')).size(), 70);
+}
+
+TEST(PackedRows, KeepIndicesExactlyAndValuesClosely) {
+  const std::vector<Entry> entries = {{0, -1e12F}, {PackedRows::kMaxWidth - 1, 0.3337F}, {7, 1.999F}};
+  PackedRows rows;
+  rows.AddRow({});
+  rows.AddRow(entries);
+  Array<Entry> storage;
+  EXPECT_TRUE(rows.Unpack(0, storage).empty());
+  ASSERT_EQ(rows.Unpack(1, storage).size(), 3);
+  for (size_t i = 0; i < entries.size(); ++i) {
+    EXPECT_EQ(storage[i].index, entries[i].index);
+    EXPECT_NEAR(storage[i].value / entries[i].value, 1, 0.004);
+  }
 }
 
 TEST(Workers, RunsEachTaskOnceEvenFromInsideATask) {

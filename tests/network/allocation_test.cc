@@ -35,7 +35,9 @@ TEST(SteadyState, TrainingAndScoringAllocateNothing) {
   const size_t at_start = allocations;
   Problem problem({{32, 8}, Activation::kRelu, true}, Task::kMulticlass);
   if (allocations == at_start) GTEST_SKIP() << "allocations are not counted under a sanitizer";
-  const InputStatistics statistics = MeasureInputs(problem.layout, problem.inputs);
+  EncodedStock stock;
+  problem.inputs.AppendTo(stock);
+  const InputStatistics statistics = MeasureInputs(problem.layout, stock);
   Optimizer optimizer(Descent::kAdamW, {.learns_gains = true}, problem.layout, statistics, problem.network);
   const Ensemble ensemble{{problem.network, problem.network}, {}, Calibration::Identity(3)};
   EncodedRows batch;
@@ -43,7 +45,7 @@ TEST(SteadyState, TrainingAndScoringAllocateNothing) {
   Matrix logits;
   size_t when_warm = 0;
   for (uint32_t step = 0; step < 10; ++step) {
-    batch.Select(problem.inputs, problem.rows);
+    batch.Select(stock, problem.rows);
     ToGradient(Loss::kCrossEntropy, problem.targets, problem.rows,
                pass.Forward(problem.network, batch, {0.9F, step}));
     pass.Backward(problem.network, batch, optimizer.gradient());

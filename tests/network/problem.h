@@ -29,6 +29,7 @@ struct Problem {
       inputs.sparse.Add(random.Below(3), 1);
       inputs.sparse.Add(3 + random.Below(3), random.Signed());
       inputs.sparse.EndRow();
+      inputs.wide.EndRow();
       targets.weights.push_back(1 + random.Signed() / 2);
       // Mostly one class, so that the rows do not cancel each other out.
       targets.labels.push_back(row < 6 ? 0 : targets.classes - 1);

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <bit>
+#include <cstring>
+
+#include "server/base/matrix.h"
+
+namespace scorenet {
+
+// Sparse rows at five bytes an entry, for the n-grams of a whole training set: 24 bits of index, and the
+// value rounded to bfloat16, which is within 0.4%.
+class PackedRows {
+ public:
+  static constexpr size_t kMaxWidth = size_t{1} << 24;
+
+  size_t rows() const { return starts_.size() - 1; }
+  size_t entries() const { return starts_.back() / kEntryBytes; }
+  size_t bytes() const { return bytes_.size(); }
+  void Reserve(size_t entries) { bytes_.reserve(entries * kEntryBytes); }
+
+  void AddRow(std::span<const Entry> row) {
+    bytes_.resize(starts_.back() + row.size() * kEntryBytes + sizeof(uint64_t));
+    char* at = &bytes_[starts_.back()];
+    for (const Entry& entry : row) {
+      const uint64_t rounded = (std::bit_cast<uint32_t>(entry.value) + 0x8000) >> 16;
+      const uint64_t packed = rounded << 24 | entry.index;
+      std::memcpy(at, &packed, sizeof(packed));
+      at += kEntryBytes;
+    }
+    starts_.push_back(at - bytes_.data());
+  }
+
+  // The view is into `storage`.
+  std::span<Entry> Unpack(size_t row, Array<Entry>& storage) const {
+    storage.resize((starts_[row + 1] - starts_[row]) / kEntryBytes);
+    const char* at = bytes_.data() + starts_[row];
+    for (Entry& entry : storage) {
+      uint64_t packed = 0;
+      std::memcpy(&packed, at, sizeof(packed));
+      entry = std::bit_cast<Entry>((packed >> 24) << 48 | (packed & (kMaxWidth - 1)));
+      at += kEntryBytes;
+    }
+    return storage;
+  }
+
+  // Where a row starts must be loaded some time before the row itself can be.
+  void PrefetchStart(size_t row) const { Prefetch(&starts_[row]); }
+  void PrefetchRow(size_t row) const {
+    Prefetch(std::span(bytes_.data() + starts_[row], bytes_.data() + starts_[row + 1]));
+  }
+
+ private:
+  static constexpr size_t kEntryBytes = 5;
+
+  // A whole word can be read at any entry.
+  Array<char> bytes_;
+  std::vector<size_t> starts_ = {0};
+};
+
+}  // namespace scorenet
