@@ -26,7 +26,7 @@ endfunction()
 
 scorenet_folder(base PUBLIC absl::status absl::statusor absl::flat_hash_map absl::flat_hash_set fmt::fmt
                 PRIVATE Eigen3::Eigen ICU::uc PkgConfig::xxhash Threads::Threads)
-scorenet_folder(table PUBLIC scorenet_base PRIVATE absl::time ICU::uc nlohmann_json::nlohmann_json)
+scorenet_folder(table PUBLIC scorenet_base PRIVATE absl::strings ICU::uc nlohmann_json::nlohmann_json)
 scorenet_folder(kernels PUBLIC scorenet_base PRIVATE hwy::hwy)
 # Tiles are arrays of vectors, which sizeless targets cannot hold; the others add nothing for floats.
 target_compile_definitions(scorenet_kernels PUBLIC

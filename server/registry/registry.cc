@@ -5,6 +5,7 @@
 
 #include "server/base/limits.h"
 #include "server/base/machine.h"
+#include "server/base/workers.h"
 #include "server/model/serialize.h"
 
 namespace scorenet {
@@ -144,6 +145,7 @@ absl::Status Registry::Serve(const std::string& name, Aliases aliases) {
 }
 
 void Registry::Poll(const std::stop_token& stop) {
+  MoveToBackground();
   std::mutex mutex;
   std::condition_variable_any stopped;
   std::unique_lock lock(mutex);

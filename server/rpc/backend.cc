@@ -9,7 +9,7 @@ Backend::Backend(Registry& models, Access rules, size_t threads, size_t memory_b
     : registry(models),
       access(std::move(rules)),
       scorers(threads),
-      loaders(2),
+      loaders(2, Workers::Priority::kBackground),
       trainers(threads, Workers::Priority::kBackground),
       trainings(limits::kRunningTrainings, limits::kOpenTrainings),
       // A third is kept for the models that are served and for requests.

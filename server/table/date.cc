@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 
 #include "absl/strings/ascii.h"
 #include "absl/time/civil_time.h"
@@ -75,9 +76,27 @@ std::optional<Parts> Split(std::string_view text) {
 }
 
 Parsed Day(int year, int month, int day) {
-  const absl::CivilDay date(year, month, day);
-  if (year < 1000 || date.month() != month || date.day() != day) return {};
-  return {Kind::kValue, static_cast<double>(date - absl::CivilDay())};
+  if (year < 1000 || month < 1 || month > 12 || day < 1 || day > 31) return {};
+  const std::chrono::year_month_day date = std::chrono::year(year) / month / day;
+  return date.ok() ? Parsed{Kind::kValue,
+                            static_cast<double>(std::chrono::sys_days(date).time_since_epoch().count())}
+                   : Parsed{};
+}
+
+// YYYY-MM-DD, which most files have, without the general way's work.
+Parsed IsoDay(std::string_view text) {
+  if (text.size() != 10 || text[4] != '-' || text[7] != '-') return {};
+  bool has_digits = true;
+  const auto number = [&](size_t begin, size_t end) {
+    int value = 0;
+    for (const char c : text.substr(begin, end - begin)) {
+      has_digits = has_digits && absl::ascii_isdigit(c);
+      value = 10 * value + c - '0';
+    }
+    return value;
+  };
+  const Parsed day = Day(number(0, 4), number(5, 7), number(8, 10));
+  return has_digits ? day : Parsed{};
 }
 
 Parsed DayAndMonth(const Parts& parts, DateOrder order) {
@@ -125,6 +144,7 @@ Parsed Interpret(const Parts& parts, DateOrder order) {
 }  // namespace
 
 Parsed ParseDate(const Cell& cell, const CellFormat& format) {
+  if (const Parsed iso = IsoDay(cell.text); iso.kind == Kind::kValue) return iso;
   if (IsMissing(cell)) return {Kind::kMissing};
   std::string spelled;
   std::string folded;

@@ -19,6 +19,11 @@ constexpr std::array<std::string_view, 12> kUnits = {"%", "$",   "€", "£", "�
                                                      "₩", "₽", "₺", "₪", "₱", "₫"};
 
 std::optional<double> ParsePlain(std::string_view text) {
+  // Whole numbers are the commonest, and several times faster to read as such.
+  uint32_t whole = 0;
+  if (const auto [end, error] = std::from_chars(text.begin(), text.end(), whole);
+      error == std::errc() && end == text.end())
+    return whole;
   double value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   if (error != std::errc() || end != text.data() + text.size() || !std::isfinite(value)) return std::nullopt;

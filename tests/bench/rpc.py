@@ -1,6 +1,7 @@
 """Calls over loopback, on each gRPC build, beside empty handlers and other servers."""
 
 import contextlib
+import itertools
 import json
 import pathlib
 import re
@@ -11,7 +12,7 @@ import subprocess
 import sys
 import time
 import venv
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import grpc
@@ -33,6 +34,8 @@ from common import (
     request_file,
     serving,
     stub,
+    train_vectors,
+    vectors,
 )
 from networks import ONNX_RUNTIME, train_briefly
 
@@ -51,10 +54,10 @@ def answer(call: Call) -> bytes:
         return channel.unary_unary(path)(request, timeout=120, wait_for_ready=True)
 
 
-def saturated(folder: pathlib.Path, calls: list[Call], count: int = 30_000) -> list[float]:
+def saturated(folder: pathlib.Path, calls: list[Call], count: int = 10_000) -> list[float]:
     """The seconds for each of the calls, with 64 in flight. They take turns, as the machine's speed wanders."""
     times: list[list[float]] = [[] for _ in calls]
-    for _ in range(7):
+    for _ in range(21):
         for (address, path, request), own in zip(calls, times, strict=True):
             answer((address, path, request))  # h2load sees only the HTTP status
             (folder / "body").write_bytes(struct.pack(">BI", 0, len(request)) + request)
@@ -129,6 +132,9 @@ def calls() -> Results:
                 ]
                 ours, theirs = np.median(turns, 0)
                 yield Result(f"PredictStream, a message, {build}", "An empty stream handler", ours, theirs, target=0.85)
+                many = request_file(server, "m", matrix_rows(inputs[:10_000]))
+                ours, theirs = (figure(load("bulk", address, many, 2, binaries)) for address in (server.address, peer))
+                yield Result(f"Client, a row of 100,000, 64-64-32-2, {build}", "An empty stream handler", ours, theirs)
 
             loans = harness.sample(server.folder / "loans.csv", "loans", 10_000)
             server.run("train", "loans", loans, "--label", "status")
@@ -146,46 +152,46 @@ def calls() -> Results:
                 )
 
 
+def p99_beside(steady: list[str], work: Callable[[], object]) -> tuple[float, float]:
+    """With `work` done over and over, and without."""
+    turns = []
+    for _ in range(3):
+        calm = figure(steady)
+        with subprocess.Popen(steady, stdout=subprocess.PIPE) as probe:
+            while probe.poll() is None:
+                work()
+            turns.append((float(probe.communicate()[0]), calm))
+    return tuple(np.median(turns, 0))
+
+
+def latency_on(build: str, server: harness.Server) -> Results:
+    loans = harness.sample(server.folder / "loans.csv", "loans", 500_000)
+    server.run("train", "m", loans, "--label", "status")
+    one = request_file(server, "m", column_rows(pd.read_csv(loans, dtype=str, nrows=1)))
+    # More versions than the server caches, so that each call for the next one loads its 3 MB.
+    for _ in range(10):
+        train_vectors(server, "cold", *vectors(100, 64, 2), hidden={"units": [800, 800]}, epochs=1)
+    rows = matrix_rows(vectors(1, 64, 2)[0])
+    cold, calls = itertools.cycle(range(1, 10)), stub(server)
+    others = {
+        # The command line stands for a caller on another machine.
+        "trains": lambda: subprocess.check_output(
+            ["chrt", "--idle", "0", *server.command("train", "m", loans, "--promote", "never")],
+            stderr=subprocess.DEVNULL,
+        ),
+        "loads": lambda: calls.Predict(messages().PredictRequest(model=f"cold@{next(cold)}", rows=rows)),
+    }
+    for what, work in others.items():
+        ours, calm = p99_beside(load("latency", server.address, one, 4, server.binaries)[3:], work)
+        yield Result(f"Predict's p99 while a model {what}, {build}", "p99 without", ours, calm, target=0.5)
+    ours, empty = (figure(load(mode, server.address, one, 9, server.binaries)) for mode in ("idle", "idle-empty"))
+    yield Result(f"Predict after idleness, {build}", "An empty handler", ours, empty, target=0.5)
+
+
 def latency() -> Results:
     for build, binaries in builds():
         with serving(2, binaries) as server:
-            loans = harness.sample(server.folder / "loans.csv", "loans", 50_000)
-            server.run("train", "m", loans, "--label", "status")
-            server.run(
-                "train",
-                "other",
-                loans,
-                "--label",
-                "status",
-                "--hidden",
-                "1500,1500",
-                "--epochs",
-                1,
-                "--batch-size",
-                4096,
-            )
-            server.run("export", "other", "-o", server.folder / "other")
-            one = request_file(server, "m", column_rows(pd.read_csv(loans, dtype=str, nrows=1)))
-            steady = load("latency", server.address, one, 3, binaries)[3:]
-            others = {
-                "trains": ("train", "busy", loans, "--label", "status"),
-                "loads": ("import", "copy", server.folder / "other"),
-            }
-            for what, words in others.items():
-                turns = []
-                for _ in range(3):
-                    calm = figure(steady)
-                    with subprocess.Popen(steady, stdout=subprocess.PIPE) as probe:
-                        while probe.poll() is None:
-                            # The command line stands for a caller on another machine.
-                            subprocess.run(
-                                ["chrt", "--idle", "0", *server.command(*words)], check=True, capture_output=True
-                            )
-                        turns.append((float(probe.communicate()[0]), calm))
-                ours, theirs = np.median(turns, 0)
-                yield Result(f"Predict's p99 while a model {what}, {build}", "p99 without", ours, theirs, target=0.5)
-            ours, theirs = (figure(load(mode, server.address, one, 9, binaries)) for mode in ("idle", "idle-empty"))
-            yield Result(f"Predict after idleness, {build}", "An empty handler", ours, theirs, target=0.5)
+            yield from latency_on(build, server)
 
 
 def free_port() -> int:
@@ -229,7 +235,7 @@ def mlserver() -> Results:
             call = (f"127.0.0.1:{port}", INFER, infer_request(inputs[0], raw=False))
             answer((call[0], LIVE, b""))
             time.sleep(5)  # it is live before its model is loaded
-            (theirs,) = saturated(folder, [call], 2000)
+            (theirs,) = saturated(folder, [call], 1000)
         (ours,) = saturated(folder, [(server.address, *call[1:])])
         assert stub(server).GetDrift(messages().GetDriftRequest(model="m")).rows > 200_000
         yield Result("ModelInfer, one row, Debian", "MLServer", ours, theirs, target=10)
