@@ -25,7 +25,7 @@ function(scorenet_folder folder)
 endfunction()
 
 scorenet_folder(base PUBLIC absl::status absl::statusor absl::flat_hash_map absl::flat_hash_set fmt::fmt
-                PRIVATE Eigen3::Eigen ICU::uc PkgConfig::xxhash Threads::Threads)
+                PRIVATE Eigen3::Eigen ICU::uc PkgConfig::xxhash spdlog::spdlog Threads::Threads)
 scorenet_folder(table PUBLIC scorenet_base PRIVATE absl::strings ICU::uc nlohmann_json::nlohmann_json)
 scorenet_folder(kernels PUBLIC scorenet_base PRIVATE hwy::hwy)
 # Tiles are arrays of vectors, which sizeless targets cannot hold; the others add nothing for floats.
@@ -39,7 +39,7 @@ scorenet_folder(training PUBLIC scorenet_analysis)
 scorenet_folder(store PUBLIC scorenet_base PRIVATE PkgConfig::libpq SQLite::SQLite3)
 scorenet_folder(registry PUBLIC scorenet_analysis scorenet_store PRIVATE spdlog::spdlog)
 scorenet_folder(rpc PUBLIC scorenet_registry scorenet_training scorenet_stubs scorenet_standard
-                PRIVATE scorenet_address OpenSSL::Crypto prometheus-cpp::pull spdlog::spdlog)
+                PRIVATE scorenet_address Eigen3::Eigen OpenSSL::Crypto prometheus-cpp::pull spdlog::spdlog)
 target_compile_definitions(scorenet_rpc PUBLIC SCORENET_VERSION="${PROJECT_VERSION}")
 
 find_package(CLI11 REQUIRED)

@@ -3,6 +3,7 @@
 
 #include <CLI/CLI.hpp>
 #include <csignal>
+#include <iostream>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
@@ -52,6 +53,18 @@ void AddFlags(CLI::App& app, ServerOptions& options, std::string& log_format) {
   }
 }
 
+// Newer CLI11 passes over a variable whose value is not valid.
+bool HasTakenEnvironment(const CLI::App& app) {
+  for (const CLI::Option* option : app.get_options()) {
+    const char* value = std::getenv(option->get_envname().c_str());
+    if (value == nullptr || *value == '\0' || option->count() > 0) continue;
+    std::cerr << option->get_envname() << " has a value that " << option->get_name()
+              << " does not take; see --help\n";
+    return false;
+  }
+  return true;
+}
+
 int Serve(const ServerOptions& options) {
   // Blocked before any thread starts, so that only sigwait sees them.
   sigset_t stop_signals;
@@ -86,6 +99,7 @@ int main(int argc, char** argv) {
   std::string log_format;
   scorenet::AddFlags(app, options, log_format);
   CLI11_PARSE(app, argc, argv);
+  if (!scorenet::HasTakenEnvironment(app)) return 1;
   scorenet::StartLogging(log_format == "json");
   return scorenet::Serve(options);
 }

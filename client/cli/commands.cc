@@ -31,6 +31,8 @@ void ShowList(const Arguments& arguments, std::string_view key, const std::vecto
 void ShowStored(const Arguments& arguments, const v1::TrainResponse& response) {
   Show(arguments, response);
   for (const std::string& warning : response.info().warnings()) Note("warning: " + warning);
+  for (const std::string& warning : response.info().evaluation().warnings())
+    Note("warning: of the validation rows, " + warning);
   if (!response.live())
     Note(fmt::format("version {1} is not live; `scorenet promote {0}@{1}` makes it so",
                      response.info().model(), response.version()));
@@ -114,7 +116,9 @@ void RunPredict(const Client& client, const Arguments& arguments) {
 
 void RunEvaluate(const Client& client, const Arguments& arguments) {
   RowFile rows(arguments.file, arguments.file_options);
-  Show(arguments, OrFail(client.Evaluate(arguments.model, rows, arguments.evaluate)));
+  const v1::EvaluateResponse response = OrFail(client.Evaluate(arguments.model, rows, arguments.evaluate));
+  Show(arguments, response);
+  for (const std::string& warning : response.evaluation().warnings()) Note("warning: " + warning);
 }
 
 void RunList(const Client& client, const Arguments& arguments) {

@@ -56,9 +56,9 @@ void AddConnectionFlags(CLI::App& app, Arguments& arguments) {
   app.add_option("--server-name", options.server_name, "The name on the server's certificate")
       ->envname("SCORENET_SERVER_NAME");
   AddFlag(app, "--tls", "", "Use TLS on loopback too", [&](Text) { options.tls = true; });
-  AddFlag(app, "--plaintext", "", "Do without TLS off loopback too", [&](Text) { options.tls = false; })
-      ->envname("SCORENET_PLAINTEXT")
-      ->excludes("--tls");
+  AddFlag(app, "--plaintext", "", "Do without TLS off loopback too", [&](Text) {
+    options.tls = options.tls.value_or(false);
+  })->envname("SCORENET_PLAINTEXT");
   AddFlag(app, "--timeout", "SECONDS", "The deadline of the whole call", [&](Text v) {
     options.stream_timeout = options.timeout =
         std::chrono::milliseconds(static_cast<int64_t>(1000 * std::stod(v)));

@@ -65,7 +65,8 @@ absl::Status Converse(grpc::ClientContext& context, grpc::ClientReaderWriter<Req
 class GrpcConnection final : public Connection {
  public:
   GrpcConnection(const std::string& address, const ConnectionOptions& options)
-      : stub_(v1::Scorenet::NewStub(MakeChannel(address, options))),
+      : channel_(MakeChannel(address, options)),
+        stub_(v1::Scorenet::NewStub(channel_)),
         timeout_(options.timeout),
         stream_timeout_(options.stream_timeout) {
     // gRPC aborts on a header with a line break, as a token read from a file has.
@@ -93,6 +94,9 @@ class GrpcConnection final : public Connection {
       grpc::ClientContext context;
       v1::PredictResponse response;
     };
+    // gRPC aborts if the last channel to have used its callback threads ends on one of them, as it would when
+    // a call outlives its client. So the first such channel is kept for good.
+    [[gnu::used]] static const auto* const kept = new std::shared_ptr<grpc::Channel>(channel_);
     const auto call = std::make_shared<Call>();
     SetUp(call->context, timeout_);
     stub_->async()->Predict(
@@ -199,6 +203,7 @@ class GrpcConnection final : public Connection {
     return Outcome(Converse(context, *(*stub_.*method)(&context), requests, sink), result);
   }
 
+  std::shared_ptr<grpc::Channel> channel_;
   std::unique_ptr<Stub> stub_;
   std::chrono::milliseconds timeout_;
   std::optional<std::chrono::milliseconds> stream_timeout_;

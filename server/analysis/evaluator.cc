@@ -20,8 +20,9 @@ absl::Status Evaluator::Add(const Table& table) {
   const std::optional<Table> selection =
       kept.size() < table.rows ? std::optional(table.Select(kept)) : std::nullopt;
   const Table& labelled = selection ? *selection : table;
-  Scores scores{.notes = {.wants_warnings = false}};
+  Scores scores;
   RETURN_IF_ERROR(Score(model_, labelled, &workers_, scores));
+  assessment_.warnings.Add(scores.notes.warnings);
   if (!group_by_.empty()) RETURN_IF_ERROR(AddToGroups(labelled));
   assessment_.probabilities.insert(assessment_.probabilities.end(), scores.probabilities.begin(),
                                    scores.probabilities.end());
@@ -57,6 +58,7 @@ absl::StatusOr<Assessment> Evaluator::Finish() {
 v1::Evaluation Assessment::Evaluate(const Model& model) const {
   v1::Evaluation evaluation = Measure(scored(), model.classes, model.decision, Detail::kWithTables);
   evaluation.set_unlabelled_rows(unlabelled_rows);
+  for (const std::string& line : warnings.Summary(rows.size())) evaluation.add_warnings(line);
   for (const auto& [key, group] : groups) {
     v1::GroupEvaluation& measured = *evaluation.add_groups();
     measured.set_value(group.value);

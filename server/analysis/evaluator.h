@@ -6,6 +6,7 @@
 
 #include "scorenet/v1/evaluation.pb.h"
 #include "server/analysis/scored_rows.h"
+#include "server/analysis/warning_tally.h"
 #include "server/model/model.h"
 
 namespace scorenet {
@@ -23,6 +24,7 @@ struct Assessment {
   // 0, 1, 2 and so on.
   std::vector<uint32_t> rows;
   size_t unlabelled_rows = 0;
+  WarningTally warnings;
   // By the key of their value.
   std::map<std::string, Group> groups;
 

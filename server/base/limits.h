@@ -29,6 +29,8 @@ constexpr size_t kAnswerBytes = 128 * kMegabyte;
 
 constexpr size_t kWarnings = 1'000'000;
 constexpr size_t kContributions = 4'000'000;
+// Multiply-adds for one message: some seconds, during which it cannot be cancelled.
+constexpr size_t kScoringWork = 500'000'000'000;
 constexpr size_t kDriftHours = 744;
 
 constexpr size_t kRunningTrainings = 2;

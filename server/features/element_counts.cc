@@ -16,7 +16,7 @@ absl::StatusOr<std::vector<ElementCounts>> CountElements(const Spool& spool) {
   std::vector<Entry> storage;
   RETURN_IF_ERROR(spool.ForEach([&](const Table& table) {
     for (size_t row = 0; row < table.rows; ++row) {
-      for (const auto [index, value] : NonZeros(table, row, storage)) {
+      for (const auto [index, value] : table.NonZeros(row, storage)) {
         if (index >= elements.size() && index < low) elements.resize(index + 1);
         ElementCounts& element = index < low ? elements[index] : high[index];
         if (element.count++ == 0) element = {index, 1, value, value};

@@ -38,10 +38,7 @@ Encoder::Encoder(stored::Encoder stored)
 }
 
 std::string Encoder::NameOf(uint32_t source) const {
-  if (!vectors_) return stored_.fields(static_cast<int>(source)).name();
-  const auto& names = stored_.vectors().names();
-  return source < static_cast<uint32_t>(names.size()) ? names[static_cast<int>(source)]
-                                                      : std::to_string(source);
+  return vectors_ ? vectors_->NameOf(source) : stored_.fields(static_cast<int>(source)).name();
 }
 
 absl::Status Encoder::Encode(const Table& table, RowRange range, EncodedRows& rows, Notes& notes) const {
@@ -52,7 +49,7 @@ absl::Status Encoder::Encode(const Table& table, RowRange range, EncodedRows& ro
   rows.sparse.Clear();
   rows.wide.Clear();
   if (!vectors_) return EncodeRecords(table, range, rows, notes);
-  if (range.begin == 0) RETURN_IF_ERROR(vectors_->Check(table));
+  RETURN_IF_ERROR(vectors_->Check(table, range));
   vectors_->Encode(table, range, rows, notes);
   return absl::OkStatus();
 }
@@ -79,17 +76,16 @@ absl::Status Encoder::EncodeRecords(const Table& table, RowRange range, EncodedR
   const std::span<const Column* const> columns = bound;
   rows.dense.Reshape(range.size(), layout_.dense);
   std::fill_n(rows.dense.data(), rows.dense.size(), 0.0F);
-  std::string warning;
-  CellOutput out{.rows = rows, .warning = notes.wants_warnings ? &warning : nullptr};
+  CellOutput out{.rows = rows};
   for (size_t row = range.begin; row < range.end; ++row) {
     out.dense = rows.dense.data(row - range.begin);
     for (size_t i = 0; i < fields_.size(); ++i) {
       const absl::Status status = fields_[i]->Encode((*columns[i])[row], table.format, out);
       if (!status.ok()) return table.CellError(row, *columns[i], MessageOf(status));
       notes.bins.push_back(out.bin);
-      if (!warning.empty())
+      if (!out.warning.empty())
         notes.warnings.push_back(
-            {row, stored_.fields(static_cast<int>(i)).name(), std::exchange(warning, {})});
+            {row, stored_.fields(static_cast<int>(i)).name(), std::exchange(out.warning, {})});
     }
     rows.sparse.EndRow();
     rows.wide.EndRow();

@@ -20,9 +20,8 @@ void AddLevels(const Profile& profile, stored::Field& field, ExtendedEncoder& ex
   stored::Terms& terms = *field.mutable_terms();
   const Vocabulary positions(std::span(terms.keys().data(), terms.keys_size()));
   const bool is_ordered = !field.groups().empty() && field.groups(0).ordered();
-  std::vector<Level> levels = profile.SortedLevels();
-  levels.resize(std::min(levels.size(), kMaxNewLevels));
-  for (const Level& level : levels) {
+  size_t added = 0;
+  for (const Level& level : profile.SortedLevels()) {
     const Entry* known = positions.Find(level.key);
     const int position = known != nullptr ? static_cast<int>(known->index) : terms.keys_size();
     if (known != nullptr && !(field.has_rare_input() && terms.inputs(position) == field.rare_input()))
@@ -32,6 +31,7 @@ void AddLevels(const Profile& profile, stored::Field& field, ExtendedEncoder& ex
           fmt::format("field {} has the level {}, which its declared order lacks, so it was not learned",
                       Quoted(field.name()), Quoted(level.name)));
     }
+    if (++added > kMaxNewLevels) return;
     const uint32_t input = NewSparseInputs(1, extended.encoder);
     if (field.has_rare_input()) extended.heirs.emplace_back(input, field.rare_input());
     known != nullptr ? terms.set_inputs(position, input) : AddTerm(level.key, input, terms);

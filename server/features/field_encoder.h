@@ -29,12 +29,12 @@ struct CellOutput {
   EncodedRows& rows;
   float* dense = nullptr;
   uint8_t bin = 0;
-  // Set if the cell was scored in spite of a doubt, and if anyone is listening.
-  std::string* warning = nullptr;
+  // Set if the cell was scored in spite of a doubt.
+  std::string warning;
 
   template <typename... Args>
   void Warn(fmt::format_string<Args...> format, Args&&... args) {
-    if (warning != nullptr) *warning = fmt::format(format, std::forward<Args>(args)...);
+    warning = fmt::format(format, std::forward<Args>(args)...);
   }
 };
 

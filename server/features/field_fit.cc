@@ -28,7 +28,9 @@ class FieldFitter {
     }
     const auto commonest =
         std::ranges::max_element(profile_.units, {}, [](const auto& unit) { return unit.second; });
-    if (commonest != profile_.units.end()) field_.set_unit(std::string(commonest->first));
+    field_.set_unit(commonest != profile_.units.end() && profile_.unit_word.empty()
+                        ? std::string(commonest->first)
+                        : profile_.unit_word);
   }
 
   void FitDate() {

@@ -9,12 +9,18 @@ namespace scorenet {
 namespace {
 
 Profile StartProfile(const std::string& name, const Declaration& declaration) {
-  Profile profile{.name = name, .declared = declaration.type};
+  Profile profile{.name = name, .declared = declaration.type, .is_constrained = declaration.direction != 0};
   for (const std::string& value : declaration.special_values) {
     const Cell cell{.text = value};
     profile.specials.push_back({.key = SpecialKey(cell, ParseNumber(cell, {})), .name = value});
   }
   return profile;
+}
+
+// With few values, such as "36 months" and "60 months", a category serves as well.
+bool HasUnitWord(const Profile& profile) {
+  return 2 * profile.quantities > profile.others + profile.numbers.count() &&
+         (profile.declared == v1::NUMBER || profile.is_constrained || profile.levels.size() > 32);
 }
 
 // Numbers are not counted as levels until the field turns out to be a category.
@@ -73,14 +79,26 @@ class RecordFitter {
       workers_.ForEach(profiles_.size(), [&](size_t i) { profiles_[i].Add(table, table.columns[i]); });
       return absl::OkStatus();
     }));
-    workers_.ForEach(profiles_.size(), [&](size_t i) { profiles_[i].numbers.runs(); });
     std::vector<size_t> recounted;
+    for (size_t i = 0; i < profiles_.size(); ++i) {
+      if (!HasUnitWord(profiles_[i])) continue;
+      recounted.push_back(i);
+      const Profile first = std::exchange(
+          profiles_[i], StartProfile(profiles_[i].name, options_.declarations.Of(profiles_[i].name)));
+      profiles_[i].unit_word = first.quantity_unit;
+    }
+    RETURN_IF_ERROR(Recount(std::exchange(recounted, {})));
+    workers_.ForEach(profiles_.size(), [&](size_t i) { profiles_[i].numbers.runs(); });
     for (Profile& profile : profiles_) {
       ASSIGN_OR_RETURN(typings_.emplace_back(), ChooseType(profile, profiles_.size() == 1));
       if (!NeedsRecount(profile, typings_.back())) continue;
       recounted.push_back(typings_.size() - 1);
       profile = Profile{.name = profile.name, .declared = v1::CATEGORY};
     }
+    return Recount(recounted);
+  }
+
+  absl::Status Recount(const std::vector<size_t>& recounted) {
     if (recounted.empty()) return absl::OkStatus();
     return spool_.ForEach([&](const Table& table) {
       for (const size_t i : recounted) profiles_[i].Add(table, table.columns[i]);
@@ -94,6 +112,11 @@ class RecordFitter {
     fitted_.fields.push_back(Describe(profile, typing));
     if (!typing.left_out.empty()) return absl::OkStatus();
     if (!typing.warning.empty()) fitted_.warnings.push_back(typing.warning);
+    for (const Level& special : profile.specials) {
+      if (special.count == 0)
+        fitted_.warnings.push_back(fmt::format("field {} never has the special value {}",
+                                               Quoted(profile.name), Quoted(special.name)));
+    }
     column_of_field_.push_back(column);
     const Declaration& declaration = options_.declarations.Of(profile.name);
     return FitField(profile, typing, declaration, declaration.direction * options_.positive_sign,
@@ -115,7 +138,15 @@ class RecordFitter {
       for (auto& [column, fitter] : fitters) fitter.Add(table, table.columns[column], workers_);
       return absl::OkStatus();
     }));
-    for (auto& [column, fitter] : fitters) fitter.Finish(spool_.rows(), options_.max_wide, fitted_.encoder);
+    for (auto& [column, fitter] : fitters) {
+      if (fitter.HasFixedKeys()) {
+        fitted_.warnings.push_back(
+            fmt::format("field {} was taken as a bag, but has the same keys in every row; as fields of their "
+                        "own they would be learned far better",
+                        Quoted(profiles_[column].name)));
+      }
+      fitter.Finish(spool_.rows(), options_.max_wide, fitted_.encoder);
+    }
     return absl::OkStatus();
   }
 

@@ -29,12 +29,13 @@ absl::StatusOr<std::vector<std::vector<float>>> Sample(const Spool& spool, store
   std::vector<Entry> storage;
   RETURN_IF_ERROR(spool.ForEach([&](const Table& table) {
     vectors.set_width(std::max(vectors.width(), table.width));
+    vectors.set_numbered_from_one(table.numbered_from_one);
     if (vectors.names().empty())
       vectors.mutable_names()->Add(table.feature_names.begin(), table.feature_names.end());
     for (size_t row = 0; row < table.rows && !sample.empty(); ++row) {
       if (Combine(1, seen++) % stride != 0) continue;
       for (std::vector<float>& values : sample) values.push_back(0);
-      for (const Entry& entry : NonZeros(table, row, storage)) {
+      for (const Entry& entry : table.NonZeros(row, storage)) {
         if (const Entry* position = positions.Find(entry.index)) sample[position->index].back() = entry.value;
       }
     }

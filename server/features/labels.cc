@@ -32,7 +32,9 @@ absl::StatusOr<float> ReadWeight(const Table& table, size_t row, const Column* c
 
 absl::StatusOr<uint32_t> Classes::Find(std::string_view name, std::string_view role) const {
   const auto found = std::ranges::find(names, KeyOf(name), KeyOf);
-  if (found == names.end()) return Invalid("{} {} is not one of the classes: {}", role, Quoted(name), List());
+  if (found == names.end())
+    return Invalid("{} {} is not one of the classes: {}. If it is inherited, see --reset (reset)", role,
+                   Quoted(name), List());
   return found - names.begin();
 }
 
@@ -42,8 +44,6 @@ std::string Classes::List() const {
   for (size_t i = 0; i < std::min(kShown, names.size()); ++i) list += (i > 0 ? ", " : "") + Quoted(names[i]);
   return names.size() > kShown ? fmt::format("{} and {} more", list, names.size() - kShown) : list;
 }
-
-LabelReader::LabelReader(const v1::Settings& settings) : LabelReader(settings, {}) {}
 
 LabelReader::LabelReader(const v1::Settings& settings, const Classes& classes)
     : settings_(settings), task_is_fixed_(!classes.names.empty()) {
@@ -162,6 +162,7 @@ absl::StatusOr<bool> LabelReader::AddLabel(const Cell& cell, const CellFormat& f
   std::string key(LevelKey(cell, format, key_));
   Cell label = cell;
   if (const auto renamed = renames_.find(key); renamed != renames_.end()) {
+    renamed_.insert(key);
     label = {.text = renamed->second};
     key = KeyOf(label.text);
   }
@@ -205,10 +206,29 @@ std::vector<uint32_t> LabelReader::SortClasses() {
   return positions;
 }
 
-absl::StatusOr<Labelled> LabelReader::Finish() {
+std::vector<std::string> LabelReader::Warnings() const {
+  std::vector<std::string> warnings;
+  for (const auto& [from, to] : settings_.label_map()) {
+    if (!renamed_.contains(KeyOf(from)))
+      warnings.push_back(fmt::format("the label map names {}, which no row has", Quoted(from)));
+  }
+  std::ranges::sort(warnings);
+  if (classes_.multi_label && unlabelled_rows_ > 0) {
+    warnings.push_back(
+        fmt::format("{} rows with an empty label cell were left out as unknown; if that means no, write {}",
+                    unlabelled_rows_, settings_.label_fields().empty() ? "[]" : "no or 0"));
+  }
+  return warnings;
+}
+
+absl::StatusOr<Labelled> LabelReader::Finish(size_t memory_bytes) {
   if (weights_.empty()) {
     return unlabelled_rows_ == 0 ? Invalid("there are no rows")
                                  : Invalid("none of the {} rows has a label", unlabelled_rows_);
+  }
+  if (classes_.multi_label && weights_.size() * classes_.names.size() / 8 > memory_bytes) {
+    return Exhausted("{} rows with {} classes need more memory than the server allows", weights_.size(),
+                     classes_.names.size());
   }
   const std::vector<uint32_t> positions = SortClasses();
   for (uint32_t& id : ids_) id = positions[id];
@@ -222,7 +242,7 @@ absl::StatusOr<Labelled> LabelReader::Finish() {
       for (size_t i = 0; i < counts_[row]; ++i) targets.flags[row * targets.classes + *id++] = true;
     }
   }
-  return Labelled{classes_, std::move(targets)};
+  return Labelled{classes_, std::move(targets), Warnings()};
 }
 
 }  // namespace scorenet

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/container/flat_hash_set.h>
+
 #include <optional>
 #include <span>
 #include <string>
@@ -29,14 +31,13 @@ struct Classes {
 struct Labelled {
   Classes classes;
   Targets targets;
+  std::vector<std::string> warnings;
 };
 
 // Reads the labels and weights of a stream of tables, as the settings say.
 class LabelReader {
  public:
-  // Learns the classes from the rows, unless the settings list them.
-  explicit LabelReader(const v1::Settings& settings);
-  // Refuses any class but these.
+  // Refuses any class but these. With none it learns them from the rows, unless the settings list them.
   LabelReader(const v1::Settings& settings, const Classes& classes);
 
   // Takes in the table's labels and returns the rows that have one and a weight above 0.
@@ -47,8 +48,8 @@ class LabelReader {
 
   size_t unlabelled_rows() const { return unlabelled_rows_; }
 
-  // For all the rows that Read returned.
-  absl::StatusOr<Labelled> Finish();
+  // For all the rows that Read returned. Their flags may take `memory_bytes`.
+  absl::StatusOr<Labelled> Finish(size_t memory_bytes = SIZE_MAX);
 
  private:
   absl::StatusOr<std::vector<const Column*>> LabelColumns(const Table& table) const;
@@ -58,9 +59,11 @@ class LabelReader {
   absl::StatusOr<bool> AddLabel(const Cell& cell, const CellFormat& format);
   void Declare(std::string_view name);
   std::vector<uint32_t> SortClasses();
+  std::vector<std::string> Warnings() const;
 
   v1::Settings settings_;
   absl::flat_hash_map<std::string, std::string> renames_;
+  absl::flat_hash_set<std::string> renamed_;
   Classes classes_;
   bool closed_ = false;
   bool task_is_fixed_ = false;

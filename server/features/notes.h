@@ -18,7 +18,6 @@ struct Warning {
 
 // What encoding noticed beside the inputs.
 struct Notes {
-  bool wants_warnings = true;
   std::vector<Warning> warnings;
   // Of vectors, only every so many rows get bins: for all, they would cost a good part of the scoring.
   size_t binned_vector_stride = 32;
@@ -30,17 +29,5 @@ struct Notes {
     bins.insert(bins.end(), later.bins.begin(), later.bins.end());
   }
 };
-
-struct RowRange {
-  size_t begin;
-  size_t end;
-
-  size_t size() const { return end - begin; }
-};
-
-// One of `parts` even ranges that cover `rows`.
-inline RowRange PartOf(size_t rows, size_t part, size_t parts) {
-  return {rows * part / parts, rows * (part + 1) / parts};
-}
 
 }  // namespace scorenet

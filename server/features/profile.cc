@@ -1,5 +1,7 @@
 #include "server/features/profile.h"
 
+#include <absl/strings/ascii.h>
+
 #include <algorithm>
 
 #include "server/features/keys.h"
@@ -55,7 +57,7 @@ class Observation {
 
   // Whether that settles the cell.
   bool RecordNumber() {
-    const Parsed parsed = ParseNumber(cell_, table_.format);
+    const Parsed parsed = ParseNumberIn(profile_.unit_word, cell_, table_.format);
     if (!profile_.specials.empty()) {
       const uint64_t key = SpecialKey(cell_, parsed);
       for (Level& special : profile_.specials) {
@@ -65,14 +67,24 @@ class Observation {
     if (parsed.kind == Kind::kValue) {
       profile_.numbers.Add(parsed.value);
       if (!parsed.unit.empty()) ++profile_.units[parsed.unit];
+      if (cell_.text.size() > 1 && cell_.text[0] == '0' && absl::ascii_isdigit(cell_.text[1]))
+        ++profile_.zero_padded;
       return true;
     }
     if (parsed.kind != Kind::kMissing) {
       RecordMisfit(parsed, profile_.not_numbers);
+      if (IsWorthTrying(profile_.quantities)) RecordQuantity();
     } else if (!IsMissing(cell_)) {
       ++profile_.dashes;
     }
     return false;
+  }
+
+  void RecordQuantity() {
+    const std::optional<Quantity> quantity = SplitQuantity(cell_);
+    if (!quantity || ParseNumber(quantity->number, table_.format).kind == Kind::kOther) return;
+    if (profile_.quantities == 0) profile_.quantity_unit = quantity->unit;
+    profile_.quantities += quantity->unit == profile_.quantity_unit ? 1 : 0;
   }
 
   void RecordDate() {

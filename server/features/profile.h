@@ -58,16 +58,25 @@ struct Profile {
   // The declared special values, with their counts.
   std::vector<Level> specials;
 
+  // A word that may stand beside the numbers.
+  std::string unit_word;
+  bool is_constrained = false;
+
   size_t rows = 0;
   size_t missing = 0;
   ValueSample numbers;
   std::map<std::string_view, size_t> units;
+  // Numbers such as 00501.
+  size_t zero_padded = 0;
   // Cells such as "-" and "none", which are missing values only among numbers.
   size_t dashes = 0;
 
   // The rest describes the cells that are not numbers.
   size_t others = 0;
   ValueSample days;
+  // Those that are a number with the first such cell's word.
+  size_t quantities = 0;
+  std::string quantity_unit;
   size_t booleans = 0;
   size_t bags = 0;
   double mean_words = 0;

@@ -64,7 +64,7 @@ class NumberEncoder : public FieldEncoder {
   }
 
   absl::Status Encode(const Cell& cell, const CellFormat& format, CellOutput& out) const override {
-    const Parsed parsed = ParseNumber(cell, format);
+    const Parsed parsed = ParseNumberIn(field().unit(), cell, format);
     if (const Entry* special = FindSpecial(cell, parsed)) {
       out.bin = Bin::kSpecial;
       out.rows.sparse.Add(special->index, 1);
@@ -73,7 +73,7 @@ class NumberEncoder : public FieldEncoder {
     if (parsed.kind == Kind::kMissing) return EncodeMissing(out);
     if (parsed.kind != Kind::kValue) return absl::InvalidArgumentError(Complaint(cell, parsed, "a number"));
     scale_.Encode(parsed.value, out);
-    if (out.warning != nullptr) CheckPlausible(cell, parsed, out);
+    CheckPlausible(cell, parsed, out);
     return absl::OkStatus();
   }
 

@@ -20,8 +20,7 @@ void NoteKnownShare(size_t known, size_t all, std::string_view terms, CellOutput
     return;
   }
   out.bin = Bin::kUnseen;
-  out.Warn("{} of its {} {} were not learned in training; the score rests on the others", all - known, all,
-           terms);
+  out.Warn("{} of its {} {} were not learned in training, and count for nothing", all - known, all, terms);
 }
 
 class TextEncoder : public FieldEncoder {

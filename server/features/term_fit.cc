@@ -61,6 +61,14 @@ void TermFitter::Add(const Table& table, const Column& column, Workers& workers)
   }
 }
 
+bool TermFitter::HasFixedKeys() const {
+  if (field_.type() != v1::BAG) return false;
+  const std::vector<TermCount> counts = counter_.Counts();
+  return !counts.empty() && std::ranges::all_of(counts, [this](const TermCount& key) {
+    return size_t{10} * key.count >= 9 * rows_;
+  });
+}
+
 void TermFitter::Finish(size_t all_rows, size_t max_wide, stored::Encoder& encoder) {
   stored::Terms& terms = *field_.mutable_terms();
   std::vector<TermCount> counts = counter_.Counts();

@@ -18,6 +18,8 @@ class TermFitter {
 
   void Add(const Table& table, const Column& column, Workers& workers);
 
+  // Whether it is a bag that is really a nested record.
+  bool HasFixedKeys() const;
   // Gives inputs to the terms that the field lacks. Their rarity is judged as if among `all_rows` rows.
   void Finish(size_t all_rows, size_t max_wide, stored::Encoder& encoder);
 

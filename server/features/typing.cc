@@ -57,9 +57,21 @@ bool IsZeroOrOne(const ValueSample& numbers) {
   return numbers.count() == 0 || (numbers.all_integers() && numbers.min() >= 0 && numbers.max() <= 1);
 }
 
+Typing TypeNumbers(const Profile& profile, bool is_only_field) {
+  if (!is_only_field && IsSerialNumber(profile)) return {v1::NUMBER, "identifier"};
+  const ValueSample& numbers = profile.numbers;
+  if (profile.zero_padded == 0 || !numbers.all_integers() || profile.is_constrained) return {v1::NUMBER};
+  // Codes recur. Amounts that are padded to a fixed width mostly do not.
+  const bool are_codes = 10 * numbers.runs().size() <= numbers.sampled();
+  return {.type = are_codes ? v1::CATEGORY : v1::NUMBER,
+          .warning = fmt::format("field {} has numbers with leading zeros, and was taken as a {}; --type "
+                                 "(settings.types) changes that",
+                                 Quoted(profile.name), are_codes ? "category" : "number")};
+}
+
 absl::StatusOr<Typing> TypeMostlyNumbers(const Profile& profile, bool is_only_field) {
   const size_t misfits = profile.others - profile.dashes;
-  if (misfits == 0) return Typing{v1::NUMBER, !is_only_field && IsSerialNumber(profile) ? "identifier" : ""};
+  if (misfits == 0) return TypeNumbers(profile, is_only_field);
   if (AreSlips(misfits, misfits + profile.numbers.count()) || 2 * profile.not_numbers.unclear > misfits) {
     return DirtyCells(profile, misfits, profile.not_numbers, "numbers");
   }
@@ -123,6 +135,12 @@ absl::StatusOr<Typing> ChooseType(const Profile& profile, bool is_only_field) {
   ASSIGN_OR_RETURN(Typing typing, profile.declared == v1::INFERRED ? Infer(profile, is_only_field)
                                                                    : Typing{profile.declared});
   if (IsConstant(profile, typing.type)) typing.left_out = "constant";
+  const size_t percents = profile.units.contains("%") ? profile.units.at("%") : 0;
+  if (typing.type == v1::NUMBER && percents > 0 && 20 * percents < 19 * profile.numbers.count()) {
+    typing.warning = fmt::format(
+        "field {} mixes percentages with bare numbers, which were not converted: 0.2 is 0.2%, not 20%",
+        Quoted(profile.name));
+  }
   if (typing.type == v1::NUMBER && profile.units.size() > 1) {
     typing.warning =
         fmt::format("field {} mixes the units {} and {}, which were not converted", Quoted(profile.name),

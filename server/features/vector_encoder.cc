@@ -19,18 +19,6 @@ Matrix RowOf(const google::protobuf::RepeatedField<float>& values, float padding
 
 }  // namespace
 
-std::span<const Entry> NonZeros(const Table& table, size_t row, std::vector<Entry>& storage) {
-  if (table.form == Table::Form::kSparse) return table.sparse[row];
-  const std::span<const float> values = table.dense_row(row);
-  storage.resize(values.size());
-  size_t count = 0;
-  for (uint32_t i = 0; i < values.size(); ++i) {
-    storage[count] = {i, values[i]};
-    count += values[i] != 0 ? 1 : 0;
-  }
-  return {storage.data(), count};
-}
-
 VectorEncoder::VectorEncoder(const stored::Vectors& vectors)
     : vectors_(vectors),
       scaling_{RowOf(vectors.shifts()), RowOf(vectors.scales()), RowOf(vectors.lows(), -FLT_MAX),
@@ -39,19 +27,20 @@ VectorEncoder::VectorEncoder(const stored::Vectors& vectors)
       sparse_(vectors.sparse()),
       wide_(vectors.wide()) {}
 
-absl::Status VectorEncoder::Check(const Table& table) const {
+absl::Status VectorEncoder::Check(const Table& table, RowRange range) const {
   const uint32_t width = vectors_.width();
   if (table.width != 0 && (width != 0 ? table.width != width : table.width < vectors_.extent())) {
     return Invalid("{} has width {}, but the model takes {}{}", table.Where(0), table.width,
                    width != 0 ? "" : "at least ", width != 0 ? width : vectors_.extent());
   }
-  for (size_t row = 0; row < table.sparse.rows() && width != 0; ++row) {
+  for (size_t row = range.begin; row < range.end && table.form == Table::Form::kSparse && width != 0; ++row) {
     if (!table.sparse[row].empty() && table.sparse[row].back().index >= width) {
       return Invalid("{}: index {} (from 0) is beyond the model's width of {}", table.Where(row),
                      table.sparse[row].back().index, width);
     }
   }
-  for (size_t i = 0; i < std::min<size_t>(table.feature_names.size(), vectors_.names_size()); ++i) {
+  for (size_t i = 0;
+       range.begin == 0 && i < std::min<size_t>(table.feature_names.size(), vectors_.names_size()); ++i) {
     const std::string& expected = vectors_.names(static_cast<int>(i));
     if (table.feature_names[i] != expected && Fold(table.feature_names[i]) != Fold(expected)) {
       return Invalid("element {} is named {}, but in training {}; send the elements in the order of training",
@@ -64,8 +53,7 @@ absl::Status VectorEncoder::Check(const Table& table) const {
 void VectorEncoder::Encode(const Table& table, RowRange range, EncodedRows& rows, Notes& notes) const {
   const size_t dense_inputs = vectors_.dense_elements_size();
   rows.dense.Reshape(range.size(), dense_inputs);
-  const bool has_outliers =
-      dense_inputs > 0 && !EncodeDense(table, range, rows.dense) && notes.wants_warnings;
+  const bool has_outliers = dense_inputs > 0 && !EncodeDense(table, range, rows.dense);
   const size_t stride = notes.binned_vector_stride;
   for (size_t row = (range.begin + stride - 1) / stride * stride; row < range.end; row += stride) {
     const std::span<const float> binned =
@@ -83,9 +71,9 @@ void VectorEncoder::Encode(const Table& table, RowRange range, EncodedRows& rows
   for (size_t row = range.begin; row < range.end; ++row) {
     if (has_outliers) NoteOutlier(table, row, notes);
     const std::span<const Entry> non_zeros =
-        is_all_dense ? std::span<const Entry>() : NonZeros(table, row, storage);
+        is_all_dense ? std::span<const Entry>() : table.NonZeros(row, storage);
     const size_t unseen = AddSparse(non_zeros, rows);
-    if (2 * unseen > non_zeros.size() && notes.wants_warnings) {
+    if (2 * unseen > non_zeros.size()) {
       notes.warnings.push_back(
           {row,
            {},
@@ -149,9 +137,9 @@ size_t VectorEncoder::AddSparse(std::span<const Entry> non_zeros, EncodedRows& r
 }
 
 std::string VectorEncoder::NameOf(uint32_t element) const {
-  return element < static_cast<uint32_t>(vectors_.names_size())
-             ? Quoted(vectors_.names(static_cast<int>(element)))
-             : fmt::format("element {}", element);
+  if (element < static_cast<uint32_t>(vectors_.names_size()))
+    return vectors_.names(static_cast<int>(element));
+  return std::to_string(uint64_t{element} + (vectors_.numbered_from_one() ? 1 : 0));
 }
 
 void VectorEncoder::NoteOutlier(const Table& table, size_t row, Notes& notes) const {
@@ -162,8 +150,8 @@ void VectorEncoder::NoteOutlier(const Table& table, size_t row, Notes& notes) co
     if (raw[0][i] >= vectors_.lows(i) && raw[0][i] <= vectors_.highs(i)) continue;
     return notes.warnings.push_back({row,
                                      {},
-                                     fmt::format("{} is {}, far outside its training range",
-                                                 NameOf(vectors_.dense_elements(i)), raw[0][i])});
+                                     fmt::format("element {} is {}, far outside its training range",
+                                                 Quoted(NameOf(vectors_.dense_elements(i))), raw[0][i])});
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "scorenet/stored/model.pb.h"
+#include "server/base/row_range.h"
 #include "server/features/notes.h"
 #include "server/features/vocabulary.h"
 #include "server/kernels/elementwise.h"
@@ -15,12 +16,12 @@ class VectorEncoder {
   explicit VectorEncoder(const stored::Vectors& vectors);
 
   // Whether the table's width and names are the model's.
-  absl::Status Check(const Table& table) const;
+  absl::Status Check(const Table& table, RowRange range) const;
 
   // Fills `rows`, which are empty.
   void Encode(const Table& table, RowRange range, EncodedRows& rows, Notes& notes) const;
 
-  // Such as `"income"` or `element 3`.
+  // Its name, or else its number.
   std::string NameOf(uint32_t element) const;
 
  private:
@@ -37,8 +38,5 @@ class VectorEncoder {
   Vocabulary sparse_;
   Vocabulary wide_;
 };
-
-// The non-zeros of a row of either form. The view may be into `storage`.
-std::span<const Entry> NonZeros(const Table& table, size_t row, std::vector<Entry>& storage);
 
 }  // namespace scorenet

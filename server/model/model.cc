@@ -1,6 +1,7 @@
 #include "server/model/model.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 
 #include "server/base/limits.h"
@@ -18,9 +19,20 @@ absl::Status CheckFinite(const Table& table, size_t first_row, const Matrix& log
   return Invalid("{}: its values are so large that the score overflows", table.Where(first_row + row));
 }
 
-// The range is one of `parts`, and has that share of the limits. Its notes and explanations go to `own`.
+// Over all the ranges of a table.
+struct Totals {
+  std::atomic<size_t> warnings = 0;
+  std::atomic<size_t> contributions = 0;
+};
+
+// Adds what a list has grown by since it had `before` items.
+bool Exceeds(size_t limit, size_t before, size_t now, std::atomic<size_t>& total) {
+  return now > before && (total += now - before) > limit;
+}
+
+// The range's notes and explanations go to `own`.
 absl::Status ScoreRange(const Model& model, const Table& table, RowRange range, const Explainer* explainer,
-                        size_t parts, float* probabilities, Scores& own) {
+                        Totals& totals, float* probabilities, Scores& own) {
   thread_local struct {
     EncodedRows inputs;
     Pass pass;
@@ -29,16 +41,19 @@ absl::Status ScoreRange(const Model& model, const Table& table, RowRange range, 
   auto& [inputs, pass, logits] = per_thread;
   const FlushDenormals flush;
   for (size_t begin = range.begin; begin < range.end; begin += kBlockRows) {
+    const size_t warnings = own.notes.warnings.size();
     RETURN_IF_ERROR(
         model.encoder->Encode(table, {begin, std::min(begin + kBlockRows, range.end)}, inputs, own.notes));
-    if (own.notes.warnings.size() > limits::kWarnings / parts)
+    if (Exceeds(limits::kWarnings, warnings, own.notes.warnings.size(), totals.warnings))
       return Exhausted("the rows have over {} warnings; send fewer at a time", limits::kWarnings);
     model.ensemble->Logits(inputs, pass, logits);
     RETURN_IF_ERROR(CheckFinite(table, begin, logits));
     if (explainer != nullptr) {
       const Explainer::Cells cells{table, begin};
+      const size_t contributions = own.explanations.contributions.size();
       explainer->Explain(inputs, logits, &cells, own.explanations);
-      if (own.explanations.contributions.size() > limits::kContributions / parts) {
+      if (Exceeds(limits::kContributions, contributions, own.explanations.contributions.size(),
+                  totals.contributions)) {
         return Exhausted("the explanations have over {} contributions; send fewer rows at a time",
                          limits::kContributions);
       }
@@ -58,13 +73,14 @@ absl::Status Score(const Model& model, const Table& table, Workers* workers, Sco
   scores.explanations.Clear();
   const size_t parts =
       workers == nullptr || workers->size() == 1 ? 1 : std::min(4 * workers->size(), table.rows / kBlockRows);
+  Totals totals;
   if (parts <= 1)
-    return ScoreRange(model, table, {0, table.rows}, explainer, 1, scores.probabilities.data(), scores);
+    return ScoreRange(model, table, {0, table.rows}, explainer, totals, scores.probabilities.data(), scores);
 
   std::vector<absl::Status> statuses(parts);
-  std::vector<Scores> own(parts, Scores{.notes = {.wants_warnings = scores.notes.wants_warnings}});
+  std::vector<Scores> own(parts);
   workers->ForEach(parts, [&](size_t i) {
-    statuses[i] = ScoreRange(model, table, PartOf(table.rows, i, parts), explainer, parts,
+    statuses[i] = ScoreRange(model, table, PartOf(table.rows, i, parts), explainer, totals,
                              scores.probabilities.data(), own[i]);
   });
   for (size_t i = 0; i < parts; ++i) {

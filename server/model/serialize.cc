@@ -88,6 +88,10 @@ bool IsConsistent(const stored::Statistics& statistics, const Model& model) {
   };
   const InputLayout& layout = model.encoder->layout();
   const size_t inputs = size_t{layout.dense} + layout.sparse;
+  for (const stored::Floats& thresholds : statistics.recall_thresholds()) {
+    if (!std::ranges::all_of(thresholds.values(), [](float value) { return value >= 0 && value <= 1; }))
+      return false;
+  }
   return fits(statistics.means(), inputs, -FLT_MAX) &&
          fits(statistics.stiffness(), inputs + layout.wide, 0) &&
          fits(statistics.curvatures(), model.ensemble->outputs(), 0) &&

@@ -27,9 +27,6 @@ class Pass {
   // gradients are added to, as few rows are touched; the others are overwritten.
   void Backward(const Network& network, const EncodedRows& inputs, Network& gradient);
 
-  // What a layer gave in the last forward pass.
-  const Matrix& output(size_t layer) const { return outputs_[layer]; }
-
  private:
   std::vector<Matrix> outputs_;
   std::vector<Matrix> deltas_;

@@ -3,6 +3,7 @@
 #include <google/protobuf/util/time_util.h>
 #include <spdlog/spdlog.h>
 
+#include "server/base/guarded.h"
 #include "server/base/limits.h"
 #include "server/base/machine.h"
 #include "server/base/workers.h"
@@ -158,7 +159,7 @@ void Registry::Poll(const std::stop_token& stop) {
       retired.clear();
       ReleaseFreeMemory();
     }
-    const absl::Status status = Refresh();
+    const absl::Status status = Guarded([this] { return Refresh(); });
     const bool is_reachable = status.ok() || absl::IsNotFound(status);
     if (reaches_store_.exchange(is_reachable) == is_reachable) continue;
     is_reachable ? spdlog::info("the database is back")

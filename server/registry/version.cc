@@ -76,6 +76,11 @@ std::string Incompatibility(const Model& live, const Model& next) {
     return next.classes.multi_label ? "it is multi-label" : "it is not multi-label";
   if (live.classes.names != next.classes.names)
     return fmt::format("its classes are {}, and not {}", next.classes.List(), live.classes.List());
+  if (live.decision.has_positive() && next.decision.has_positive() &&
+      live.decision.positive() != next.decision.positive()) {
+    return "it has another positive class, which reverses its points and reasons";
+  }
+  if (live.decision.has_scorecard() && !next.decision.has_scorecard()) return "it gives no points";
   const stored::Encoder& before = live.encoder->stored();
   const stored::Encoder& after = next.encoder->stored();
   if (before.has_vectors() != after.has_vectors())

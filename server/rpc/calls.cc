@@ -1,7 +1,5 @@
 #include "server/rpc/calls.h"
 
-#include <spdlog/spdlog.h>
-
 #include <future>
 
 #include "server/base/workers.h"
@@ -13,20 +11,6 @@ grpc::Status ToGrpc(const absl::Status& status) {
   // A client takes 8 KB of trailers by default, and each byte may be sent as three.
   constexpr size_t kMaxBytes = 2'000;
   return {static_cast<grpc::StatusCode>(status.code()), MessageOf(status).substr(0, kMaxBytes)};
-}
-
-absl::Status Guarded(const std::function<absl::Status()>& work) {
-  try {
-    return work();
-  } catch (const std::bad_alloc&) {
-    return Exhausted("the server ran out of memory");
-  } catch (const std::system_error& error) {
-    return Exhausted("the server ran out of threads or files: {}", error.what());
-  } catch (const std::exception& error) {
-    // What it says could quote a cell, so only the caller is told.
-    spdlog::error("a call failed with {}", typeid(error).name());
-    return absl::InternalError(error.what());
-  }
 }
 
 absl::Status RunWatched(grpc::ServerContext& context, Monitor& monitor,

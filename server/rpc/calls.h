@@ -4,15 +4,13 @@
 
 #include <functional>
 
+#include "server/base/guarded.h"
 #include "server/base/monitor.h"
 #include "server/base/status.h"
 
 namespace scorenet {
 
 grpc::Status ToGrpc(const absl::Status& status);
-
-// Runs `work`, and turns what it throws into a status, as no request may end the server.
-absl::Status Guarded(const std::function<absl::Status()>& work);
 
 // Runs long `work` on a background thread. Meanwhile this one cancels `monitor` if the call ends, and calls
 // `tick` twice a second.

@@ -26,8 +26,7 @@ struct Candidate {
 
 absl::Status HandleEvaluate(Backend& backend, const Incoming<v1::EvaluateRequest>& incoming,
                             v1::EvaluateResponse& response) {
-  const v1::EvaluateRequest* message = incoming.next();
-  if (message == nullptr) return Invalid("the stream has no messages");
+  ASSIGN_OR_RETURN(const v1::EvaluateRequest* message, incoming.First());
   std::list<Candidate> candidates;
   ASSIGN_OR_RETURN(VersionHandle version, backend.registry.Resolve(message->model()));
   candidates.emplace_back(version, *message, backend.trainers, response);
@@ -37,10 +36,11 @@ absl::Status HandleEvaluate(Backend& backend, const Incoming<v1::EvaluateRequest
   }
 
   Table table;
-  for (uint64_t rows = 0; message != nullptr; message = incoming.next(), rows += table.rows) {
-    RETURN_IF_ERROR(ReadLabelledRows(message->rows(), rows, table));
+  RETURN_IF_ERROR(incoming.ForEachFrom(message, [&](const v1::EvaluateRequest& each) {
+    RETURN_IF_ERROR(ReadLabelledRows(each.rows(), table.first_row + table.rows, table));
     for (Candidate& candidate : candidates) RETURN_IF_ERROR(candidate.evaluator.Add(table));
-  }
+    return absl::OkStatus();
+  }));
   for (Candidate& candidate : candidates) {
     ASSIGN_OR_RETURN(const Assessment assessment, candidate.evaluator.Finish());
     candidate.response.set_version(candidate.version->number());

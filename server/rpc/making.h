@@ -25,8 +25,7 @@ struct Making {
 template <typename Call, typename Request>
 absl::Status RunMaking(Backend& backend, const Incoming<Request>& incoming, Monitor& monitor,
                        v1::TrainResponse& response) {
-  const Request* message = incoming.next();
-  if (message == nullptr) return Invalid("the stream has no messages");
+  ASSIGN_OR_RETURN(const Request* message, incoming.First());
   const std::string& model = message->model();
   Making making{backend,
                 monitor,
@@ -39,7 +38,7 @@ absl::Status RunMaking(Backend& backend, const Incoming<Request>& incoming, Moni
 
   Call call(making);
   RETURN_IF_ERROR(call.Start(*message));
-  for (; message != nullptr; message = incoming.next()) RETURN_IF_ERROR(call.Add(*message));
+  RETURN_IF_ERROR(incoming.ForEachFrom(message, [&call](const Request& each) { return call.Add(each); }));
   monitor.Start("waiting");
   return backend.trainings.InTurn(monitor, [&] { return call.Finish(response); });
 }

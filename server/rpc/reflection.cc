@@ -8,6 +8,7 @@
 #include "grpc/reflection/v1/reflection.grpc.pb.h"
 #include "grpc/reflection/v1alpha/reflection.grpc.pb.h"
 #include "server/rpc/visit.h"
+#include "server/rpc/watched_stream.h"
 
 namespace scorenet {
 namespace {
@@ -65,7 +66,8 @@ class Reflection final : public Base {
                                     grpc::ServerReaderWriter<Answer, Question>* stream) override {
     return Visit(backend_, *context, MethodNamed("ServerReflectionInfo")).Serve([&] {
       WatchedStream watched(backend_.stalls, *context, *stream);
-      for (Question question; watched.Read(question) != nullptr;) watched.Write(AnswerTo(question));
+      for (Question question; watched.Read(question).value_or(nullptr) != nullptr;)
+        watched.Write(AnswerTo(question));
       return absl::OkStatus();
     });
   }

@@ -9,6 +9,7 @@
 #include "server/rpc/making_calls.h"
 #include "server/rpc/predict_call.h"
 #include "server/rpc/visit.h"
+#include "server/rpc/watched_stream.h"
 
 namespace scorenet {
 namespace {
@@ -170,12 +171,13 @@ grpc::Status ScorenetService::PredictStream(
     v1::PredictRequest request;
     v1::PredictResponse response;
     WatchedStream watched(backend_.stalls, *context, *stream);
-    while (watched.Read(request) != nullptr) {
+    while (true) {
+      ASSIGN_OR_RETURN(const v1::PredictRequest* read, watched.Read(request));
+      if (read == nullptr) return absl::OkStatus();
       response.Clear();
       RETURN_IF_ERROR(call.Run(request, response));
       if (!watched.Write(response)) return absl::CancelledError("the caller has gone");
     }
-    return absl::OkStatus();
   });
 }
 

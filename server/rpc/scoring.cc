@@ -14,8 +14,9 @@ size_t WorkPerRow(const Model& model) {
   constexpr size_t kCellWork = 3'000;
   size_t work =
       kCellWork * (1 + model.encoder->stored().fields_size() + (model.ensemble->wide.empty() ? 0 : 100));
-  for (const Layer& layer : model.ensemble->members.front().layers)
-    work += layer.dense.size() * model.ensemble->members.size();
+  const Network& member = model.ensemble->members.front();
+  work += member.linear.dense.size();
+  for (const Layer& layer : member.layers) work += layer.dense.size() * model.ensemble->members.size();
   return work;
 }
 
@@ -68,6 +69,9 @@ absl::Status Scoring::Run(const Reader& read, const Writer& write, bool explains
   if (table.rows == 0) return Invalid("there are no rows");
   const Model& model = version_->model;
   if (table.rows * model.classes.names.size() * sizeof(float) > limits::kAnswerBytes) return AnswerTooLarge();
+  if (table.rows > 1 && table.rows * WorkPerRow(model) > limits::kScoringWork) {
+    return Exhausted("this model scores at most {} rows a message", limits::kScoringWork / WorkPerRow(model));
+  }
   Workers* const workers = table.rows == 1 || IsSlight(table.rows, explains) ? nullptr : &backend_.scorers;
   RETURN_IF_ERROR(Score(model, table, workers, scores, explains ? &version_->explainer() : nullptr));
   backend_.registry.traffic().Count(*version_, scores);

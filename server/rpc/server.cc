@@ -4,6 +4,9 @@
 #include <grpcpp/grpcpp.h>
 #include <grpcpp/health_check_service_interface.h>
 #include <spdlog/spdlog.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
 
 #include "server/base/machine.h"
 #include "server/rpc/infer_call.h"
@@ -62,6 +65,17 @@ void Configure(size_t memory_bytes, grpc::ServerBuilder& builder) {
   builder.SetResourceQuota(quota);
 }
 
+// gRPC would replace the socket file of a server that is running.
+bool IsSocketInUse(const std::string& address) {
+  if (!address.starts_with("unix:")) return false;
+  sockaddr_un name{.sun_family = AF_UNIX};
+  address.copy(name.sun_path, sizeof(name.sun_path) - 1, sizeof("unix:") - 1);
+  const int probe = socket(AF_UNIX, SOCK_STREAM, 0);
+  const bool answers = connect(probe, reinterpret_cast<const sockaddr*>(&name), sizeof(name)) == 0;
+  close(probe);
+  return answers;
+}
+
 absl::Status CannotListen(const std::string& address) {
   return Error(absl::StatusCode::kUnavailable,
                "cannot listen on {}: another server has the port, the address is not HOST:PORT, "
@@ -88,6 +102,7 @@ class RunningServer final : public Server {
   }
 
   absl::Status Listen(const ServerOptions& options, size_t memory_bytes) {
+    if (IsSocketInUse(options.listen)) return CannotListen(options.listen);
     ASSIGN_OR_RETURN(const auto credentials, CredentialsFor(options));
     if (!options.metrics.empty()) {
       ASSIGN_OR_RETURN(backend_.metrics, Metrics::Serve(options.metrics, backend_));

@@ -52,28 +52,4 @@ class StallWatch {
   std::jthread thread_;
 };
 
-// A gRPC reader, writer or both, under watch. One thread may read while another writes.
-template <typename Stream>
-class WatchedStream {
- public:
-  WatchedStream(StallWatch& watch, grpc::ServerContext& context, Stream& stream)
-      : stream_(stream), reading_(watch, context), writing_(watch, context) {}
-
-  // Null at the end.
-  template <typename Message>
-  const Message* Read(Message& message) {
-    return reading_.During([&] { return stream_.Read(&message); }) ? &message : nullptr;
-  }
-
-  template <typename Message>
-  bool Write(const Message& message) {
-    return writing_.During([&] { return stream_.Write(message); });
-  }
-
- private:
-  Stream& stream_;
-  StallWatch::Lookout reading_;
-  StallWatch::Lookout writing_;
-};
-
 }  // namespace scorenet

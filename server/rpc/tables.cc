@@ -13,8 +13,8 @@ namespace scorenet {
 namespace {
 
 absl::Status NotFinite(const Table& table, size_t row, size_t element, float value) {
-  return Invalid("{}: element {} is {}; a vector's elements must be finite", table.Where(row), element,
-                 value);
+  return Invalid("{}: element {} is {}; a vector's elements must be finite", table.Where(row),
+                 element + (table.numbered_from_one ? 1 : 0), value);
 }
 
 absl::Status ReadDense(const v1::Rows& rows, Table& table) {
@@ -155,6 +155,7 @@ absl::Status ReadRows(const v1::Rows& rows, uint64_t first_row, Table& table) {
   table.rows = CountRows(rows);
   table.first_row = first_row;
   table.width = rows.width();
+  table.numbered_from_one = rows.numbered_from_one();
   if (rows.records().empty()) table.columns.resize(rows.columns_size());
   table.feature_names.assign(rows.feature_names().begin(), rows.feature_names().end());
   // The two pairs of enums are in the same order.

@@ -1,5 +1,6 @@
 #include "server/rpc/tensors.h"
 
+#include <Eigen/Core>
 #include <bit>
 #include <cmath>
 #include <cstring>
@@ -11,19 +12,6 @@ namespace scorenet {
 namespace {
 
 static_assert(std::endian::native == std::endian::little, "raw tensors are little-endian");
-
-struct Half {
-  uint16_t bits;
-
-  explicit operator float() const {
-    const int exponent = (bits >> 10) & 31;
-    const auto fraction = static_cast<float>(bits & 1023);
-    const float size =
-        exponent == 31 ? (fraction == 0 ? INFINITY : NAN)
-                       : std::ldexp(fraction + (exponent == 0 ? 0.0F : 1024.0F), std::max(exponent, 1) - 25);
-    return (bits & 0x8000) != 0 ? -size : size;
-  }
-};
 
 // An input tensor whose elements are either raw or typed.
 class Tensor {
@@ -54,7 +42,7 @@ class Tensor {
     const inference::InferTensorContents& typed = message_.contents();
     if (type == "FP32") return Each<float>(typed.fp32_contents(), take);
     if (type == "FP64") return Each<double>(typed.fp64_contents(), take);
-    if (type == "FP16") return Each<Half, float>(typed.fp32_contents(), take);
+    if (type == "FP16") return Each<Eigen::half, float>(typed.fp32_contents(), take);
     if (type == "INT64") return Each<int64_t>(typed.int64_contents(), take);
     if (type == "INT32") return Each<int32_t, int64_t>(typed.int_contents(), take);
     if (type == "INT16") return Each<int16_t, int64_t>(typed.int_contents(), take);
@@ -104,7 +92,8 @@ class Tensor {
     RETURN_IF_ERROR(CheckCount(raw_ != nullptr ? raw_->size() / sizeof(Raw) : typed.size()));
     for (size_t i = 0; i < rows * width; ++i) {
       Raw element{};
-      if (raw_ != nullptr) std::memcpy(&element, raw_->data() + i * sizeof(Raw), sizeof(Raw));
+      if (raw_ != nullptr)
+        std::memcpy(static_cast<void*>(&element), raw_->data() + i * sizeof(Raw), sizeof(Raw));
       take(raw_ != nullptr ? static_cast<As>(element) : static_cast<As>(typed[static_cast<int>(i)]));
     }
     return absl::OkStatus();

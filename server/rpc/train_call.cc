@@ -2,6 +2,7 @@
 
 #include "server/features/word_vectors.h"
 #include "server/rpc/intake.h"
+#include "server/table/unicode.h"
 #include "server/training/settings.h"
 
 namespace scorenet {
@@ -17,6 +18,21 @@ absl::Status AddWordVectors(const v1::WordVectors& message, WordVectorsBuilder& 
                                 values.subspan(i * (values.size() / words), values.size() / words)));
   }
   return absl::OkStatus();
+}
+
+void RecordParent(const v1::VersionInfo& parent, v1::VersionInfo& info) {
+  info.set_parent(parent.version());
+  if (parent.takes_vectors() || info.takes_vectors()) return;
+  absl::flat_hash_set<std::string> accounted;
+  for (const v1::FieldInfo& field : info.fields()) {
+    if (field.left_out().empty() || field.left_out() == "ignored") accounted.insert(Fold(field.name()));
+  }
+  for (const v1::FieldInfo& field : parent.fields()) {
+    if (!field.left_out().empty() || accounted.contains(Fold(field.name()))) continue;
+    info.add_warnings(
+        fmt::format("field {}, which version {} uses, is absent from these rows or was left out",
+                    Quoted(field.name()), parent.version()));
+  }
 }
 
 class TrainCall {
@@ -58,7 +74,7 @@ class TrainCall {
       job.word_vectors = parent_->model.encoder->stored().word_vectors();
     }
     ASSIGN_OR_RETURN(Trained trained, Train(std::move(job), making_.resources()));
-    trained.info.set_parent(parent_ != nullptr ? parent_->number() : 0);
+    if (parent_ != nullptr) RecordParent(parent_->info, trained.info);
     RETURN_IF_ERROR(making_.StartStoring());
     return PublishAsNew(making_.backend.registry, making_.destination, trained, response);
   }

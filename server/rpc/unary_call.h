@@ -10,6 +10,7 @@
 #include "server/rpc/calls.h"
 #include "server/rpc/unary_queues.h"
 #include "server/rpc/visit.h"
+#include "server/rpc/watched_stream.h"
 
 namespace scorenet {
 
@@ -67,7 +68,7 @@ class UnaryCall final : public UnaryQueues::Call {
   absl::Status Parse() {
     request_ = Request::default_instance().New(&arena_);
     if (grpc::SerializationTraits<Request>::Deserialize(&bytes_, request_).ok()) return absl::OkStatus();
-    return Invalid("the request does not parse; is every string UTF-8, and nested under 100 deep?");
+    return DoesNotParse();
   }
 
   absl::Status Run() {

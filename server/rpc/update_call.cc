@@ -34,7 +34,7 @@ class UpdateCall {
 
   absl::Status Finish(v1::TrainResponse& response) {
     RETURN_IF_ERROR(intake_->Close());
-    ASSIGN_OR_RETURN(const Labelled labelled, intake_->rows().FinishLabels());
+    ASSIGN_OR_RETURN(const Labelled labelled, intake_->rows().FinishLabels(making_.resources()));
     return PublishAsSuccessor(making_.backend.registry, making_.destination, ref_, response,
                               [&](const Version& parent) { return Continue(parent, labelled); });
   }

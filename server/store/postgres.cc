@@ -2,8 +2,10 @@
 
 #include <endian.h>
 #include <libpq-fe.h>
+#include <poll.h>
 
 #include <array>
+#include <cstring>
 
 #include "server/store/sql.h"
 
@@ -26,7 +28,8 @@ class PostgresSession : public Session {
         "keepalives_count",          "tcp_user_timeout", "dbname",          nullptr};
     const std::array<const char*, 8> values = {"scorenet", "3", "3", "1", "3", "6000", url.c_str(), nullptr};
     connection_.reset(PQconnectdbParams(keys.data(), values.data(), /*expand_dbname=*/1));
-    if (PQstatus(connection_.get()) != CONNECTION_OK) return Failure(nullptr);
+    if (PQstatus(connection_.get()) != CONNECTION_OK || PQsetnonblocking(connection_.get(), 1) != 0)
+      return Failure(nullptr);
     // A replica that freezes in a transaction must not hold the others' changes up for good.
     for (const char* setting :
          {"SET idle_in_transaction_session_timeout = '30s'", "SET client_min_messages = error",
@@ -55,10 +58,17 @@ class PostgresSession : public Session {
       lengths.push_back(static_cast<int>(bytes.size()));
     }
     const std::vector<int> binary(parameters.size(), 1);
-    const std::unique_ptr<PGresult, void (*)(PGresult*)> result(
-        PQexecParams(connection_.get(), statement, static_cast<int>(types.size()), types.data(),
-                     values.data(), lengths.data(), binary.data(), /*resultFormat=*/1),
-        PQclear);
+    if (PQsendQueryParams(connection_.get(), statement, static_cast<int>(types.size()), types.data(),
+                          values.data(), lengths.data(), binary.data(), /*resultFormat=*/1) == 0) {
+      return Failure(nullptr);
+    }
+    std::unique_ptr<PGresult, void (*)(PGresult*)> result(nullptr, PQclear);
+    while (true) {
+      RETURN_IF_ERROR(AwaitResult());
+      PGresult* next = PQgetResult(connection_.get());
+      if (next == nullptr) break;
+      result.reset(next);
+    }
     const ExecStatusType status = PQresultStatus(result.get());
     if (status != PGRES_COMMAND_OK && status != PGRES_TUPLES_OK) return Failure(result.get());
     return ReadRows(result.get());
@@ -70,6 +80,22 @@ class PostgresSession : public Session {
   }
 
  private:
+  // libpq itself would wait for good on a database that is frozen while its machine still answers.
+  absl::Status AwaitResult() {
+    // Longer than another replica's lock can be idle.
+    constexpr int kSilenceSeconds = 40;
+    for (int unsent = 0; (unsent = PQflush(connection_.get())) != 0 || PQisBusy(connection_.get()) != 0;) {
+      pollfd socket{PQsocket(connection_.get()),
+                    static_cast<int16_t>(unsent > 0 ? POLLIN | POLLOUT : POLLIN)};
+      if (unsent >= 0 && poll(&socket, 1, 1000 * kSilenceSeconds) == 0) {
+        return Error(absl::StatusCode::kUnavailable, "the database has not answered for {} seconds",
+                     kSilenceSeconds);
+      }
+      if (unsent < 0 || PQconsumeInput(connection_.get()) == 0) return Failure(nullptr);
+    }
+    return absl::OkStatus();
+  }
+
   static Result ReadRows(const PGresult* result) {
     Result rows(PQntuples(result), std::vector<Value>(PQnfields(result)));
     for (int row = 0; row < PQntuples(result); ++row) {
@@ -102,9 +128,18 @@ class PostgresSession : public Session {
 absl::StatusOr<Connector> ConnectToPostgres(const std::string& url) {
   // libpq's own complaint would quote the URL, password and all.
   PQconninfoOption* options = url.starts_with("postgres") ? PQconninfoParse(url.c_str(), nullptr) : nullptr;
-  if (options == nullptr)
-    return Invalid("--database must be a URL such as postgresql://user:password@host/database");
+  bool is_valid = options != nullptr;
+  // A "/" or "@" in a password puts the rest of it where a failure to connect would quote it.
+  for (const PQconninfoOption* option = options; is_valid && option->keyword != nullptr; ++option) {
+    const std::string_view key = option->keyword;
+    is_valid = (key != "host" && key != "dbname") || option->val == nullptr ||
+               std::strchr(option->val + (*option->val == '@' ? 1 : 0), '@') == nullptr;
+  }
   PQconninfoFree(options);
+  if (!is_valid)
+    return Invalid(
+        "--database must be a URL such as postgresql://user:password@host/database, with any / or @ in the "
+        "password percent-encoded");
   return Connector([url]() -> absl::StatusOr<std::unique_ptr<Session>> {
     auto session = std::make_unique<PostgresSession>();
     RETURN_IF_ERROR(session->Open(url));

@@ -1,5 +1,7 @@
 #include "server/store/ref.h"
 
+#include <absl/strings/match.h>
+
 #include <algorithm>
 #include <charconv>
 
@@ -25,6 +27,8 @@ absl::Status CheckName(std::string_view name) {
 }
 
 absl::Status CheckAlias(std::string_view alias) {
+  if (alias != kLiveAlias && absl::EqualsIgnoreCase({alias.data(), alias.size()}, "live"))
+    return Invalid("the alias live is spelled in lower case");
   if (IsSpelledWell(alias, absl::ascii_isalpha)) return absl::OkStatus();
   return Invalid(
       R"({} is neither a version number nor an alias, which starts with a letter and has up to {} letters, digits, "-", "_" and ".")",

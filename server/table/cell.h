@@ -41,6 +41,19 @@ struct Parsed {
 // Reads 12.5, 1e-3, 83.70%, $1,200, (15) and the like. The value is finite.
 Parsed ParseNumber(const Cell& cell, const CellFormat& format);
 
+// A number whose unit is a word, as in "850 sqft", "12 months" or "USD 40".
+struct Quantity {
+  Cell number;
+  // Folded, and singular.
+  std::string unit;
+};
+
+// The cell's two parts, if it has them. Whether the first is a number is not looked at.
+std::optional<Quantity> SplitQuantity(const Cell& cell);
+
+// ParseNumber, which also reads a number in this unit.
+Parsed ParseNumberIn(std::string_view unit, const Cell& cell, const CellFormat& format);
+
 // Reads the usual spellings of a day or a month, as days from 1970. A time of day is passed over.
 Parsed ParseDate(const Cell& cell, const CellFormat& format);
 

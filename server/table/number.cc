@@ -1,5 +1,8 @@
 // ParseNumber of cell.h.
 
+#include <unicode/uchar.h>
+#include <unicode/utf8.h>
+
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -94,7 +97,18 @@ Parsed Choose(std::optional<double> by_point, std::optional<double> by_comma, De
                                                  "numbers do, use --decimal point (format.decimal)"};
 }
 
+// Folding would read 10² as 102.
+bool HasRaisedDigit(std::string_view text) {
+  for (size_t at = 0; at < text.size();) {
+    UChar32 c = 0;
+    U8_NEXT(reinterpret_cast<const uint8_t*>(text.data()), at, text.size(), c);
+    if (c > 0x7f && u_charType(c) == U_OTHER_NUMBER) return true;
+  }
+  return false;
+}
+
 Parsed ParseDecorated(std::string_view raw, Decimal decimal) {
+  if (HasRaisedDigit(raw)) return {};
   std::string storage;
   std::string_view text = Fold(raw, storage);
   if (text == "none" || text == "-" || text == "." || text == "–" || text == "—") return {Kind::kMissing};

@@ -23,8 +23,9 @@ class Archive {
   explicit Archive(FILE* file) : file_(file) {}
 
   bool Transfer(Ref<Table> table) {
-    All(table.form, table.rows, table.width, table.dense, table.sparse, table.feature_names, table.columns,
-        table.format, table.labels, table.weights, table.first_row, table.positions, table.lines);
+    All(table.form, table.rows, table.width, table.dense, table.sparse, table.feature_names,
+        table.numbered_from_one, table.columns, table.format, table.labels, table.weights, table.first_row,
+        table.positions, table.lines);
     return ok_;
   }
 

@@ -77,8 +77,21 @@ void Table::Reset(Form new_form) {
   dense.clear();
   sparse.Clear();
   feature_names.clear();
+  numbered_from_one = false;
   positions.clear();
   lines.clear();
+}
+
+std::span<const Entry> Table::NonZeros(size_t row, std::vector<Entry>& storage) const {
+  if (form == Form::kSparse) return sparse[row];
+  const std::span<const float> values = dense_row(row);
+  storage.resize(values.size());
+  size_t count = 0;
+  for (uint32_t i = 0; i < values.size(); ++i) {
+    storage[count] = {i, values[i]};
+    count += values[i] != 0 ? 1 : 0;
+  }
+  return {storage.data(), count};
 }
 
 std::string Table::Where(size_t row) const {
@@ -108,6 +121,7 @@ Table Table::Select(std::span<const uint32_t> kept) const {
                .rows = kept.size(),
                .width = width,
                .feature_names = feature_names,
+               .numbered_from_one = numbered_from_one,
                .format = format,
                .first_row = first_row,
                .positions = {kept.begin(), kept.end()}};

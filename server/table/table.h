@@ -61,6 +61,7 @@ struct Table {
   // In the order of the indices, without zeros.
   SparseRows sparse;
   std::vector<std::string> feature_names;
+  bool numbered_from_one = false;
 
   std::vector<Column> columns;
   CellFormat format;
@@ -79,6 +80,9 @@ struct Table {
 
   bool has_vectors() const { return form != Form::kRecords; }
   std::span<const float> dense_row(size_t row) const { return {dense.data() + row * width, width}; }
+
+  // Of a vector of either form. The view may be into `storage`.
+  std::span<const Entry> NonZeros(size_t row, std::vector<Entry>& storage) const;
 
   // Such as "row 41 (line 43)", counting from 1.
   std::string Where(size_t row) const;

@@ -3,7 +3,9 @@
 #include <unicode/bytestream.h>
 #include <unicode/normalizer2.h>
 #include <unicode/ustring.h>
+#include <unicode/utf8.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 
@@ -26,6 +28,21 @@ void LowerAscii(std::string& text) {
   for (; at < text.size(); ++at) {
     if (text[at] >= 'A' && text[at] <= 'Z') text[at] |= 0x20;
   }
+}
+
+// ICU takes quadratic time over a run of combining marks, so it gets short pieces. They end where that
+// changes nothing, except in a run that is longer than any language has.
+size_t NextPiece(const icu::Normalizer2& normalizer, std::string_view text) {
+  constexpr size_t kLeast = 256;
+  const auto* bytes = reinterpret_cast<const uint8_t*>(text.data());
+  size_t end = std::min(kLeast, text.size());
+  while (end < text.size() && U8_IS_TRAIL(bytes[end])) ++end;
+  for (size_t next = end; end < std::min(2 * kLeast, text.size()); end = next) {
+    UChar32 c = 0;
+    U8_NEXT(bytes, next, text.size(), c);
+    if (c < 0 || normalizer.hasBoundaryBefore(c) != 0) break;
+  }
+  return end;
 }
 
 }  // namespace
@@ -64,7 +81,11 @@ std::string_view Fold(std::string_view text, std::string& storage) {
   static const icu::Normalizer2* const normalizer = icu::Normalizer2::getNFKCCasefoldInstance(error);
   storage.clear();
   icu::StringByteSink<std::string> sink(&storage);
-  normalizer->normalizeUTF8(0, {text.data(), static_cast<int32_t>(text.size())}, sink, nullptr, error);
+  while (!text.empty()) {
+    const size_t piece = NextPiece(*normalizer, text);
+    normalizer->normalizeUTF8(0, {text.data(), static_cast<int32_t>(piece)}, sink, nullptr, error);
+    text.remove_prefix(piece);
+  }
   return Trim(storage);
 }
 

@@ -17,7 +17,8 @@ absl::StatusOr<Assessment> FromValidation(const Model& model, const v1::Settings
 // Whether a target recall's threshold is chosen from the rows that measure the model.
 enum class Threshold { kChoose, kKeep };
 
-// Fills in the model's decision and the record's measures, from the job's validation rows if it has any.
+// Fills in the record's measures and, for kChoose, the model's decision, from the job's validation rows if it
+// has any.
 absl::Status Conclude(const TrainingJob& job, const Assessment& held_out, Threshold threshold,
                       Workers& workers, Trained& trained);
 

@@ -12,7 +12,7 @@ constexpr size_t kBinnedVectors = 10'000;
 
 struct Part {
   EncodedRows rows;
-  Notes notes{.wants_warnings = false};
+  Notes notes;
   absl::Status status;
 };
 
@@ -43,6 +43,12 @@ absl::StatusOr<EncodedSet> EncodeAll(const Encoder& encoder, const Spool& spool,
   if (encoder.layout().wide > PackedRows::kMaxWidth)
     return Exhausted("the text fields have over {} n-grams together; ignore some of them",
                      PackedRows::kMaxWidth);
+  if (spool.rows() * Matrix::StrideFor(encoder.layout().dense) * sizeof(float) > memory_bytes) {
+    return Exhausted(
+        "{} rows of {} inputs do not fit the {} MB that the server allows a training's rows; train on fewer, "
+        "or give it more memory",
+        spool.rows(), encoder.layout().dense, memory_bytes / limits::kMegabyte);
+  }
   // Fitting the encoder has left memory free that the rows' large arrays would not reuse.
   if (spool.rows() > 100'000) ReleaseFreeMemory();
   std::vector<Part> parts(resources.workers.size());
@@ -55,6 +61,7 @@ absl::StatusOr<EncodedSet> EncodeAll(const Encoder& encoder, const Spool& spool,
         const FlushDenormals flush;
         const RowRange range = PartOf(rows, i, used);
         parts[i].notes.bins.clear();
+        parts[i].notes.warnings.clear();
         parts[i].status =
             encoder.Encode(table, {first + range.begin, first + range.end}, parts[i].rows, parts[i].notes);
       });
@@ -62,6 +69,7 @@ absl::StatusOr<EncodedSet> EncodeAll(const Encoder& encoder, const Spool& spool,
         RETURN_IF_ERROR(part.status);
         if (set.inputs.rows() == 0) ReserveByExample(part.rows, spool.rows(), memory_bytes, set.inputs);
         part.rows.AppendTo(set.inputs);
+        set.warnings.Add(part.notes.warnings);
         set.bins.insert(set.bins.end(), part.notes.bins.begin(), part.notes.bins.end());
       }
       if (set.bytes() > memory_bytes) {

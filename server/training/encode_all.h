@@ -1,5 +1,6 @@
 #pragma once
 
+#include "server/analysis/warning_tally.h"
 #include "server/features/encoder.h"
 #include "server/table/spool.h"
 #include "server/training/resources.h"
@@ -10,6 +11,7 @@ struct EncodedSet {
   EncodedStock inputs;
   // As in Notes.
   std::vector<uint8_t> bins;
+  WarningTally warnings;
 
   size_t bytes() const;
 };

@@ -11,8 +11,6 @@ namespace {
 
 // Enough to weigh the views and to measure; each further fold would cost a whole fit.
 constexpr size_t kWideHeldOutRows = 5'000;
-// Keeps a calibration's slope positive.
-constexpr double kLeastSlope = 0.05;
 
 void AppendRows(const Matrix& more, Matrix& matrix) {
   const size_t first = matrix.rows();
@@ -35,14 +33,14 @@ class Learner {
         folds_(lesson.targets, recipe.folds, recipe.seed),
         held_out_folds_(std::min(recipe.members, folds_.count())) {}
 
-  absl::StatusOr<Learned> Learn(const Targets* calibration_targets) {
+  absl::StatusOr<Learned> Learn(const Targets& calibration_targets) {
     if (lesson_.layout.dense + lesson_.layout.sparse == 0) {
       UsePrior();
     } else {
       RETURN_IF_ERROR(TrainNetworks());
     }
     if (lesson_.layout.wide > 0) {
-      RETURN_IF_ERROR(AddWide(calibration_targets != nullptr ? *calibration_targets : lesson_.targets));
+      RETURN_IF_ERROR(AddWide(calibration_targets));
     } else {
       Calibrate(calibration_targets);
     }
@@ -98,16 +96,29 @@ class Learner {
     for (size_t i = 0; i < rest.size(); ++i) std::ranges::copy(seen[i], logits_.data(rest[i]));
   }
 
-  void Calibrate(const Targets* targets) {
+  void Calibrate(const Targets& targets) {
     for (size_t fold = 0; fold < held_out_folds_; ++fold) AddHeldOut(folds_.HoldOut(fold).held_out);
     learned_.held_out_logits = SelectRows(logits_, learned_.held_out);
     Calibration& calibration = learned_.ensemble.calibration = Calibration::Identity(outputs());
     learned_.ensemble.wide.Resize(0, outputs());
-    if (targets == nullptr || rows() < kFewRows) return;
+    if (!recipe_.calibrates) return;
+    if (rows() < kFewRows) return Temper();
     const View view{&learned_.held_out_logits, 1, kLeastSlope};
-    const Mixture mixture = FitMixture({&view, 1}, *targets, learned_.held_out);
+    const Mixture mixture = FitMixture({&view, 1}, targets, learned_.held_out);
     calibration = {mixture.weights[0], mixture.shifts};
     calibration.Apply(learned_.held_out_logits);
+  }
+
+  // Networks learn so few rows by heart. Their certainty is cut to what that many rows can support, unless
+  // the caller has asked for the very network.
+  void Temper() {
+    if (!recipe_.architecture.linear_path) return;
+    Matrix logits;
+    ForwardRows(learned_.ensemble.members.front(), lesson_.inputs, AllRows(rows()), logits);
+    float size = 0;
+    for (size_t row = 0; row < rows(); ++row) size += std::abs(std::ranges::max(logits[row]));
+    const float supported = std::log(static_cast<float>(rows() + 1)) / 2 * static_cast<float>(rows());
+    std::ranges::fill(learned_.ensemble.calibration.slopes, std::min(1.0F, supported / size));
   }
 
   void AddHeldOut(const std::vector<uint32_t>& more) {
@@ -146,8 +157,9 @@ class Learner {
       inherited_logits = WideLogits(problem.rows, learned_.held_out, lesson_.start->wide);
       views.push_back({&inherited_logits, lesson_.start->calibration.slopes[0], 0});
     }
-    const Mixture mixture = rows() < kFewRows ? FitMixture(views, calibration_targets, {})
-                                              : FitMixture(views, calibration_targets, learned_.held_out);
+    const Mixture mixture = rows() < kFewRows || !recipe_.calibrates
+                                ? FitMixture(views, calibration_targets, {})
+                                : FitMixture(views, calibration_targets, learned_.held_out);
     learned_.held_out_logits = mixture.Apply(views);
     MergeViews(served, mixture);
     return absl::OkStatus();
@@ -179,7 +191,7 @@ class Learner {
 
 }  // namespace
 
-absl::StatusOr<Learned> Learn(const Lesson& lesson, const Targets* calibration_targets, const Recipe& recipe,
+absl::StatusOr<Learned> Learn(const Lesson& lesson, const Targets& calibration_targets, const Recipe& recipe,
                               const Resources& resources) {
   return Learner(lesson, recipe, resources).Learn(calibration_targets);
 }

@@ -20,9 +20,8 @@ struct Learned {
 };
 
 // Trains the members, then the wide weights on what the members leave unexplained, then the calibration.
-// The lesson's targets carry the weights to train with, and `calibration_targets` those of the real world;
-// with none, the members are not calibrated.
-absl::StatusOr<Learned> Learn(const Lesson& lesson, const Targets* calibration_targets, const Recipe& recipe,
+// The lesson's targets carry the weights to train with, and `calibration_targets` those of the real world.
+absl::StatusOr<Learned> Learn(const Lesson& lesson, const Targets& calibration_targets, const Recipe& recipe,
                               const Resources& resources);
 
 }  // namespace scorenet

@@ -9,6 +9,9 @@
 
 namespace scorenet {
 
+// Keeps a calibration's slope positive.
+constexpr double kLeastSlope = 0.05;
+
 // One opinion on some held-out rows, and what is believed of its weight before seeing them.
 struct View {
   // [rows, outputs]

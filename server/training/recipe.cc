@@ -59,6 +59,7 @@ Recipe ChooseRecipe(const v1::Settings& settings, const InputLayout& layout, con
   Recipe recipe{.architecture = ChooseArchitecture(settings, layout, targets),
                 .loss = settings.loss() == v1::HINGE ? Loss::kHinge : Loss::kCrossEntropy,
                 .method = sgd ? Descent::kSgd : Descent::kAdamW,
+                .calibrates = !settings.has_calibrate() || settings.calibrate(),
                 .seed = settings.seed()};
   const bool is_linear = recipe.architecture.hidden.empty();
   const bool is_given = settings.has_hidden() && !is_linear;

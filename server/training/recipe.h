@@ -24,6 +24,7 @@ struct Recipe {
   size_t starts = 1;
   // A member is judged on one of this many parts of the rows.
   size_t folds = 0;
+  bool calibrates = true;
   uint64_t seed = 0;
 };
 

@@ -1,9 +1,13 @@
 #include "server/training/settings.h"
 
+#include <absl/container/flat_hash_set.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 
 #include "server/base/limits.h"
+#include "server/table/cell.h"
 #include "server/table/unicode.h"
 
 namespace scorenet {
@@ -22,14 +26,63 @@ class Ranges {
   absl::Status status_;
 };
 
-// A field given one direction now no longer has the other one.
 void Remove(const google::protobuf::RepeatedPtrField<std::string>& unwanted,
             google::protobuf::RepeatedPtrField<std::string>& names) {
-  for (const std::string& name : unwanted) {
-    names.erase(std::remove_if(names.begin(), names.end(),
-                               [key = Fold(name)](const std::string& other) { return Fold(other) == key; }),
-                names.end());
+  absl::flat_hash_set<std::string> keys;
+  for (const std::string& name : unwanted) keys.insert(Fold(name));
+  names.erase(std::remove_if(names.begin(), names.end(),
+                             [&](const std::string& name) { return keys.contains(Fold(name)); }),
+              names.end());
+}
+
+// What they say of one field adds to what was said of the others, so that no constraint is dropped unasked.
+bool IsByField(const google::protobuf::FieldDescriptor& setting) {
+  const int number = setting.number();
+  return number >= v1::Settings::kIgnoreFieldNumber && number <= v1::Settings::kDecreasingFieldNumber;
+}
+
+template <typename Value>
+void Remove(const google::protobuf::Map<std::string, Value>& unwanted,
+            google::protobuf::Map<std::string, Value>& by_name) {
+  absl::flat_hash_set<std::string> keys;
+  for (const auto& [name, value] : unwanted) keys.insert(Fold(name));
+  for (auto entry = by_name.begin(); entry != by_name.end();)
+    entry = keys.contains(Fold(entry->first)) ? by_name.erase(entry) : std::next(entry);
+}
+
+absl::Status CheckSameMeaning(const v1::Settings& given, const v1::Settings& inherited,
+                              const std::string& old_positive) {
+  std::string before;
+  std::string now;
+  if (!given.has_positive() || old_positive.empty() ||
+      LevelKey({.text = old_positive}, {}, before) == LevelKey({.text = given.positive()}, {}, now))
+    return absl::OkStatus();
+  std::vector<std::string_view> reversed;
+  if (!inherited.increasing().empty()) reversed.emplace_back("increasing");
+  if (!inherited.decreasing().empty()) reversed.emplace_back("decreasing");
+  if (inherited.has_threshold()) reversed.emplace_back("threshold");
+  if (inherited.has_target_recall()) reversed.emplace_back("target_recall");
+  if (inherited.has_scorecard()) reversed.emplace_back("scorecard");
+  if (reversed.empty()) return absl::OkStatus();
+  return Invalid(
+      "the positive class was {}, and another would reverse what inherited settings mean; drop them with "
+      "--reset {} (reset)",
+      Quoted(old_positive), fmt::join(reversed, ","));
+}
+
+absl::Status CheckConstraintsApply(const v1::Settings& given, const v1::Settings& merged) {
+  absl::flat_hash_set<std::string> ignored;
+  for (const std::string& name : merged.ignore()) ignored.insert(Fold(name));
+  for (const auto* names : {&given.increasing(), &given.decreasing()}) {
+    for (const std::string& name : *names) {
+      if (ignored.contains(Fold(name)))
+        return Invalid(
+            "field {} is both constrained and ignored; if the latter is inherited, see --reset ignore "
+            "(reset)",
+            Quoted(name));
+    }
   }
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -89,6 +142,8 @@ absl::StatusOr<v1::Settings> Inherit(const v1::Settings& given, v1::Settings inh
   const google::protobuf::Reflection& reflection = *v1::Settings::GetReflection();
   std::vector<const google::protobuf::FieldDescriptor*> replaced;
   reflection.ListFields(given, &replaced);
+  std::erase_if(replaced, [](const auto* setting) { return IsByField(*setting); });
+  const std::string old_positive = inherited.positive();
   for (const std::string& name : reset) {
     if (name == "all") inherited.Clear();
     if (name == "all" || name == "word_vectors") continue;
@@ -99,9 +154,17 @@ absl::StatusOr<v1::Settings> Inherit(const v1::Settings& given, v1::Settings inh
   for (const auto* field : replaced) reflection.ClearField(&inherited, field);
   if (given.has_label()) inherited.clear_label_fields();
   if (!given.label_fields().empty()) inherited.clear_label();
-  Remove(given.increasing(), *inherited.mutable_decreasing());
-  Remove(given.decreasing(), *inherited.mutable_increasing());
+  Remove(given.ignore(), *inherited.mutable_ignore());
+  Remove(given.types(), *inherited.mutable_types());
+  Remove(given.orders(), *inherited.mutable_orders());
+  Remove(given.special_values(), *inherited.mutable_special_values());
+  for (auto* constrained : {inherited.mutable_increasing(), inherited.mutable_decreasing()}) {
+    Remove(given.increasing(), *constrained);
+    Remove(given.decreasing(), *constrained);
+  }
+  RETURN_IF_ERROR(CheckSameMeaning(given, inherited, old_positive));
   inherited.MergeFrom(given);
+  RETURN_IF_ERROR(CheckConstraintsApply(given, inherited));
   return inherited;
 }
 

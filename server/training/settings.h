@@ -15,6 +15,7 @@ absl::Status CheckSettings(const v1::Settings& settings);
 v1::Settings WithLabel(v1::Settings settings, const std::string& field);
 
 // `given`, with each setting that it lacks taken from `inherited` unless `reset` names it or holds "all".
+// Settings that name fields are inherited field by field.
 absl::StatusOr<v1::Settings> Inherit(const v1::Settings& given, v1::Settings inherited,
                                      std::span<const std::string> reset);
 

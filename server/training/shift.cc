@@ -50,7 +50,7 @@ bool CouldShowShift(const stored::Statistics& statistics, const Targets& targets
 bool ShowsShift(const stored::Statistics& statistics, const Targets& targets, const OutputMeans& outputs,
                 const Learned& corrected, const Learned& followed) {
   // Recalibrating the correction grants it the rows' class rates.
-  const View view{&corrected.held_out_logits, 1, 0.05};
+  const View view{&corrected.held_out_logits, 1, kLeastSlope};
   const Matrix rival = IsFairSample(statistics, outputs)
                            ? corrected.held_out_logits
                            : FitMixture({&view, 1}, targets, corrected.held_out).Apply({&view, 1});

@@ -13,6 +13,7 @@
 #include "server/training/committee.h"
 #include "server/training/decide.h"
 #include "server/training/encode_all.h"
+#include "server/training/label_checks.h"
 #include "server/training/learn.h"
 #include "server/training/weighting.h"
 
@@ -49,25 +50,6 @@ void AddWarnings(const Encoder& encoder, const EncodedSet& set, const Targets& t
 
 }  // namespace
 
-absl::Status CheckVariety(const Labelled& labelled) {
-  const Targets& targets = labelled.targets;
-  if (labelled.classes.multi_label) {
-    for (size_t i = targets.classes; i < targets.flags.size(); ++i) {
-      if (targets.flags[i] != targets.flags[i - targets.classes]) return absl::OkStatus();
-    }
-    return Invalid("every row has the same classes; training needs rows that differ");
-  }
-  if (std::ranges::min(targets.labels) == std::ranges::max(targets.labels)) {
-    return Invalid("every row has the one class {}; training needs at least two",
-                   Quoted(labelled.classes.names[targets.labels[0]]));
-  }
-  if (targets.classes > 50 && 2 * targets.classes > targets.rows()) {
-    return Invalid("{} rows have {} classes; is the label a number or an identifier?", targets.rows(),
-                   targets.classes);
-  }
-  return absl::OkStatus();
-}
-
 absl::Status InValidationRows(const absl::Status& error) {
   return Error(error.code(), "in the validation rows, {}", MessageOf(error));
 }
@@ -75,8 +57,10 @@ absl::Status InValidationRows(const absl::Status& error) {
 absl::StatusOr<Trained> Train(TrainingJob job, const Resources& resources) {
   const auto start = std::chrono::steady_clock::now();
   resources.monitor.Start("encoding");
-  ASSIGN_OR_RETURN(const Labelled labelled, job.rows.FinishLabels());
+  ASSIGN_OR_RETURN(const Labelled labelled, job.rows.FinishLabels(resources));
   RETURN_IF_ERROR(CheckVariety(labelled));
+  ASSIGN_OR_RETURN(const std::vector<std::string> rare,
+                   job.settings.classes().empty() ? CheckRareClasses(labelled) : std::vector<std::string>());
   ASSIGN_OR_RETURN(const Targets weighted, WithClassWeights(labelled, job.settings));
   ASSIGN_OR_RETURN(FittedEncoder fitted, FitEncoder(job, labelled, resources.workers));
   Trained trained{.model = {.classes = labelled.classes}};
@@ -89,9 +73,8 @@ absl::StatusOr<Trained> Train(TrainingJob job, const Resources& resources) {
   RETURN_IF_ERROR(CheckMemory(recipe, set, encoder.layout(), weighted.outputs(), resources));
   const InputStatistics statistics = MeasureInputs(encoder.layout(), set.inputs);
   const Targets plain = Normalized(labelled.targets);
-  const bool calibrates = !job.settings.has_calibrate() || job.settings.calibrate();
-  ASSIGN_OR_RETURN(Learned learned, Learn({encoder.layout(), statistics, set.inputs, weighted},
-                                          calibrates ? &plain : nullptr, recipe, resources));
+  ASSIGN_OR_RETURN(Learned learned,
+                   Learn({encoder.layout(), statistics, set.inputs, weighted}, plain, recipe, resources));
   trained.model.ensemble = std::make_shared<const Ensemble>(std::move(learned.ensemble));
 
   v1::VersionInfo& info = trained.info;
@@ -103,6 +86,8 @@ absl::StatusOr<Trained> Train(TrainingJob job, const Resources& resources) {
   info.mutable_fields()->Add(fitted.fields.begin(), fitted.fields.end());
   info.mutable_fields()->Add(job.rows.left_out().begin(), job.rows.left_out().end());
   info.mutable_warnings()->Add(fitted.warnings.begin(), fitted.warnings.end());
+  info.mutable_warnings()->Add(labelled.warnings.begin(), labelled.warnings.end());
+  info.mutable_warnings()->Add(rare.begin(), rare.end());
   AddWarnings(encoder, set, labelled.targets, info);
   stored::Statistics& kept = trained.model.statistics;
   kept.mutable_means()->Assign(statistics.means.begin(), statistics.means.end());

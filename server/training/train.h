@@ -21,9 +21,6 @@ struct TrainingJob {
   stored::WordVectors word_vectors;
 };
 
-// INVALID_ARGUMENT unless the labels differ enough to learn from them alone.
-absl::Status CheckVariety(const Labelled& labelled);
-
 // Says that an error concerns the validation rows.
 absl::Status InValidationRows(const absl::Status& error);
 

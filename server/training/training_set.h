@@ -8,6 +8,7 @@
 #include "server/features/declarations.h"
 #include "server/features/labels.h"
 #include "server/table/spool.h"
+#include "server/training/resources.h"
 
 namespace scorenet {
 
@@ -19,8 +20,10 @@ class TrainingSet {
 
   absl::Status Add(Table table);
 
-  // Call it once, after the last Add.
-  absl::StatusOr<Labelled> FinishLabels() { return labels_.Finish(); }
+  // Call it once, after the last Add. Training will keep several floats for each of their bits.
+  absl::StatusOr<Labelled> FinishLabels(const Resources& resources) {
+    return labels_.Finish(resources.memory_bytes / 128);
+  }
 
   const Spool& spool() const { return spool_; }
   const Declarations& declarations() const { return declarations_; }

@@ -9,6 +9,7 @@
 #include "server/training/budget.h"
 #include "server/training/correction.h"
 #include "server/training/folds.h"
+#include "server/training/label_checks.h"
 #include "server/training/shift.h"
 #include "server/training/weighting.h"
 
@@ -89,8 +90,11 @@ class Updater {
     info_.mutable_warnings()->Assign(extended.warnings.begin(), extended.warnings.end());
     ASSIGN_OR_RETURN(const auto encoder, Encoder::Create(std::move(extended.encoder)));
     ASSIGN_OR_RETURN(set_, EncodeAll(*encoder, spool, resources_));
-    RETURN_IF_ERROR(CheckMemory(FollowingRecipe(encoder->layout()), set_, encoder->layout(), plain_.outputs(),
-                                resources_));
+    // A correction adds a linear path to a network that has none.
+    Recipe largest = FollowingRecipe(encoder->layout());
+    largest.architecture.linear_path = true;
+    RETURN_IF_ERROR(CheckMemory(largest, set_, encoder->layout(), plain_.outputs(), resources_));
+    for (const std::string& line : set_.warnings.Summary(spool.rows())) info_.add_warnings(line);
     Grow(encoder, extended.heirs, model_);
     return absl::OkStatus();
   }
@@ -111,9 +115,8 @@ class Updater {
     const InputStatistics statistics{GroupShares(
         layout(),
         std::span(model_.statistics.means().data(), model_.statistics.means_size()).subspan(layout().dense))};
-    const bool calibrates = !job_.settings.has_calibrate() || job_.settings.calibrate();
-    return Learn({layout(), statistics, set_.inputs, weighted, model_.ensemble.get()},
-                 calibrates ? &plain_ : nullptr, FollowingRecipe(layout()), resources_);
+    return Learn({layout(), statistics, set_.inputs, weighted, model_.ensemble.get()}, plain_,
+                 FollowingRecipe(layout()), resources_);
   }
 
   absl::StatusOr<Learned> LearnRows(v1::UpdateMode mode) {
@@ -131,8 +134,9 @@ class Updater {
                      Correct(model_, {layout(), {}, set_.inputs, plain_}, logits, resources_));
     const OutputMeans outputs = MeasureOutputs(FromHeldOut(plain_, corrected.held_out, logits).scored());
     if (mode == v1::CORRECT || !CouldShowShift(model_.statistics, plain_, outputs)) return corrected;
-    ASSIGN_OR_RETURN(Learned followed, Follow());
-    follows_ = ShowsShift(model_.statistics, plain_, outputs, corrected, followed);
+    absl::StatusOr<Learned> followed = Follow();
+    RETURN_IF_ERROR(resources_.monitor.Check());
+    follows_ = followed.ok() && ShowsShift(model_.statistics, plain_, outputs, corrected, *followed);
     if (!follows_) return corrected;
     info_.add_warnings(
         "the rows show a real shift, so the model now follows them and no longer the old ones; if they were "

@@ -43,6 +43,7 @@ FORMS = {
     "a title": lambda rows: spell([["Export of March"], [], *rows]),
     "a total": lambda rows: spell([*rows, ["Total", *[""] * (len(rows[0]) - 2), "99"]]),
     "empty rows": lambda rows: spell([*rows[:9], [], [""] * len(rows[0]), *rows[9:], []]),
+    "a rule": lambda rows: spell([rows[0], ["---"] * len(rows[0]), *rows[1:]]),
     "a shouted header": lambda rows: spell([[f" {name.upper()}" for name in rows[0]], *rows[1:]]),
     "shouted cells": lambda rows: spell([rows[0], *[[*map(str.upper, row[:-1]), row[-1]] for row in rows[1:]]]),
     "columns reversed": lambda rows: spell([row[::-1] for row in rows]),
@@ -121,3 +122,24 @@ def test_a_failed_export_leaves_the_older_file(trained, tmp_path):
     trained.run("export", "m", "-o", tmp_path / "m.scorenet")
     assert trained.attempt("export", "absent", "-o", tmp_path / "m.scorenet").returncode == 1
     assert trained.json("import", "copy", tmp_path / "m.scorenet")["info"]["source"] == "m@1"
+
+
+def test_libsvm_elements_keep_their_numbers(server, tmp_path):
+    (tmp_path / "rows").write_text("".join(f"{i % 2} 1:{i % 7} 2:{i % 2 + 1}\n" for i in range(200)))
+    server.run("train", "m", tmp_path / "rows")
+    assert server.predict("m", tmp_path / "rows", "--explain")[0]["explanation"]["reasons"][0]["field"] == "2"
+
+
+def test_a_blank_line_among_texts_alone_is_reported(server, tmp_path):
+    server.run("train", "m", harness.sample(tmp_path / "reviews.csv", "reviews", 100), "--label", "sentiment")
+    (tmp_path / "texts").write_text('text\n"great\nlid"\n\nawful\n""\n\n')
+    done = server.attempt("predict", "m", tmp_path / "texts")
+    assert "skipped 1 rows" in done.stderr
+    assert len(done.stdout.splitlines()) == 4
+
+
+def test_a_list_in_another_column_does_not_change_a_thousands_mark(server, tmp_path):
+    (tmp_path / "rows").write_text("income,y\n" + "".join(f"{50 * i},{i < 20}\n" for i in range(80)))
+    server.run("train", "m", tmp_path / "rows", "--label", "y", "--type", "income=number")
+    (tmp_path / "rows").write_text('income,tags\n"1,900","3,7"\n')
+    assert "--decimal" in server.attempt("predict", "m", tmp_path / "rows").stderr

@@ -81,6 +81,8 @@ TEST(Access, OffLoopbackEachProtectionMustBeGivenOrWaived) {
               testing::AllOf(HasSubstr("SCORENET_ADMIN_TOKEN"), Not(HasSubstr("--tls-cert"))));
   EXPECT_THAT(RefusalToStart({"--listen", "0.0.0.0:0", "--admin-token", kAdmin}),
               testing::AllOf(HasSubstr("--tls-cert"), Not(HasSubstr(kAdmin))));
+  EXPECT_THAT(RefusalToStart({"--database", "postgresql://localhost:secret/part@localhost/name"}),
+              testing::AllOf(HasSubstr("percent-encoded"), Not(HasSubstr("secret"))));
   EXPECT_THAT(RefusalToStart({"--admin-token", "short"}), HasSubstr("at least 16"));
   EXPECT_THAT(RefusalToStart({"--database", "mysql://user:secret@host"}),
               testing::AllOf(HasSubstr("postgresql://"), Not(HasSubstr("secret@"))));

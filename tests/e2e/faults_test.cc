@@ -120,6 +120,14 @@ TEST(Faults, ASecondServerOnTheSamePortOrFolderExitsWithAMessage) {
   EXPECT_THAT(RefusalToStart({"--listen", server.address()}), HasSubstr("another server has the port"));
   EXPECT_THAT(RefusalToStart({"--listen", "127.0.0.1:0", "--data-dir", server.data_dir()}),
               HasSubstr("another server is using it"));
+  const TempFolder folder;
+  const Process first({std::string(SCORENET_BIN) + "/scorenet-server", "--data-dir", folder / "data",
+                       "--listen", "unix:" + folder / "socket"},
+                      folder / "log");
+  ASSERT_TRUE(Eventually([&] { return Contents(folder / "log").find("serving") != std::string::npos; }));
+  EXPECT_THAT(RefusalToStart({"--listen", "unix:" + folder / "socket"}),
+              HasSubstr("another server has the port"));
+  EXPECT_THROW(TestServer({}, {"env", "SCORENET_MEMORY_MB=2Gi"}), std::runtime_error);
 }
 
 // Gives some rows, and then fails as a file that is cut short would.

@@ -67,6 +67,9 @@ TEST_F(Limits, ASmallRequestBuysNoLargeAllocation) {
       .AddSparse(std::array{0U})
       .Label("b");
   Must(TrainWith("", ragged));
+  Rows tagged;
+  for (int row = 0; row < 80'000; ++row) tagged.AddDense({1}).Labels({std::to_string(row % 10'000)});
+  EXPECT_THAT(TrainWith("", tagged), IsOverLimit("more memory"));
   EXPECT_THAT(TrainWith("hidden { units: [4000, 4000] } members: 32"), IsOverLimit("too large"));
   EXPECT_THAT(TrainWith("hidden { units: 65536 } batch_size: 65536", Halves(3000)), IsOverLimit("too large"));
   EXPECT_TRUE(IsSanitized() || server.process().Status("VmHWM") - peak_kb < 150'000);

@@ -172,6 +172,71 @@ TEST_F(Records, LabelsAreMergedMappedAndLeftOutWhenEmpty) {
   EXPECT_EQ(info.training().unlabelled_rows(), 10);
 }
 
+TEST_F(Records, AUnitThatIsAWordLeavesANumberANumber) {
+  Train(loans);
+  const float plain = Risk(applicant);
+  const std::vector<Record> bare = loans;
+  for (const std::string pattern : {"# dollars", "USD #"}) {
+    const auto spell = [&](const std::string& amount) {
+      return amount.empty() ? "" : std::string(pattern).replace(pattern.find('#'), 1, amount);
+    };
+    EXPECT_EQ(
+        FieldOf(Train(LoansWith("income", [&](size_t i, bool) { return spell(TextOf(bare[i], "income")); })),
+                "income")
+            .type(),
+        v1::NUMBER);
+    EXPECT_EQ(ProbabilitiesOf(server->Predict(pattern[0] == '#' ? "m@2" : "m@3",
+                                              RowsOf({With(applicant, "income", spell("40,000"))})))[0],
+              plain);
+  }
+  EXPECT_THAT(Predict(With(applicant, "income", "40 euros")), IsRefused("expected a number"));
+  EXPECT_EQ(
+      FieldOf(Train(LoansWith("shop", [](size_t i, bool) { return "store " + std::to_string(i % 50); })),
+              "shop")
+          .type(),
+      v1::CATEGORY);
+}
+
+TEST_F(Records, DoubtfulColumnsAndSettingsThatMatchNothingAreReported) {
+  loans = LoansWith("zip", [](size_t i, bool) { return std::array{"02134", "98101", "60614"}[i % 3]; });
+  loans = LoansWith("nested", [](size_t i, bool) { return Bag{{"fico", 600 + i % 200}, {"age", 30}}; });
+  loans = LoansWith("share", [](size_t i, bool) { return i % 2 == 0 ? "20%" : "0.2"; });
+  const v1::VersionInfo info =
+      Train(loans, "label_map { key: 'Curent' } special_values { key: 'age' value { values: '-99' } }");
+  EXPECT_EQ(FieldOf(info, "zip").type(), v1::CATEGORY);
+  EXPECT_THAT(info.warnings(), testing::UnorderedElementsAre(
+                                   HasSubstr("leading zeros"), HasSubstr("same keys"),
+                                   HasSubstr("mixes percentages"), HasSubstr("Curent"), HasSubstr("-99")));
+}
+
+TEST_F(Records, EvaluateAndUpdateReportAFieldInAnotherUnit) {
+  Train(loans);
+  const Rows fractions = RowsOf(LoansWith("debt_ratio", [](size_t, bool) { return 0.3; }));
+  EXPECT_THAT(Must(server->Evaluate("m", fractions)).evaluation().warnings(),
+              ElementsAre(HasSubstr("debt_ratio")));
+  EXPECT_THAT(Must(server->Update("m", fractions)).info().warnings(),
+              testing::Contains(HasSubstr("debt_ratio")));
+}
+
+TEST_F(Records, AFewRowsGiveModestProbabilities) {
+  EXPECT_THAT(Train(LoanRecords(29, 1)).warnings(), testing::Contains(HasSubstr("too few")));
+  EXPECT_LT(Must(server->Evaluate("m", RowsOf(loans))).evaluation().log_loss(), 0.8);
+}
+
+TEST_F(Records, ASlipInALabelDoesNotPassForAClass) {
+  loans[3] = With(loans[3], "status", "Bad.");
+  EXPECT_THAT(server->Train("m", RowsOf(loans), LoanOptions()), IsRefused("differ only in punctuation"));
+  EXPECT_THAT(
+      server->Train(
+          "m",
+          RowsOf(LoansWith("status",
+                           [](size_t i, bool is_bad) { return is_bad ? (i % 2 == 0 ? "yes" : "1") : "no"; })),
+          LabelledBy("status")),
+      IsRefused("all spell yes or no"));
+  loans[3] = With(loans[3], "status", "goood");
+  EXPECT_THAT(Train(loans).warnings(), ElementsAre(HasSubstr("\"goood\" has only 1 of the rows")));
+}
+
 TEST_F(Records, YesNoColumnsMakeAMultiLabelModel) {
   loans = LoansWith("defaulted", [](size_t, bool is_bad) { return is_bad; });
   loans = LoansWith("early", [&](size_t i, bool) { return TextOf(loans[i], "home") == "own" ? "Y" : "N"; });

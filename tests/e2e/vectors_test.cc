@@ -86,6 +86,34 @@ TEST_F(Vectors, AWrongWidthIsRefusedWithTheRowAndBothWidths) {
               IsRefused("row 101 has width 1, but earlier rows have width 2"));
 }
 
+TEST(WrongWidth, IsRefusedInEveryPartOfALargeRequest) {
+  const TestServer server({"--threads", "4"});
+  Rows wide;
+  Rows narrow;
+  for (int row = 0; row < 4; ++row)
+    wide.AddDense(std::vector<float>(200'000, static_cast<float>(row + 1))).Label(row < 2 ? "a" : "b");
+  for (int row = 0; row < 2000; ++row) narrow.AddDense({1}).Label("a");
+  Must(server->Train("m", wide, Quickly()));
+  EXPECT_THAT(server->Predict("m", narrow), IsRefused("has width 1"));
+  EXPECT_THAT(server->Evaluate("m", narrow), IsRefused("has width 1"));
+  EXPECT_FALSE(server->Update("m", narrow).ok());
+}
+
+TEST_F(Vectors, AMessageThatDoesNotParseIsNotTakenForTheEndOfTheRows) {
+  const Rows rows = Halves(5000).AddDense({1, 1}).Label("caf\xe9");
+  EXPECT_THAT(server->Train("m", rows), IsRefused("does not parse"));
+  EXPECT_THAT(server->Update("m", rows), IsRefused("does not parse"));
+  EXPECT_THAT(server->Evaluate("m", rows), IsRefused("does not parse"));
+  EXPECT_THAT(server->Predict("m", rows), IsRefused("does not parse"));
+}
+
+TEST_F(Vectors, AnAsynchronousCallOutlivesItsClient) {
+  for (int round = 0; round < 50; ++round) {
+    auto scores = Client(server.address()).PredictAsync("m", Halves(5));
+    EXPECT_EQ(ProbabilitiesOf(scores.get()), before);
+  }
+}
+
 TEST_F(Vectors, NanAndInfinityAreRefused) {
   EXPECT_THAT(server->Predict("m", Rows().AddDense({1, NAN})), IsRefused("row 1: element 1 is nan"));
   EXPECT_THAT(server->Predict("m", Rows().AddSparse(std::array{0U}, std::array{-INFINITY})),

@@ -79,6 +79,28 @@ TEST_F(Versions, RetrainingInheritsSettingsUnlessTheyAreReset) {
   EXPECT_NE(third.info().training().fingerprint(), first.training().fingerprint());
 }
 
+TEST_F(Versions, RetrainingNeverDropsOrReversesAConstraintUnasked) {
+  const auto train = [&](const std::string& settings, const Rows& rows = Loans(300, 1)) {
+    TrainOptions options;
+    options.settings = Parsed<v1::Settings>(settings);
+    return server->Train("m", rows, options);
+  };
+  Must(train("label: 'status' positive: 'bad' decreasing: ['income', 'age'] ignore: 'opened'"));
+  const v1::Settings merged = Must(train("decreasing: 'employed' increasing: 'AGE'")).info().settings();
+  EXPECT_THAT(merged.decreasing(), ElementsAre("income", "employed"));
+  EXPECT_THAT(train("positive: 'good'"), IsRefused("--reset increasing,decreasing"));
+  EXPECT_THAT(train("increasing: 'opened'"), IsRefused("both constrained and ignored"));
+  std::vector<Record> rows = LoanRecords(300, 1);
+  for (Record& row : rows) row = With(row, "grade", "");
+  EXPECT_THAT(Must(train("", RowsOf(rows))).info().warnings(),
+              ElementsAre(HasSubstr("\"grade\", which version 2 uses")));
+  Must(server->SetAlias("m@2"));
+  EXPECT_THAT(
+      Must(train("positive: 'good' decreasing: 'age' increasing: ['income', 'employed']")).held_back(),
+      HasSubstr("another positive class"));
+  EXPECT_THAT(server->SetAlias("m@1", "Live"), IsRefused("lower case"));
+}
+
 TEST_F(Versions, IfBetterPromotesOnlyALowerLogLossOnTheValidationRows) {
   Must(server->Train("m", Loans(500, 1), LoanOptions()));
   const Rows later = Loans(3000, 9);

@@ -79,7 +79,7 @@ absl::StatusOr<Trained> Learn(std::string_view input, const Trained* parent, Tab
   const Spool validation(monitor);
   const Resources resources{workers, monitor, 8 << 20};
   if (parent == nullptr) return Train({settings, rows, validation}, resources);
-  ASSIGN_OR_RETURN(const Labelled labelled, rows.FinishLabels());
+  ASSIGN_OR_RETURN(const Labelled labelled, rows.FinishLabels(resources));
   return Update(*parent, {settings, rows, validation}, labelled, v1::AUTOMATIC, resources);
 }
 

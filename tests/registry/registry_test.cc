@@ -25,7 +25,7 @@ Trained SmallModel(Workers& workers) {
   settings.mutable_hidden()->add_units(2);
   settings.set_members(3);
   settings.set_epochs(3);
-  TrainingSet rows(LabelReader(settings), {}, monitor);
+  TrainingSet rows(LabelReader(settings, {}), {}, monitor);
   Must(rows.Add(SomeRows()));
   return Must(Train({settings, rows, Spool(monitor)}, {workers, monitor, size_t{1} << 30}));
 }

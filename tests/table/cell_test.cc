@@ -51,7 +51,8 @@ TEST(Number, NeverGuessesADecimalMark) {
 }
 
 TEST(Number, RefusesWhatIsNoFiniteNumber) {
-  for (const char* text : {"about 5k", "inf", "1e999", "1.2.3", "--1", "0x10", "12-3", "1,2,3"}) {
+  for (const char* text :
+       {"about 5k", "10²", "1½", "inf", "1e999", "1.2.3", "--1", "0x10", "12-3", "1,2,3"}) {
     EXPECT_EQ(Number(text).kind, Kind::kOther) << text;
   }
 }
@@ -97,6 +98,12 @@ TEST(LevelKey, JoinsSpellingsOfOneValueAndKeepsCodesApart) {
 TEST(Fold, GivesTheSameOnTheFastPathAsIcuDoes) {
   for (char c = '!'; c < 0x7f; ++c) {
     EXPECT_EQ(Fold(std::string(19, c)) + "é", Fold(std::string(19, c) + "É")) << c;
+  }
+}
+
+TEST(Fold, ComposesAnAccentWhereverItLiesInALongText) {
+  for (size_t before = 240; before < 270; ++before) {
+    EXPECT_EQ(Fold(std::string(before, 'X') + "E\u0301!"), std::string(before, 'x') + "é!");
   }
 }
 

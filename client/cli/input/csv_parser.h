@@ -28,6 +28,11 @@ class CsvRow {
   size_t line() const { return line_; }
 
   bool IsEmpty() const { return starts_[0] == starts_[cells_]; }
+  // Nothing but blanks and dashes, as in a line that is ruled under the header.
+  bool IsRule() const {
+    return std::string_view(text_ + starts_[0], text_ + starts_[cells_]).find_first_not_of("-= ") ==
+           std::string_view::npos;
+  }
   size_t CountFilled() const;
   // Without the empty cells at the end.
   size_t UsedWidth() const;

@@ -85,8 +85,13 @@ class CsvReader final : public Reader {
 
   void Take(const CsvRow& row, v1::Rows& rows) {
     if (rows_seen_++ < layout_.rows_before_data || RepeatsHeader(row)) return;
-    // With one column, "" is a row whose value is missing.
-    if (row.IsEmpty() && layout_.names.size() > 1) {
+    // With one column, "" is a row whose value is missing. A blank line is none, but might have been meant as
+    // one.
+    if (layout_.names.size() == 1) {
+      empty_rows_ += next_line_ == 0 ? 0 : row.line() - next_line_;
+      next_line_ = row.line() + 1 + std::ranges::count(row[0], '\n');
+    }
+    if (row.IsRule() && layout_.names.size() > 1) {
       ++empty_rows_;
     } else if (MayBeFooter(row) && doubtful_.size() < kMaxFooterRows) {
       doubtful_.push_back({row.Copy(), row.line()});
@@ -141,7 +146,7 @@ class CsvReader final : public Reader {
 
   void NoteWhatWasSkipped() {
     if (empty_rows_ > 0)
-      Note(fmt::format("skipped {} rows whose cells are all empty", std::exchange(empty_rows_, 0)));
+      Note(fmt::format("skipped {} rows whose cells are all empty or dashes", std::exchange(empty_rows_, 0)));
     for (; !doubtful_.empty(); doubtful_.pop_front())
       Note(fmt::format("skipped line {}, a total or a remark under the table", doubtful_.front().line));
   }
@@ -153,6 +158,7 @@ class CsvReader final : public Reader {
   bool at_end_ = false;
   size_t rows_seen_ = 0;
   size_t empty_rows_ = 0;
+  size_t next_line_ = 0;
   size_t bytes_ = 0;
   std::deque<Doubtful> doubtful_;
   // Rows that looked like footers have turned out to be data before.

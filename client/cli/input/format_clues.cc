@@ -59,7 +59,9 @@ void FormatClues::AddDate(std::string_view cell) {
 }
 
 v1::CellFormat::Decimal FormatClues::Decimal(char separator) const {
-  if (commas_ > points_) return v1::CellFormat::COMMA;
+  // Between commas, a cell such as "3,7" may well be a list, and must not turn another column's 1,900
+  // into 1.9.
+  if (commas_ > points_) return separator == ',' ? v1::CellFormat::UNKNOWN : v1::CellFormat::COMMA;
   // Semicolons are what spreadsheets write where the comma is the decimal mark.
   const bool is_doubtful = separator == ';' || (separator != ',' && unclear_commas_ > 0);
   return points_ == 0 && is_doubtful ? v1::CellFormat::UNKNOWN : v1::CellFormat::POINT;

@@ -139,7 +139,10 @@ class LibsvmReader final : public LineReader {
     values_.push_back(static_cast<float>(value));
   }
 
-  void Complete(v1::Rows& message) const override { message.set_width(width_); }
+  void Complete(v1::Rows& message) const override {
+    message.set_width(width_);
+    message.set_numbered_from_one(true);
+  }
 
   uint32_t width_;
   std::vector<uint32_t> indices_;

@@ -76,6 +76,12 @@ std::string ShapeOf(const v1::VersionInfo& info) {
                                  training.rows(), takes, training.seconds(), network, training.parameters());
   if (training.unlabelled_rows() > 0)
     text += fmt::format("{} rows had no label and were left out\n", training.unlabelled_rows());
+  const v1::Settings& settings = info.settings();
+  if (!settings.positive().empty()) text += "positive class " + Printable(settings.positive()) + "\n";
+  for (const auto& [word, names] :
+       {std::pair{"increasing", &settings.increasing()}, {"decreasing", &settings.decreasing()}}) {
+    if (!names->empty()) text += Printable(fmt::format("{} along {}", word, fmt::join(*names, ", "))) + "\n";
+  }
   if (info.has_threshold()) text += fmt::format("threshold {:.6g}\n", info.threshold());
   return text;
 }

@@ -148,8 +148,10 @@ function fields() {
     70 + 27 * top.length);
   const list = ranked.map((f) => [f.name, f.left_out ? "" : f.type.toLowerCase(), valuesOf(f), f.left_out ? "" : percent(f.missing_rate)]);
   const effects = top.filter((field) => field.effects.length > 1).slice(0, 9).map((field) => {
-    const data = field.effects.map((effect) => effect.contribution);
-    return bars(field.name, field.effects.map((effect) => effect.label),
+    const hasOrder = field.type !== "CATEGORY" || Object.keys(info.settings.orders).some((name) => name.toLowerCase() === field.name.toLowerCase());
+    const shown = hasOrder ? field.effects : [...field.effects].sort((a, b) => a.contribution - b.contribution);
+    const data = shown.map((effect) => effect.contribution);
+    return bars(field.name, shown.map((effect) => effect.label),
       [{ data, backgroundColor: data.map((value) => (value > 0 ? ORANGE : BLUE)) }],
       { scales: { x: { ticks: { autoSkip: false, font: { size: 10 } }, grid: { display: false } } } }, 200);
   });

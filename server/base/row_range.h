@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstddef>
+
+namespace scorenet {
+
+struct RowRange {
+  size_t begin;
+  size_t end;
+
+  size_t size() const { return end - begin; }
+};
+
+// One of `parts` even ranges that cover `rows`.
+inline RowRange PartOf(size_t rows, size_t part, size_t parts) {
+  return {rows * part / parts, rows * (part + 1) / parts};
+}
+
+}  // namespace scorenet

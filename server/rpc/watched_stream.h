@@ -1,0 +1,48 @@
+#pragma once
+
+#include <google/protobuf/unknown_field_set.h>
+
+#include "server/base/status.h"
+#include "server/rpc/stall_watch.h"
+
+namespace scorenet {
+
+inline absl::Status DoesNotParse() {
+  return Invalid("a request does not parse; is every string UTF-8, and nested under 100 deep?");
+}
+
+// A gRPC reader, writer or both, under watch. One thread may read while another writes.
+template <typename Stream>
+class WatchedStream {
+ public:
+  WatchedStream(StallWatch& watch, grpc::ServerContext& context, Stream& stream)
+      : stream_(stream), reading_(watch, context), writing_(watch, context) {}
+
+  // Null at the end.
+  template <typename Message>
+  absl::StatusOr<const Message*> Read(Message& message) {
+    // gRPC reports a message that does not parse as the end of the stream, which would pass some of the rows
+    // for all of them. But any attempt to parse clears this mark.
+    constexpr uint64_t kMark = 0x9e3779b97f4a7c15;
+    message.GetReflection()->MutableUnknownFields(&message)->AddFixed64(1, kMark);
+    if (reading_.During([&] { return stream_.Read(&message); })) return &message;
+    const google::protobuf::UnknownFieldSet& unknown = message.GetReflection()->GetUnknownFields(message);
+    const auto* last = unknown.empty() ? nullptr : &unknown.field(unknown.field_count() - 1);
+    if (last == nullptr || last->type() != google::protobuf::UnknownField::TYPE_FIXED64 ||
+        last->fixed64() != kMark)
+      return DoesNotParse();
+    return nullptr;
+  }
+
+  template <typename Message>
+  bool Write(const Message& message) {
+    return writing_.During([&] { return stream_.Write(message); });
+  }
+
+ private:
+  Stream& stream_;
+  StallWatch::Lookout reading_;
+  StallWatch::Lookout writing_;
+};
+
+}  // namespace scorenet
