@@ -29,7 +29,8 @@ def row(result: Any) -> str:
     target = (
         "" if result.target is None else f"{result.target:g}" + (", **missed**" if result.ratio < result.target else "")
     )
-    return f"| {result.work} | {spell(result.ours, result.unit)} | {result.beside} | {spell(result.theirs, result.unit)} | {result.ratio:.2f} | {target} |"
+    ours, theirs = spell(result.ours, result.unit), spell(result.theirs, result.unit)
+    return f"| {result.work} | {ours} | {result.beside} | {theirs} | {result.ratio:.2f} | {target} |"
 
 
 def draw(results: list[Any], path: pathlib.Path) -> None:

@@ -60,7 +60,8 @@ def beside_fasttext(
 
 
 def imdb() -> Results:
-    yield from beside_fasttext("IMDB", *both_parts("imdb"), r"[\w']+|[^\w\s]", (4, 2))
+    train, test = both_parts("imdb")
+    yield from beside_fasttext("IMDB", train, test, r"[\w']+|[^\w\s]", (4, 2))
 
 
 def chinese() -> Results:

@@ -16,7 +16,7 @@ def read_model(path: pathlib.Path) -> Any:
 
 
 def plain_layers(model: Any) -> list[tuple[Any, Any]]:
-    """The weights and biases of a model of dense vectors with one member, with its scaling and calibration folded in."""
+    """The weights and biases of a one-member model of dense vectors, with its scaling and calibration folded in."""
     (member,) = model.members
     layers = [(np.array(layer.dense).reshape(-1, len(layer.bias)), np.array(layer.bias)) for layer in member.layers]
     scales, shifts = np.array(model.encoder.vectors.scales), np.array(model.encoder.vectors.shifts)

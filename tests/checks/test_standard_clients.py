@@ -26,10 +26,13 @@ columns["employed"] = ("BOOL", np.array([row["employed"] == "yes" for row in row
 TRITON = """
 from tritonclient import grpc
 client = grpc.InferenceServerClient(address)
-assert client.is_server_live() and client.is_server_ready() and client.is_model_ready("m") and not client.is_model_ready("absent")
+assert client.is_server_live() and client.is_server_ready()
+assert client.is_model_ready("m") and not client.is_model_ready("absent")
 assert client.get_server_metadata().name == "scorenet"
 wanted = [tensor.name for tensor in client.get_model_metadata("m").inputs]
-inputs = [grpc.InferInput(name, columns[name][1].shape, columns[name][0]).set_data_from_numpy(columns[name][1]) for name in wanted]
+inputs = [grpc.InferInput(name, columns[name][1].shape, columns[name][0]) for name in wanted]
+for tensor in inputs:
+    tensor.set_data_from_numpy(columns[tensor.name()][1])
 result = client.infer("m", inputs, "1")
 assert result.as_numpy("classes").tolist() == [b"bad", b"good"]
 print(json.dumps([result.as_numpy("predict_proba").tolist(), [label.decode() for label in result.as_numpy("predict")]]))
