@@ -12,5 +12,6 @@ cp -a /usr/include/csv.h "$prefix/include/"
 cp -a /usr/lib/*/libcsv.so* "$prefix/lib/"
 
 export PATH=$prefix/bin:$PATH
-cmake -S "$root" -B "$2" -G Ninja --log-level=WARNING -DCMAKE_PREFIX_PATH="$prefix" -DSCORENET_TESTS=OFF "${@:3}"
+cmake -S "$root" -B "$2" -G Ninja --log-level=WARNING -Wno-dev -DCMAKE_PREFIX_PATH="$prefix" -DSCORENET_TESTS=OFF \
+  "${@:3}"
 cmake --build "$2" -j "$(nproc)" --target scorenet-server scorenet

@@ -12,7 +12,7 @@ SECTIONS = {
     "networks": ["training", "forward"],
     "rpc": ["calls", "mlserver", "latency"],
     "tables": ["training", "scoring", "two_threads", "large_file"],
-    "texts": ["imdb", "chinese", "sparse_linear", "multi_label", "word_vectors"],
+    "texts": ["imdb", "chinese", "sparse_linear", "accuracy", "word_vectors"],
     "scale": ["tenfold", "memory", "many_models", "soak"],
 }
 ALL = [f"{module}.{name}" for module, names in SECTIONS.items() for name in names]
@@ -22,7 +22,9 @@ def spell(value: float, unit: str) -> str:
     if unit == "s":
         scale, unit = next(((s, u) for s, u in ((1e-6, "ns"), (1e-3, "µs"), (1, "ms")) if value < s), (1e3, "s"))
         value *= 1e3 / scale
-    return f"{value:.0f} {unit}" if value >= 100 else f"{value:.3g} {unit}".strip()
+    if unit in ("", "nats"):
+        return f"{value:.4f}"
+    return f"{value:.0f} {unit}" if value >= 100 else f"{value:.3g} {unit}"
 
 
 def row(result: Any) -> str:

@@ -50,6 +50,10 @@ def public(name: str) -> pathlib.Path:
     return harness.DATA / name
 
 
+def data_sets(kind: str) -> list[Any]:
+    return [spec for spec in json.loads(public("datasets.json").read_text()) if spec["kind"] == kind]
+
+
 def on_cpu(cpu: int) -> list[str]:
     return ["taskset", "-c", str(cpu)]
 

@@ -1,6 +1,5 @@
 """Records: training and scoring beside CatBoost, LightGBM and scikit-learn."""
 
-import json
 import os
 import statistics
 import subprocess
@@ -17,6 +16,7 @@ from common import (
     Results,
     column_rows,
     cpu_seconds,
+    data_sets,
     fastest,
     figure,
     in_process,
@@ -26,7 +26,7 @@ from common import (
     request_file,
     serving,
 )
-from sklearn import compose, impute, linear_model, pipeline, preprocessing
+from sklearn import compose, impute, linear_model, metrics, pipeline, preprocessing
 
 
 def categories(frame: Any) -> list[str]:
@@ -50,18 +50,27 @@ def fit_lightgbm(frame: Any, labels: Any) -> Any:
     return lightgbm.LGBMClassifier(n_jobs=1, verbose=-1).fit(frame, labels)
 
 
+def train_one(spec: Any) -> tuple[list[float], Result]:
+    """The seconds of Scorenet, CatBoost and LightGBM, and the first two on the test rows."""
+    train, test = (public(spec["name"]) / f"{part}.csv.gz" for part in ("train", "test"))
+    ignore = ["--ignore", ",".join(spec["ignore"])] * bool(spec["ignore"])
+    with serving() as server:
+        ours = min(cpu_seconds(server, "train", "m", train, "--label", spec["label"], *ignore) for _ in range(2))
+        measured = server.json("evaluate", "m", test)["evaluation"]
+    cats = []
+    cat = fastest(lambda: cats.append(fit_catboost(*read(train, spec["label"], spec["ignore"]))), 1)
+    light = fastest(lambda: fit_lightgbm(*read(train, spec["label"], spec["ignore"])), 2)
+    frame, labels = read(test, spec["label"], spec["ignore"])
+    if spec["positive"]:
+        theirs = metrics.roc_auc_score(labels, cats[0].predict_proba(frame)[:, 1])
+        return [ours, cat, light], Result(f"ROC AUC on {spec['name']}", "CatBoost", measured["roc_auc"], theirs, "")
+    theirs = cats[0].score(frame, labels)
+    return [ours, cat, light], Result(f"Accuracy on {spec['name']}", "CatBoost", measured["accuracy"], theirs, "")
+
+
 def training() -> Results:
-    times = []
-    for spec in json.loads(public("datasets.json").read_text()):
-        if spec["kind"] != "tabular":
-            continue
-        path = public(spec["name"]) / "train.csv.gz"
-        ignore = ["--ignore", ",".join(spec["ignore"])] * bool(spec["ignore"])
-        with serving() as server:
-            own = [min(cpu_seconds(server, "train", "m", path, "--label", spec["label"], *ignore) for _ in range(2))]
-        for fit, repeats in ((fit_catboost, 1), (fit_lightgbm, 2)):
-            own.append(fastest(lambda: fit(*read(path, spec["label"], spec["ignore"])), repeats))  # noqa: B023
-        times.append(own)
+    times, scores = zip(*map(train_one, data_sets("tabular")), strict=True)
+    yield from scores
     ours, cat, light = map(statistics.geometric_mean, zip(*times, strict=True))
     work = f"Train {len(times)} tables, file to live, geometric mean"
     yield Result(work, "CatBoost", ours, cat, target=20)
@@ -88,7 +97,7 @@ def scoring() -> Results:
             }
             best = min(peers, key=peers.__getitem__)
             seconds = in_process(server, "m", column_rows(part))
-            work = f"{rows:,} raw records in process"
+            work = f"{rows:,} of adult's records in process"
             yield Result(f"Score {work}", best, seconds["score"], peers[best], target=target)
             yield Result(f"Explain {work}", "Scoring alone", seconds["explain"], seconds["score"], target=0.2)
             yield Result(

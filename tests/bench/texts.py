@@ -10,7 +10,7 @@ import fasttext
 import numpy as np
 import pandas as pd
 import vowpalwabbit
-from common import Result, Results, column_rows, cpu_seconds, fastest, in_process, public, serving
+from common import Result, Results, column_rows, cpu_seconds, data_sets, fastest, in_process, public, serving
 from sklearn import datasets, feature_extraction, linear_model, metrics, multiclass, preprocessing
 
 
@@ -118,19 +118,39 @@ def sparse_linear() -> Results:
         )
 
 
-def multi_label() -> Results:
-    train, test = both_parts("goemotions")
-    tfidf = feature_extraction.text.TfidfVectorizer(ngram_range=(1, 2), min_df=2, sublinear_tf=True).fit(train.text)
-    sets = preprocessing.MultiLabelBinarizer().fit(train.label.str.split("|"))
-    peer = multiclass.OneVsRestClassifier(linear_model.LogisticRegression(C=10, max_iter=1000))
-    peer.fit(tfidf.transform(train.text), sets.transform(train.label.str.split("|")))
-    theirs = metrics.f1_score(
-        sets.transform(test.label.str.split("|")), peer.predict(tfidf.transform(test.text)), average="micro"
-    )
-    with serving(2) as server:
-        server.run("train", "m", public("goemotions") / "train.csv.gz", "--label", "label", "--label-separator", "|")
-        ours = server.json("evaluate", "m", public("goemotions") / "test.csv.gz")["evaluation"]["micro_f1"]
-    yield Result("Micro-F1 on GoEmotions", "TF-IDF with logistic regression", ours, theirs, "", 1)
+def accuracy() -> Results:
+    """Micro-F1 is accuracy where each row has one class."""
+    for spec in data_sets("text"):
+        name, label = spec["name"], spec["label"]
+        train, test = both_parts(name)
+        is_multi = train[label].str.contains("|", regex=False).any()
+        (column,) = set(train) - {label, *spec["ignore"]}
+        peer = linear_model.LogisticRegression(C=10, max_iter=1000)
+        answers = [part[label] for part in (train, test)]
+        if is_multi:
+            sets = preprocessing.MultiLabelBinarizer().fit(answers[0].str.split("|"))
+            peer, answers = (
+                multiclass.OneVsRestClassifier(peer),
+                [sets.transform(part.str.split("|")) for part in answers],
+            )
+        # Each Chinese character is a word.
+        tfidf = feature_extraction.text.TfidfVectorizer(
+            token_pattern=r"[\u4e00-\u9fff]|[^\W\u4e00-\u9fff]+|[^\w\s]",
+            ngram_range=(1, 2),
+            min_df=2,
+            sublinear_tf=True,
+        )
+        peer.fit(tfidf.fit_transform(train[column]), answers[0])
+        theirs = metrics.f1_score(answers[1], peer.predict(tfidf.transform(test[column])), average="micro")
+        flags = ["--label-separator", "|"] * int(is_multi) + ["--ignore", ",".join(spec["ignore"])] * bool(
+            spec["ignore"]
+        )
+        with serving(2) as server:
+            server.run("train", "m", public(name) / "train.csv.gz", "--label", label, *flags)
+            ours = server.json("evaluate", "m", public(name) / "test.csv.gz")["evaluation"]["micro_f1"]
+        yield Result(
+            f"{'Micro-F1' if is_multi else 'Accuracy'} on {name}", "TF-IDF with logistic regression", ours, theirs, ""
+        )
 
 
 def word_vectors() -> Results:
