@@ -36,6 +36,10 @@ def categories(frame: Any) -> list[str]:
 def read(path: object, label: str, ignore: list[str]) -> tuple[Any, Any]:
     frame = pd.read_csv(path).drop(columns=ignore)
     labels = frame.pop(label)
+    # The peers would take percentages for categories.
+    for name in categories(frame):
+        if frame[name].dropna().str.endswith("%").all():
+            frame[name] = frame[name].str.rstrip("%").astype(float)
     return frame.fillna(dict.fromkeys(categories(frame), "")), labels
 
 
@@ -141,7 +145,8 @@ def large_file() -> Results:
             frame["opened"] = pd.to_datetime(frame["opened"], format="ISO8601").astype("int64")
             return frame.astype(dict.fromkeys(categories(frame), "category"))
 
-        frame, labels = read(small, "status", ["loan_id"])
+        frame = pd.read_csv(small).drop(columns="loan_id")
+        labels = frame.pop("status")
         cat = fit_catboost(prepared(frame), labels)
 
         def peer() -> None:
