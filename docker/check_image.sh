@@ -5,11 +5,11 @@
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 scratch=$(mktemp -d)
-export STORAGE_DRIVER=vfs BUILDAH_ISOLATION=chroot BUILDAH_FORMAT=docker
-buildah() { command buildah --root "$scratch/storage" --runroot "$scratch/state" "$@"; }
+export BUILDAH_ISOLATION=chroot BUILDAH_FORMAT=docker
+buildah() { command buildah --storage-driver vfs --root "$scratch/storage" --runroot "$scratch/state" "$@"; }
 fail() { echo "image check: $1" >&2 && exit 1; }
 server_pid() { pgrep -u 10001 -x scorenet-server; }
-trap 'server_pid | xargs -r kill -9; wait; rm -rf --one-file-system "$scratch"' EXIT
+trap 'server_pid | xargs -r kill || true; wait; rm -rf --one-file-system "$scratch"' EXIT
 
 # commit_as NAME FROM TO
 commit_as() {
