@@ -14,8 +14,6 @@ constexpr size_t kMaxNewLevels = 20'000;
 
 constexpr float kLinearScale = 0.25F;
 
-bool HasTerms(const stored::Field& field) { return field.type() == v1::TEXT || field.type() == v1::BAG; }
-
 void AddLevels(const Profile& profile, stored::Field& field, ExtendedEncoder& extended) {
   stored::Terms& terms = *field.mutable_terms();
   const Vocabulary positions(std::span(terms.keys().data(), terms.keys_size()));

@@ -127,7 +127,7 @@ class RecordFitter {
     std::vector<std::pair<size_t, TermFitter>> fitters;
     for (int i = 0; i < fitted_.encoder.fields_size(); ++i) {
       stored::Field& field = *fitted_.encoder.mutable_fields(i);
-      if (field.type() != v1::TEXT && field.type() != v1::BAG) continue;
+      if (!HasTerms(field)) continue;
       const Profile& profile = profiles_[column_of_field_[i]];
       field.set_wide(field.type() == v1::TEXT && options_.max_wide > 0);
       field.set_rich(field.wide() && TermFitter::WantsRichTerms(profile.bytes));

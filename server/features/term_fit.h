@@ -7,6 +7,11 @@
 
 namespace scorenet {
 
+// Whether the field needs a TermFitter.
+inline bool HasTerms(const stored::Field& field) {
+  return field.type() == v1::TEXT || field.type() == v1::BAG;
+}
+
 // Learns the terms of a text or bag field, or more of them.
 class TermFitter {
  public:

@@ -37,9 +37,10 @@ class Gauges : public prometheus::Collectable {
     set("scorenet_resident_memory_bytes", "The memory that the process holds.", ResidentBytes());
     set("scorenet_database_up", "1 if the last poll reached the database.",
         backend_.registry.reaches_store() ? 1 : 0);
-    set("scorenet_live_models", "Models that have a live version in memory.",
-        backend_.registry.LiveVersions().size());
+    const std::vector<VersionHandle> live = backend_.registry.LiveVersions();
+    set("scorenet_live_models", "Models that have a live version in memory.", live.size());
     AddDrift(
+        live,
         family("scorenet_drift_psi",
                "The stability index of this replica's recent traffic: of the score, and of the worst field."),
         family("scorenet_drift_rows", "The rows behind it."));
@@ -47,10 +48,10 @@ class Gauges : public prometheus::Collectable {
   }
 
  private:
-  void AddDrift(prometheus::Family<prometheus::Gauge>& psi,
+  void AddDrift(const std::vector<VersionHandle>& live, prometheus::Family<prometheus::Gauge>& psi,
                 prometheus::Family<prometheus::Gauge>& rows) const {
     size_t shown = 0;
-    for (const VersionHandle& version : backend_.registry.LiveVersions()) {
+    for (const VersionHandle& version : live) {
       const std::optional<v1::Drift> drift = backend_.registry.traffic().OwnDrift(*version);
       if (!drift) continue;
       if (++shown > kDriftModels) return;
