@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <new>
+#include <span>
 #include <vector>
 
 namespace scorenet {
@@ -21,5 +23,12 @@ struct ArrayAllocator {
 // leaves plain numbers uninitialised.
 template <typename T>
 using Array = std::vector<T, ArrayAllocator<T>>;
+
+// With an allocator of its own, a vector's insert copies one element at a time.
+template <typename T>
+void Append(std::span<const T> more, Array<T>& array) {
+  array.resize(array.size() + more.size());
+  std::copy_backward(more.begin(), more.end(), array.end());
+}
 
 }  // namespace scorenet

@@ -12,8 +12,9 @@ constexpr size_t kNameBytes = 64;
 constexpr size_t kRequestIdBytes = 256;
 constexpr size_t kModels = 100'000;
 constexpr size_t kAliases = 100;
-// Streams, and unary calls other than predictions, each hold a thread.
+// Calls other than predictions each hold a thread.
 constexpr size_t kBlockingCalls = 512;
+constexpr size_t kPredictionStreams = 512;
 // Large predictions that wait for a worker.
 constexpr size_t kWaitingPredictions = 256;
 constexpr size_t kFields = 10'000;

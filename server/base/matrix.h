@@ -33,7 +33,7 @@ class Matrix {
     rows_ = rows;
     cols_ = cols;
     stride_ = StrideFor(cols);
-    data_.resize(Padded(rows * stride_), 0);
+    ResizeStorage();
   }
 
   // As Resize, for a matrix that is about to be overwritten, padding and all: nothing is cleared.
@@ -41,7 +41,7 @@ class Matrix {
     rows_ = rows;
     cols_ = cols;
     stride_ = StrideFor(cols);
-    if (data_.size() < size()) data_.resize(size(), 0);
+    if (data_.size() < size()) ResizeStorage();
   }
 
   void Reserve(size_t rows, size_t cols) { data_.reserve(Padded(rows * StrideFor(cols))); }
@@ -59,6 +59,13 @@ class Matrix {
   std::span<const float> operator[](size_t row) const { return {data(row), cols_}; }
 
  private:
+  // An Array that is resized with a value fills one element at a time.
+  void ResizeStorage() {
+    const size_t kept = std::min(data_.size(), size());
+    data_.resize(size());
+    std::ranges::fill(std::span(data_).subspan(kept), 0.0F);
+  }
+
   size_t rows_ = 0;
   size_t cols_ = 0;
   size_t stride_ = 0;
@@ -81,9 +88,13 @@ class SparseRows {
 
   // Add() and Append() extend the open row, and EndRow() closes it.
   void Add(uint32_t index, float value) { entries_.push_back({index, value}); }
-  void Append(std::span<const Entry> more) {
-    entries_.resize(entries_.size() + more.size());
-    std::copy_backward(more.begin(), more.end(), entries_.end());
+  void Append(std::span<const Entry> more) { scorenet::Append(more, entries_); }
+  // Extends the open row by at most `room` entries: `write` gets where they start, and returns where they
+  // end.
+  template <typename Write>
+  void AppendUpTo(size_t room, const Write& write) {
+    entries_.resize(entries_.size() + room);
+    entries_.resize(write(entries_.data() + entries_.size() - room) - entries_.data());
   }
   std::span<Entry> open_row() { return std::span(entries_).subspan(starts_.back()); }
   void EndRow() { starts_.push_back(entries_.size()); }

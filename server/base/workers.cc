@@ -1,14 +1,13 @@
 #include "server/base/workers.h"
 
-#include <sys/resource.h>
-#include <unistd.h>
-
 #include <atomic>
 #include <exception>
 #include <future>
 #include <latch>
 #include <mutex>
 #include <unsupported/Eigen/CXX11/ThreadPool>
+
+#include "server/base/background.h"
 
 namespace scorenet {
 namespace {
@@ -27,6 +26,7 @@ class Loop {
         std::call_once(failed_, [this] { failure_ = std::current_exception(); });
       }
       unfinished_.count_down();
+      GiveWay();
     }
   }
 
@@ -67,12 +67,6 @@ void Workers::ForEach(size_t count, const std::function<void(size_t)>& task) {
   for (size_t helper = 1; helper < std::min(count, size_); ++helper) Schedule([loop] { loop->Help(); });
   loop->Help();
   loop->Wait();
-}
-
-void MoveToBackground() {
-  // A tenth of a serving thread's share: out of its way, yet not starved on a saturated server.
-  constexpr int kNice = 10;
-  setpriority(PRIO_PROCESS, gettid(), kNice);
 }
 
 }  // namespace scorenet

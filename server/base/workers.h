@@ -28,7 +28,4 @@ class Workers {
   std::unique_ptr<Pool> pool_;
 };
 
-// Makes this thread give way to serving threads, for good: without root it cannot take its priority back.
-void MoveToBackground();
-
 }  // namespace scorenet

@@ -23,21 +23,19 @@ class CategoryEncoder : public FieldEncoder {
   explicit CategoryEncoder(const stored::Field& category)
       : FieldEncoder(category),
         levels_(std::span(category.terms().keys().data(), category.terms().keys_size())),
-        spellings_(SpellingsOf(category.terms())) {}
+        spellings_(SpellingsOf(category.terms())) {
+    for (const uint32_t input : category.terms().inputs())
+      cells_.push_back({{{{input, 1}}}, 1, Bin::Ordinary(cells_.size())});
+  }
 
   absl::Status Encode(const Cell& cell, const CellFormat& format, CellOutput& out) const override {
-    // Most cells are spelled just as in training, and need no folding.
-    if (const Entry* level = spellings_.Find(Hash(cell.text))) {
-      EncodeLevel(static_cast<int>(level->index), out);
-      return absl::OkStatus();
-    }
     if (IsMissing(cell)) return EncodeMissing(out);
     if (field().type() == v1::BOOLEAN) {
       const std::optional<bool> value = ParseBoolean(cell);
       if (!value) return Invalid("expected true or false, yes or no, or 1 or 0, got {}", Quoted(cell));
-      EncodeLevel(*value ? 1 : 0, out);
+      out.Add(cells_[*value ? 1 : 0]);
     } else if (const Entry* level = levels_.Find(CategoryKey(cell, format))) {
-      EncodeLevel(static_cast<int>(level->index), out);
+      out.Add(cells_[level->index]);
     } else {
       out.bin = Bin::kUnseen;
       if (field().has_rare_input()) out.rows.sparse.Add(field().rare_input(), 1);
@@ -47,14 +45,22 @@ class CategoryEncoder : public FieldEncoder {
     return absl::OkStatus();
   }
 
- private:
-  void EncodeLevel(int position, CellOutput& out) const {
-    out.bin = Bin::Ordinary(position);
-    out.rows.sparse.Add(field().terms().inputs(position), 1);
+  // Most cells are spelled just as in training, and need no folding.
+  void EncodePlain(const Column& column, size_t first_row, const CellFormat& /*format*/,
+                   std::span<PlainCell> cells) const override {
+    std::array<uint64_t, kPlainRows> hashes;
+    for (size_t i = 0; i < cells.size(); ++i) hashes[i] = Hash(column[first_row + i].text);
+    for (size_t i = 0; i < cells.size(); ++i) {
+      const Entry* level = spellings_.Find(hashes[i]);
+      cells[i] = level != nullptr ? cells_[level->index] : PlainCell{};
+    }
   }
 
+ private:
   Vocabulary levels_;
   Vocabulary spellings_;
+  // By the position of the level.
+  std::vector<PlainCell> cells_;
 };
 
 }  // namespace

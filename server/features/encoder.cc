@@ -1,5 +1,7 @@
 #include "server/features/encoder.h"
 
+#include <cstring>
+
 #include "server/features/encoder_check.h"
 #include "server/table/unicode.h"
 
@@ -14,6 +16,22 @@ std::unique_ptr<FieldEncoder> MakeFieldEncoder(const stored::Field& field, const
     case v1::BAG: return MakeBagEncoder(field);
     default: return MakeCategoryEncoder(field);
   }
+}
+
+// Adds a row's cells, which lie `stride` apart, from `field` up to the first that is not plain, and returns
+// that one's position.
+size_t AddPlainCells(const PlainCell* cells, size_t stride, size_t field, std::span<uint8_t> bins,
+                     SparseRows& inputs) {
+  inputs.AppendUpTo(2 * (bins.size() - field), [&](Entry* end) {
+    for (; field < bins.size() && cells[field * stride].count != 0; ++field) {
+      const PlainCell& cell = cells[field * stride];
+      std::memcpy(end, cell.entries.data(), sizeof(cell.entries));
+      end += cell.count;
+      bins[field] = cell.bin;
+    }
+    return end;
+  });
+  return field;
 }
 
 }  // namespace
@@ -69,6 +87,16 @@ absl::Status Encoder::Bind(const Table& table, std::vector<const Column*>& colum
   return absent == columns.end() ? absl::OkStatus() : require(absent - columns.begin());
 }
 
+absl::Status Encoder::EncodeCell(const Table& table, size_t row, const Column& column, size_t field,
+                                 CellOutput& out, Notes& notes) const {
+  const absl::Status status = fields_[field]->Encode(column[row], table.format, out);
+  if (!status.ok()) return table.CellError(row, column, MessageOf(status));
+  if (!out.warning.empty())
+    notes.warnings.push_back(
+        {row, stored_.fields(static_cast<int>(field)).name(), std::exchange(out.warning, {})});
+  return absl::OkStatus();
+}
+
 absl::Status Encoder::EncodeRecords(const Table& table, RowRange range, EncodedRows& rows,
                                     Notes& notes) const {
   thread_local std::vector<const Column*> bound;
@@ -76,19 +104,29 @@ absl::Status Encoder::EncodeRecords(const Table& table, RowRange range, EncodedR
   const std::span<const Column* const> columns = bound;
   rows.dense.Reshape(range.size(), layout_.dense);
   std::fill_n(rows.dense.data(), rows.dense.size(), 0.0F);
+  // Few enough rows at a time that their cells stay in cache, however many fields there are.
+  const size_t step = std::clamp<size_t>(2048 / std::max<size_t>(fields_.size(), 1), 8, kPlainRows);
+  thread_local std::vector<PlainCell> storage;
+  storage.resize(std::max(storage.size(), step * fields_.size()));
+  const std::span<PlainCell> plain = storage;
+  notes.bins.resize(notes.bins.size() + range.size() * fields_.size());
+  std::span bins = std::span(notes.bins).last(range.size() * fields_.size()).first(fields_.size());
   CellOutput out{.rows = rows};
-  for (size_t row = range.begin; row < range.end; ++row) {
-    out.dense = rows.dense.data(row - range.begin);
-    for (size_t i = 0; i < fields_.size(); ++i) {
-      const absl::Status status = fields_[i]->Encode((*columns[i])[row], table.format, out);
-      if (!status.ok()) return table.CellError(row, *columns[i], MessageOf(status));
-      notes.bins.push_back(out.bin);
-      if (!out.warning.empty())
-        notes.warnings.push_back(
-            {row, stored_.fields(static_cast<int>(i)).name(), std::exchange(out.warning, {})});
+  for (size_t first = range.begin; first < range.end; first += step) {
+    const size_t count = std::min(step, range.end - first);
+    for (size_t i = 0; i < columns.size(); ++i)
+      fields_[i]->EncodePlain(*columns[i], first, table.format, plain.subspan(i * count, count));
+    for (size_t row = first; row < first + count; ++row) {
+      out.dense = rows.dense.data(row - range.begin);
+      const PlainCell* cells = plain.data() + (row - first);
+      for (size_t i = 0; (i = AddPlainCells(cells, count, i, bins, rows.sparse)) < bins.size(); ++i) {
+        RETURN_IF_ERROR(EncodeCell(table, row, *columns[i], i, out, notes));
+        bins[i] = out.bin;
+      }
+      bins = {bins.data() + bins.size(), bins.size()};
+      rows.sparse.EndRow();
+      rows.wide.EndRow();
     }
-    rows.sparse.EndRow();
-    rows.wide.EndRow();
   }
   return absl::OkStatus();
 }

@@ -36,6 +36,8 @@ class Encoder {
  private:
   explicit Encoder(stored::Encoder stored);
 
+  absl::Status EncodeCell(const Table& table, size_t row, const Column& column, size_t field, CellOutput& out,
+                          Notes& notes) const;
   absl::Status EncodeRecords(const Table& table, RowRange range, EncodedRows& rows, Notes& notes) const;
 
   stored::Encoder stored_;

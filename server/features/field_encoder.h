@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -23,6 +25,17 @@ struct WordEffect {
   float effect = 0;
 };
 
+// The inputs of a cell that has one or two and calls for no warning, as most cells do.
+struct PlainCell {
+  std::array<Entry, 2> entries{};
+  // 0 for any other cell.
+  uint8_t count = 0;
+  uint8_t bin = 0;
+};
+
+// The most cells that EncodePlain is given at once.
+constexpr size_t kPlainRows = 96;
+
 // Where a field's encoder writes one cell.
 struct CellOutput {
   // Their last row is open.
@@ -31,6 +44,11 @@ struct CellOutput {
   uint8_t bin = 0;
   // Set if the cell was scored in spite of a doubt.
   std::string warning;
+
+  void Add(const PlainCell& cell) {
+    bin = cell.bin;
+    rows.sparse.Append(std::span(cell.entries).first(cell.count));
+  }
 
   template <typename... Args>
   void Warn(fmt::format_string<Args...> format, Args&&... args) {
@@ -47,6 +65,13 @@ class FieldEncoder {
 
   // An error says what is wrong with the cell, but not where it is.
   virtual absl::Status Encode(const Cell& cell, const CellFormat& format, CellOutput& out) const = 0;
+
+  // A faster way to what Encode would give for the plain ones of a column's cells, from `first_row` on. Going
+  // down a column keeps its branches predictable. The other cells get a count of 0, and are left to Encode.
+  virtual void EncodePlain(const Column& /*column*/, size_t /*first_row*/, const CellFormat& /*format*/,
+                           std::span<PlainCell> cells) const {
+    std::ranges::fill(cells, PlainCell{});
+  }
 
   // For a text: shares the effects of the entries that Encode added, and that of its dense inputs, among its
   // distinct words. A field without words gives none.

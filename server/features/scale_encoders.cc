@@ -1,6 +1,7 @@
 // The encoders of fields that lie along a scale: numbers and dates.
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cmath>
 
@@ -27,26 +28,39 @@ class Scale {
   double middle() const { return knots_[knots_.size() / 2]; }
   double high() const { return knots_.back(); }
 
-  void Encode(double value, CellOutput& out) const {
-    // A binary search without branches, which would be mispredicted half the time.
-    size_t below = 0;
-    for (size_t left = knots_.size(); left > 1; left -= left / 2)
-      below += knots_[below + left / 2] <= value ? left / 2 : 0;
-    out.bin = Bin::Ordinary(below >> bin_shift_);
-    if (value <= knots_[below] || below + 1 == knots_.size())
-      return out.rows.sparse.Add(first_input_ + below, 1);
-    // Halving keeps the differences of huge values finite.
-    auto upper =
-        static_cast<float>((value / 2 - knots_[below] / 2) / (knots_[below + 1] / 2 - knots_[below] / 2));
-    if (is_constrained_) {
-      upper = std::floor(std::min(upper, 0.999F) * kPlacesBetween) / kPlacesBetween;
-      if (upper == 0) return out.rows.sparse.Add(first_input_ + below, 1);
+  // A binary search for the knot below each value. It has no branches, which would be mispredicted half the
+  // time, and takes each step for all values at once, so that none waits for its last step.
+  template <size_t kExtent>
+  void Place(std::span<double, kExtent> values, PlainCell* cells) const {
+    std::array<uint32_t, std::min(kExtent, kPlainRows)> below;
+    std::fill_n(below.begin(), values.size(), 0);
+    for (uint32_t left = knots_.size(); left > 1; left -= left / 2) {
+      for (size_t i = 0; i < values.size(); ++i)
+        below[i] += static_cast<uint32_t>(knots_[below[i] + left / 2] <= values[i]) * (left / 2);
     }
-    out.rows.sparse.Add(first_input_ + below, 1 - upper);
-    out.rows.sparse.Add(first_input_ + below + 1, upper);
+    for (size_t i = 0; i < values.size(); ++i) Share(values[i], below[i], cells[i]);
+  }
+
+  void Encode(double value, CellOutput& out) const {
+    PlainCell cell;
+    Place(std::span<double, 1>(&value, 1), &cell);
+    out.Add(cell);
   }
 
  private:
+  // NaN, which stands for a cell that is not plain, gets no inputs.
+  void Share(double value, size_t below, PlainCell& cell) const {
+    const size_t above = std::min(below + 1, knots_.size() - 1);
+    // Halving keeps the differences of huge values finite.
+    const double share = (value / 2 - knots_[below] / 2) / (knots_[above] / 2 - knots_[below] / 2);
+    auto upper = static_cast<float>(above > below ? std::max(0.0, share) : 0);
+    if (is_constrained_) upper = std::floor(std::min(upper, 0.999F) * kPlacesBetween) / kPlacesBetween;
+    const auto input = static_cast<uint32_t>(first_input_ + below);
+    cell.entries = {{{input, 1 - upper}, {input + 1, upper}}};
+    cell.count = static_cast<int>(!std::isnan(value)) + static_cast<int>(upper > 0);
+    cell.bin = Bin::Ordinary(below >> bin_shift_);
+  }
+
   std::span<const double> knots_;
   uint32_t first_input_;
   int bin_shift_;
@@ -56,7 +70,10 @@ class Scale {
 class NumberEncoder : public FieldEncoder {
  public:
   explicit NumberEncoder(const stored::Field& number)
-      : FieldEncoder(number), scale_(number), special_(number.terms()) {
+      : FieldEncoder(number),
+        scale_(number),
+        special_(number.terms()),
+        is_whole_percents_(number.unit() == "%" && scale_.middle() > 5) {
     const double margin = (scale_.high() - scale_.low()) / 4;
     // On a long positive scale, a value in the wrong unit is still close to its low end.
     far_below_ = std::max(scale_.low() - margin, scale_.low() > 0 ? scale_.low() / 4 : -HUGE_VAL);
@@ -77,29 +94,53 @@ class NumberEncoder : public FieldEncoder {
     return absl::OkStatus();
   }
 
+  void EncodePlain(const Column& column, size_t first_row, const CellFormat& format,
+                   std::span<PlainCell> cells) const override {
+    std::array<double, kPlainRows> values;
+    for (size_t i = 0; i < cells.size(); ++i) {
+      const Cell cell = column[first_row + i];
+      const Parsed parsed = ParseNumber(cell, format);
+      const bool is_plain = parsed.kind == Kind::kValue && DoubtAbout(parsed) == Doubt::kNone &&
+                            FindSpecial(cell, parsed) == nullptr;
+      values[i] = is_plain ? parsed.value : NAN;
+    }
+    scale_.Place(std::span(values).first(cells.size()), cells.data());
+  }
+
  private:
+  enum class Doubt { kNone, kFarOutside, kFraction, kOtherUnit };
+
   const Entry* FindSpecial(const Cell& cell, const Parsed& parsed) const {
     return field().terms().keys().empty() ? nullptr : special_.Find(SpecialKey(cell, parsed));
   }
 
+  Doubt DoubtAbout(const Parsed& parsed) const {
+    const std::string& unit = field().unit();
+    if (parsed.value < far_below_ || parsed.value > far_above_) return Doubt::kFarOutside;
+    if (parsed.unit.empty())
+      return is_whole_percents_ && parsed.value > 0 && parsed.value < 1 ? Doubt::kFraction : Doubt::kNone;
+    return parsed.unit != unit && (!unit.empty() || parsed.unit == "%") ? Doubt::kOtherUnit : Doubt::kNone;
+  }
+
   void CheckPlausible(const Cell& cell, const Parsed& parsed, CellOutput& out) const {
     const std::string& unit = field().unit();
-    if (parsed.value < far_below_ || parsed.value > far_above_) {
-      out.Warn("{} is far outside the training range of {} to {}{}; scored as the nearer end", Quoted(cell),
-               scale_.low(), scale_.high(), unit.empty() ? "" : " " + unit);
-    } else if (parsed.unit.empty()) {
-      if (parsed.value > 0 && parsed.value < 1 && scale_.middle() > 5 && unit == "%") {
-        out.Warn("{} was scored as {}%; the field is in percent, and not a fraction", Quoted(cell),
-                 parsed.value);
-      }
-    } else if (parsed.unit != unit && (!unit.empty() || parsed.unit == "%")) {
-      out.Warn("{} is in {}, but training had {}; scored as {}", Quoted(cell), parsed.unit,
-               unit.empty() ? "no unit" : unit, parsed.value);
+    switch (DoubtAbout(parsed)) {
+      case Doubt::kNone: return;
+      case Doubt::kFarOutside:
+        return out.Warn("{} is far outside the training range of {} to {}{}; scored as the nearer end",
+                        Quoted(cell), scale_.low(), scale_.high(), unit.empty() ? "" : " " + unit);
+      case Doubt::kFraction:
+        return out.Warn("{} was scored as {}%; the field is in percent, and not a fraction", Quoted(cell),
+                        parsed.value);
+      case Doubt::kOtherUnit:
+        return out.Warn("{} is in {}, but training had {}; scored as {}", Quoted(cell), parsed.unit,
+                        unit.empty() ? "no unit" : unit, parsed.value);
     }
   }
 
   Scale scale_;
   Vocabulary special_;
+  bool is_whole_percents_;
   double far_below_;
   double far_above_;
 };

@@ -36,13 +36,13 @@ HWY_INLINE void Tile(D d, const Product& p, size_t row, size_t column) {
 #pragma GCC unroll 8
   for (size_t v = 0; v < kVectors; ++v) {
     const auto bias = p.bias != nullptr ? hn::LoadU(d, p.bias + column + v * lanes) : hn::Zero(d);
-#pragma GCC unroll 8
+#pragma GCC unroll 12
     for (size_t r = 0; r < kRows; ++r) sums[r][v] = bias;
   }
   const float* a = p.a + row * p.a_row_step;
   const float* b = p.b + column;
   for (size_t k = 0; k < p.depth; ++k, a += p.a_depth_step, b += p.width) {
-#pragma GCC unroll 8
+#pragma GCC unroll 12
     for (size_t r = 0; r < kRows; ++r) {
       const auto input = hn::Set(d, a[r * p.a_row_step]);
 #pragma GCC unroll 8
@@ -51,7 +51,7 @@ HWY_INLINE void Tile(D d, const Product& p, size_t row, size_t column) {
     }
   }
   float* c = p.c + row * p.width + column;
-#pragma GCC unroll 8
+#pragma GCC unroll 12
   for (size_t r = 0; r < kRows; ++r) StoreActivated<kVectors>(d, sums[r], p.activation, c + r * p.width);
   if (!IsSquashing(p.activation)) return;
   for (size_t r = 0; r < kRows; ++r) Squash(d, p.activation, c + r * p.width, kVectors * lanes);
@@ -62,6 +62,11 @@ HWY_NOINLINE void Compute(const Product p) {
   const size_t paired_rows = p.rows & ~size_t{1};
   ForColumnBlocks<kTileVectors>(p.width, [&](auto d, auto vectors, size_t column) HWY_ATTR {
     size_t row = 0;
+    // Six sums alone would wait for one another.
+    if constexpr (vectors == 1) {
+      for (; row + 2 * kTileRows <= paired_rows; row += 2 * kTileRows)
+        Tile<2 * kTileRows, 1>(d, p, row, column);
+    }
     for (; row + kTileRows <= paired_rows; row += kTileRows) Tile<kTileRows, vectors>(d, p, row, column);
     if (paired_rows - row == 4) Tile<4, vectors>(d, p, row, column);
     if (paired_rows - row == 2) Tile<2, vectors>(d, p, row, column);

@@ -91,6 +91,17 @@ absl::Status Score(const Model& model, const Table& table, Workers* workers, Sco
   return absl::OkStatus();
 }
 
+size_t WorkPerRow(const Model& model) {
+  // Parsing a cell and reading its weights takes about as long as this many multiply-adds.
+  constexpr size_t kCellWork = 3'000;
+  size_t work =
+      kCellWork * (1 + model.encoder->stored().fields_size() + (model.ensemble->wide.empty() ? 0 : 100));
+  const Network& member = model.ensemble->members.front();
+  work += member.linear.dense.size();
+  for (const Layer& layer : member.layers) work += layer.dense.size() * model.ensemble->members.size();
+  return work;
+}
+
 void ToClassProbabilities(Task task, Matrix& logits, float* probabilities) {
   if (task == Task::kBinary) return LogisticPairs(logits, probabilities);
   ToProbabilities(task, logits);

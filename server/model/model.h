@@ -37,6 +37,9 @@ struct Scores {
 absl::Status Score(const Model& model, const Table& table, Workers* workers, Scores& scores,
                    const Explainer* explainer = nullptr);
 
+// About what scoring a row costs, in multiply-adds.
+size_t WorkPerRow(const Model& model);
+
 // Writes each row's probability for each class. `logits` is used up.
 void ToClassProbabilities(Task task, Matrix& logits, float* probabilities);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cfloat>
 
+#include "server/base/background.h"
 #include "server/base/limits.h"
 
 namespace scorenet {
@@ -28,10 +29,18 @@ void Save(const Layer& layer, stored::Layer& saved) {
 }
 
 bool Load(const Floats& floats, size_t rows, size_t cols, Matrix& matrix) {
-  if (static_cast<size_t>(floats.size()) != rows * cols || !AllFinite({floats.data(), rows * cols}))
-    return false;
-  matrix.Resize(rows, cols);
-  for (size_t row = 0; row < rows; ++row) std::copy_n(floats.data() + row * cols, cols, matrix.data(row));
+  if (static_cast<size_t>(floats.size()) != rows * cols) return false;
+  matrix.Reserve(rows, cols);
+  matrix.Resize(0, cols);
+  // In pieces that stay in cache.
+  const size_t step = 1 + 16'384 / cols;
+  for (size_t first = 0; first < rows; first += step) {
+    matrix.Resize(std::min(rows, first + step), cols);
+    if (!AllFinite({floats.data() + first * cols, floats.data() + matrix.rows() * cols})) return false;
+    for (size_t row = first; row < matrix.rows(); ++row)
+      std::copy_n(floats.data() + row * cols, cols, matrix.data(row));
+    GiveWay();
+  }
   return true;
 }
 
@@ -136,6 +145,7 @@ std::string Serialize(const Model& model) {
 }
 
 absl::StatusOr<Model> Deserialize(std::string_view bytes) {
+  GiveWay();
   stored::Model saved;
   if (bytes.size() > limits::kModelBytes ||
       !saved.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) {

@@ -3,10 +3,10 @@
 #include <google/protobuf/util/time_util.h>
 #include <spdlog/spdlog.h>
 
+#include "server/base/background.h"
 #include "server/base/guarded.h"
 #include "server/base/limits.h"
 #include "server/base/machine.h"
-#include "server/base/workers.h"
 #include "server/model/serialize.h"
 
 namespace scorenet {

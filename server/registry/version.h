@@ -24,6 +24,7 @@ class Version {
   // Without the aliases, which move.
   v1::VersionInfo info;
   Model model;
+  size_t work_per_row = WorkPerRow(model);
   std::shared_ptr<Traffic> traffic = std::make_shared<Traffic>();
 
  private:

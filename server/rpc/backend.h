@@ -26,6 +26,7 @@ struct Backend {
   StallWatch stalls;
   // Large predictions that were handed to a pool and have not finished there.
   std::atomic<size_t> waiting_predictions = 0;
+  std::atomic<size_t> prediction_streams = 0;
   // Null unless they are served.
   std::unique_ptr<Metrics> metrics;
 };

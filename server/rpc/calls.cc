@@ -2,7 +2,7 @@
 
 #include <future>
 
-#include "server/base/workers.h"
+#include "server/base/background.h"
 
 namespace scorenet {
 

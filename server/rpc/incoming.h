@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "server/base/background.h"
 #include "server/base/status.h"
 
 namespace scorenet {
@@ -26,7 +27,9 @@ struct Incoming {
                            const std::function<absl::Status(const Request&)>& take) const {
     while (message != nullptr) {
       RETURN_IF_ERROR(take(*message));
+      GiveWay();
       ASSIGN_OR_RETURN(message, next());
+      GiveWay();
     }
     return absl::OkStatus();
   }

@@ -52,19 +52,22 @@ absl::Status Answer(const Version& version, const Table& table, const Scores& sc
 
 }  // namespace
 
+absl::Status AnswerPredict(const Scoring& scoring, const v1::PredictRequest& request, uint64_t rows_before,
+                           v1::PredictResponse& response) {
+  return scoring.Run([&](Table& table) { return ReadRows(request.rows(), rows_before, table); },
+                     [&](const Table& table, const Scores& scores) {
+                       return Answer(*scoring.version(), table, scores, response);
+                     },
+                     request.explain());
+}
+
 Workers* PredictCall::Prepare(const Request& request) {
   return scoring_.Prepare(request.model(), CountRows(request.rows()), request.explain());
 }
 
 absl::Status PredictCall::Run(const Request& request, Response& response) {
-  if (!request.model().empty() || rows_before_ == 0) RETURN_IF_ERROR(scoring_.Choose(request.model()));
-  return scoring_.Run(
-      [this, &request](Table& table) { return ReadRows(request.rows(), rows_before_, table); },
-      [this, &response](const Table& table, const Scores& scores) {
-        rows_before_ += table.rows;
-        return Answer(*scoring_.version(), table, scores, response);
-      },
-      request.explain());
+  RETURN_IF_ERROR(scoring_.Choose(request.model()));
+  return AnswerPredict(scoring_, request, 0, response);
 }
 
 }  // namespace scorenet

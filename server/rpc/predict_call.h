@@ -5,7 +5,11 @@
 
 namespace scorenet {
 
-// One Predict, or the requests of one PredictStream.
+// Scores a request with the version that `scoring` has chosen. Errors number its rows after `rows_before`.
+absl::Status AnswerPredict(const Scoring& scoring, const v1::PredictRequest& request, uint64_t rows_before,
+                           v1::PredictResponse& response);
+
+// The handler of a unary Predict.
 class PredictCall {
  public:
   static constexpr Method kMethod = MethodNamed("Predict");
@@ -19,7 +23,6 @@ class PredictCall {
 
  private:
   Scoring scoring_;
-  uint64_t rows_before_ = 0;
 };
 
 }  // namespace scorenet

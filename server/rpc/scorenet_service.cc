@@ -7,7 +7,6 @@
 #include "server/rpc/catalogue.h"
 #include "server/rpc/evaluate_call.h"
 #include "server/rpc/making_calls.h"
-#include "server/rpc/predict_call.h"
 #include "server/rpc/visit.h"
 #include "server/rpc/watched_stream.h"
 
@@ -162,23 +161,6 @@ grpc::Status ScorenetService::ExportModel(Context* context, const v1::ExportMode
 grpc::Status ScorenetService::GetDrift(Context* context, const v1::GetDriftRequest* request,
                                        v1::Drift* response) {
   return Catalogue(MethodNamed("GetDrift"), *context, *request, *response);
-}
-
-grpc::Status ScorenetService::PredictStream(
-    Context* context, grpc::ServerReaderWriter<v1::PredictResponse, v1::PredictRequest>* stream) {
-  return Visit(backend_, *context, MethodNamed("PredictStream")).Serve([&] {
-    PredictCall call(backend_);
-    v1::PredictRequest request;
-    v1::PredictResponse response;
-    WatchedStream watched(backend_.stalls, *context, *stream);
-    while (true) {
-      ASSIGN_OR_RETURN(const v1::PredictRequest* read, watched.Read(request));
-      if (read == nullptr) return absl::OkStatus();
-      response.Clear();
-      RETURN_IF_ERROR(call.Run(request, response));
-      if (!watched.Write(response)) return absl::CancelledError("the caller has gone");
-    }
-  });
 }
 
 grpc::Status ScorenetService::Evaluate(Context* context, grpc::ServerReader<v1::EvaluateRequest>* reader,

@@ -5,8 +5,9 @@
 
 namespace scorenet {
 
-// Binds the handlers to gRPC. Every call but Predict is synchronous, and may block.
-class ScorenetService final : public v1::Scorenet::WithRawMethod_Predict<v1::Scorenet::Service> {
+// Binds the handlers to gRPC. Every call but the predictions is synchronous, and may block.
+class ScorenetService final : public v1::Scorenet::WithRawMethod_Predict<
+                                  v1::Scorenet::WithRawMethod_PredictStream<v1::Scorenet::Service>> {
  public:
   using Context = grpc::ServerContext;
   template <typename Request>
@@ -24,8 +25,6 @@ class ScorenetService final : public v1::Scorenet::WithRawMethod_Predict<v1::Sco
   grpc::Status ExportModel(Context* context, const v1::ExportModelRequest* request,
                            grpc::ServerWriter<v1::ModelBytes>* writer) override;
   grpc::Status GetDrift(Context* context, const v1::GetDriftRequest* request, v1::Drift* response) override;
-  grpc::Status PredictStream(
-      Context* context, grpc::ServerReaderWriter<v1::PredictResponse, v1::PredictRequest>* stream) override;
   grpc::Status Evaluate(Context* context, grpc::ServerReader<v1::EvaluateRequest>* reader,
                         v1::EvaluateResponse* response) override;
   grpc::Status ListModels(Context* context, const v1::ListModelsRequest* request,

@@ -9,17 +9,6 @@ namespace {
 // Multiply-adds: about 100 microseconds, or a few times what a hand-over to another thread costs.
 constexpr size_t kSlightWork = 5'000'000;
 
-size_t WorkPerRow(const Model& model) {
-  // Parsing a cell and reading its weights takes about as long as this many multiply-adds.
-  constexpr size_t kCellWork = 3'000;
-  size_t work =
-      kCellWork * (1 + model.encoder->stored().fields_size() + (model.ensemble->wide.empty() ? 0 : 100));
-  const Network& member = model.ensemble->members.front();
-  work += member.linear.dense.size();
-  for (const Layer& layer : member.layers) work += layer.dense.size() * model.ensemble->members.size();
-  return work;
-}
-
 size_t BytesIn(const Table& table, const Scores& scores) {
   size_t bytes = (table.dense.size() + scores.probabilities.size()) * sizeof(float) +
                  table.sparse.entries().size_bytes() +
@@ -42,7 +31,7 @@ Workers* Scoring::Prepare(const std::string& reference, size_t rows, bool explai
   version_ = backend_.registry.Find(*ref);
   is_prepared_ = version_ != nullptr;
   if (!is_prepared_) return &backend_.loaders;
-  return IsSlight(rows, explains) ? nullptr : &backend_.scorers;
+  return PoolFor(rows, explains);
 }
 
 absl::Status Scoring::Choose(const std::string& reference) {
@@ -51,11 +40,11 @@ absl::Status Scoring::Choose(const std::string& reference) {
   return absl::OkStatus();
 }
 
-bool Scoring::IsSlight(size_t rows, bool explains) const {
-  return rows * (explains ? 5 : 1) * WorkPerRow(version_->model) <= kSlightWork;
+Workers* Scoring::PoolFor(size_t rows, bool explains) const {
+  return rows * (explains ? 5 : 1) * version_->work_per_row <= kSlightWork ? nullptr : &backend_.scorers;
 }
 
-absl::Status Scoring::Run(const Reader& read, const Writer& write, bool explains) {
+absl::Status Scoring::Run(const Reader& read, const Writer& write, bool explains) const {
   thread_local struct {
     Table table;
     Scores scores;
@@ -69,10 +58,11 @@ absl::Status Scoring::Run(const Reader& read, const Writer& write, bool explains
   if (table.rows == 0) return Invalid("there are no rows");
   const Model& model = version_->model;
   if (table.rows * model.classes.names.size() * sizeof(float) > limits::kAnswerBytes) return AnswerTooLarge();
-  if (table.rows > 1 && table.rows * WorkPerRow(model) > limits::kScoringWork) {
-    return Exhausted("this model scores at most {} rows a message", limits::kScoringWork / WorkPerRow(model));
+  if (table.rows > 1 && table.rows * version_->work_per_row > limits::kScoringWork) {
+    return Exhausted("this model scores at most {} rows a message",
+                     limits::kScoringWork / version_->work_per_row);
   }
-  Workers* const workers = table.rows == 1 || IsSlight(table.rows, explains) ? nullptr : &backend_.scorers;
+  Workers* const workers = table.rows == 1 ? nullptr : PoolFor(table.rows, explains);
   RETURN_IF_ERROR(Score(model, table, workers, scores, explains ? &version_->explainer() : nullptr));
   backend_.registry.traffic().Count(*version_, scores);
   if (backend_.metrics != nullptr) backend_.metrics->CountRows(table.rows, scores.notes.warnings.size());

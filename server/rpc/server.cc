@@ -12,6 +12,7 @@
 #include "server/rpc/infer_call.h"
 #include "server/rpc/inference_service.h"
 #include "server/rpc/predict_call.h"
+#include "server/rpc/predict_stream.h"
 #include "server/rpc/reflection.h"
 #include "server/rpc/scorenet_service.h"
 #include "server/rpc/unary_call.h"
@@ -122,6 +123,7 @@ class RunningServer final : public Server {
                    : options.listen;
     queues_->Start([this](grpc::ServerCompletionQueue& queue) {
       UnaryCall<PredictCall>::Await(*queues_, queue, predict_, backend_);
+      AwaitPredictStream(*queues_, queue, scorenet_, backend_);
       UnaryCall<InferCall>::Await(*queues_, queue, infer_, backend_);
       UnaryCall<LiveCall>::Await(*queues_, queue, live_, backend_);
     });
@@ -154,7 +156,7 @@ class RunningServer final : public Server {
   AwaitRaw predict_ = AwaitOn(scorenet_, &ScorenetService::RequestPredict);
   AwaitRaw infer_ = AwaitOn(inference_, &InferenceService::RequestModelInfer);
   AwaitRaw live_ = AwaitOn(inference_, &InferenceService::RequestServerLive);
-  std::optional<UnaryQueues> queues_;
+  std::optional<CallQueues> queues_;
   std::unique_ptr<grpc::Server> server_;
   std::unique_ptr<grpc::Server> probes_;
   std::string address_;

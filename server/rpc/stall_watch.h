@@ -13,7 +13,7 @@ class ServerContext;
 namespace scorenet {
 
 // Cancels streams whose caller has stopped sending or reading. Such a caller still answers gRPC's pings, and
-// would hold a thread for good. Thread-safe.
+// would hold its place for good. Thread-safe.
 class StallWatch {
  public:
   explicit StallWatch(std::chrono::milliseconds patience);
@@ -26,11 +26,16 @@ class StallWatch {
     Lookout(const Lookout&) = delete;
     Lookout& operator=(const Lookout&) = delete;
 
+    // Starts the count afresh, or stops it.
+    void SetWaiting(bool is_waiting) {
+      rounds_waited_.store(is_waiting ? 0 : kNotWaiting, std::memory_order_relaxed);
+    }
+
     template <typename Wait>
     bool During(const Wait& wait) {
-      rounds_waited_.store(0, std::memory_order_relaxed);
+      SetWaiting(true);
       const bool ok = wait();
-      rounds_waited_.store(kNotWaiting, std::memory_order_relaxed);
+      SetWaiting(false);
       return ok;
     }
 

@@ -22,7 +22,7 @@ absl::Status ReadDense(const v1::Rows& rows, Table& table) {
     if (table.width == 0 || rows.matrix_size() % table.width != 0) {
       return Invalid("a matrix of {} values cannot have a width of {}", rows.matrix_size(), table.width);
     }
-    table.dense.assign(rows.matrix().begin(), rows.matrix().end());
+    Append(std::span(rows.matrix().data(), rows.matrix_size()), table.dense);
   }
   for (int row = 0; row < rows.dense_size(); ++row) {
     const auto& values = rows.dense(row).values();
@@ -32,7 +32,7 @@ absl::Status ReadDense(const v1::Rows& rows, Table& table) {
       return Invalid("{} has width {}, but {} {}", table.Where(row), values.size(),
                      rows.width() != 0 ? "the declared width is" : "earlier rows have width", table.width);
     }
-    table.dense.insert(table.dense.end(), values.begin(), values.end());
+    Append(std::span(values.data(), values.size()), table.dense);
   }
   return CheckDense(table);
 }

@@ -1,16 +1,15 @@
 #pragma once
 
 #include <google/protobuf/arena.h>
-#include <grpcpp/impl/codegen/proto_utils.h>
 
 #include <array>
 
 #include "server/base/limits.h"
 #include "server/rpc/backend.h"
+#include "server/rpc/call_queues.h"
 #include "server/rpc/calls.h"
-#include "server/rpc/unary_queues.h"
+#include "server/rpc/raw_messages.h"
 #include "server/rpc/visit.h"
-#include "server/rpc/watched_stream.h"
 
 namespace scorenet {
 
@@ -32,10 +31,10 @@ AwaitRaw AwaitOn(Service& service, RequestMethod method) {
 // `absl::Status Run(request, response)`. Messages travel raw, so that a large one is parsed off the queue's
 // thread and a malformed one gets a clear status.
 template <typename Handler>
-class UnaryCall final : public UnaryQueues::Call {
+class UnaryCall final : public CallQueues::Call {
  public:
   // The call deletes itself. Its arguments must outlive the queues.
-  static void Await(UnaryQueues& queues, grpc::ServerCompletionQueue& queue, const AwaitRaw& listen,
+  static void Await(CallQueues& queues, grpc::ServerCompletionQueue& queue, const AwaitRaw& listen,
                     Backend& backend) {
     auto* call = new UnaryCall(queues, queue, listen, backend);
     listen(&call->context_, &call->bytes_, &call->responder_, &queue, static_cast<Call*>(call));
@@ -49,7 +48,7 @@ class UnaryCall final : public UnaryQueues::Call {
     Await(queues(), queue_, listen_, backend_);
     if (const absl::Status admitted = visit_.Enter(); !admitted.ok()) return Finish(admitted);
     Workers* pool = &backend_.scorers;
-    if (bytes_.Length() <= kSmallBytes) {
+    if (bytes_.Length() <= kSmallMessageBytes) {
       const absl::Status parsed = Parse();
       if (!parsed.ok()) return Finish(parsed);
       pool = handler_.Prepare(*request_);
@@ -60,26 +59,20 @@ class UnaryCall final : public UnaryQueues::Call {
  private:
   using Request = typename Handler::Request;
   using Response = typename Handler::Response;
-  static constexpr size_t kSmallBytes = 32'768;
 
-  UnaryCall(UnaryQueues& queues, grpc::ServerCompletionQueue& queue, const AwaitRaw& listen, Backend& backend)
+  UnaryCall(CallQueues& queues, grpc::ServerCompletionQueue& queue, const AwaitRaw& listen, Backend& backend)
       : Call(queues), queue_(queue), listen_(listen), backend_(backend), handler_(backend) {}
 
   absl::Status Parse() {
     request_ = Request::default_instance().New(&arena_);
-    if (grpc::SerializationTraits<Request>::Deserialize(&bytes_, request_).ok()) return absl::OkStatus();
-    return DoesNotParse();
+    return ParseInto(bytes_, *request_);
   }
 
   absl::Status Run() {
     if (request_ == nullptr) RETURN_IF_ERROR(Parse());
     Response* response = Response::default_instance().New(&arena_);
     RETURN_IF_ERROR(handler_.Run(*request_, *response));
-    bool owned = false;
-    bytes_.Clear();
-    return grpc::SerializationTraits<Response>::Serialize(*response, &bytes_, &owned).ok()
-               ? absl::OkStatus()
-               : Exhausted("the answer is too large");
+    return SerializeInto(*response, bytes_);
   }
 
   void HandOver(Workers& pool) {

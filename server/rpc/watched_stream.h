@@ -3,13 +3,10 @@
 #include <google/protobuf/unknown_field_set.h>
 
 #include "server/base/status.h"
+#include "server/rpc/raw_messages.h"
 #include "server/rpc/stall_watch.h"
 
 namespace scorenet {
-
-inline absl::Status DoesNotParse() {
-  return Invalid("a request does not parse; is every string UTF-8, and nested under 100 deep?");
-}
 
 // A gRPC reader, writer or both, under watch. One thread may read while another writes.
 template <typename Stream>

@@ -1,5 +1,6 @@
 // The changes of store.h.
 
+#include "server/base/background.h"
 #include "server/base/limits.h"
 #include "server/store/queries.h"
 #include "server/store/store.h"
@@ -7,8 +8,9 @@
 namespace scorenet {
 namespace {
 
-// One blob would stop at 1 GB, and be copied whole several times on its way.
-constexpr size_t kChunkBytes = 4 * limits::kMegabyte;
+// One blob would stop at 1 GB, and be copied whole several times on its way. One of this size is copied
+// within a core's cache.
+constexpr size_t kChunkBytes = limits::kMegabyte / 4;
 
 absl::Status CheckAliasIsAt(sql::Session& session, std::string_view name, std::string_view alias,
                             uint32_t expected) {
@@ -32,13 +34,18 @@ absl::Status PointAlias(sql::Session& session, std::string_view name, std::strin
       {name, alias, version});
 }
 
+absl::Status CheckRoomFor(sql::Session& session, std::string_view name) {
+  // Counting takes as long as there are models, but each has raised the revision.
+  ASSIGN_OR_RETURN(const size_t changes, session.Number("SELECT revision FROM scorenet_state"));
+  if (changes <= limits::kModels || queries::CheckModel(session, name).ok()) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const size_t models, session.Number("SELECT count(DISTINCT name) FROM scorenet_versions"));
+  return models < limits::kModels
+             ? absl::OkStatus()
+             : Exhausted("the server holds at most {} models; delete some", limits::kModels);
+}
+
 absl::StatusOr<uint32_t> TakeNumber(sql::Session& session, std::string_view name) {
-  if (!queries::CheckModel(session, name).ok()) {
-    ASSIGN_OR_RETURN(const size_t models,
-                     session.Number("SELECT count(DISTINCT name) FROM scorenet_versions"));
-    if (models >= limits::kModels)
-      return Exhausted("the server holds at most {} models; delete some", limits::kModels);
-  }
+  RETURN_IF_ERROR(CheckRoomFor(session, name));
   return session.Number(
       "INSERT INTO scorenet_names VALUES ($1, 1, 0) ON CONFLICT (name) DO UPDATE "
       "SET last_version = scorenet_names.last_version + 1 RETURNING last_version",
@@ -81,6 +88,7 @@ absl::StatusOr<Store::Committed> Store::Commit(const NewVersion& version) {
           RETURN_IF_ERROR(session.Do("INSERT INTO scorenet_chunks VALUES ($1, $2, $3, $4)",
                                      {version.name, number, static_cast<int64_t>(start),
                                       sql::Blob{version.model.substr(start, kChunkBytes)}}));
+          GiveWay();
         }
         if (version.held_back.empty()) RETURN_IF_ERROR(PointAlias(session, version.name, kLiveAlias, number));
         return Committed{number, true};

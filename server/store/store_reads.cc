@@ -1,5 +1,6 @@
 // The reads of store.h.
 
+#include "server/base/background.h"
 #include "server/base/limits.h"
 #include "server/store/queries.h"
 #include "server/store/store.h"
@@ -110,6 +111,7 @@ absl::StatusOr<std::string> Store::ReadModel(std::string_view name, uint32_t ver
                       {name, version, static_cast<int64_t>(model.size())}));
       if (chunk.empty() || chunk[0][0].bytes.empty()) break;
       model += chunk[0][0].bytes;
+      GiveWay();
     }
     if (queries::Checksum(model) == head[0][2].number) return absl::OkStatus();
     RETURN_IF_ERROR(queries::Resolve(session, {name, version}).status());

@@ -21,12 +21,19 @@ constexpr size_t kLongestNumber = 80;
 constexpr std::array<std::string_view, 12> kUnits = {"%", "$",   "€", "£", "¥", "₹",
                                                      "₩", "₽", "₺", "₪", "₱", "₫"};
 
+// Whole numbers are the commonest, and several times faster to read as such. 15 digits are exact in a double.
+inline bool ParseWhole(std::string_view text, double& value) {
+  if (text.empty() || text.size() > 15) return false;
+  int64_t whole = 0;
+  for (const char c : text) {
+    if (c < '0' || c > '9') return false;
+    whole = 10 * whole + (c - '0');
+  }
+  value = static_cast<double>(whole);
+  return true;
+}
+
 std::optional<double> ParsePlain(std::string_view text) {
-  // Whole numbers are the commonest, and several times faster to read as such.
-  uint32_t whole = 0;
-  if (const auto [end, error] = std::from_chars(text.begin(), text.end(), whole);
-      error == std::errc() && end == text.end())
-    return whole;
   double value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   if (error != std::errc() || end != text.data() + text.size() || !std::isfinite(value)) return std::nullopt;
@@ -131,6 +138,7 @@ Parsed ParseNumber(const Cell& cell, const CellFormat& format) {
     if (std::isnan(cell.number)) return {Kind::kMissing};
     return std::isinf(cell.number) ? Parsed{} : Parsed{Kind::kValue, cell.number};
   }
+  if (double whole = 0; ParseWhole(cell.text, whole)) return {Kind::kValue, whole};
   if (format.decimal == Decimal::kPoint || cell.text.find('.') == std::string_view::npos) {
     if (const auto value = ParsePlain(cell.text)) return {Kind::kValue, *value};
     if (cell.text.ends_with('%')) {

@@ -7,6 +7,7 @@
 #include <system_error>
 #include <type_traits>
 
+#include "server/base/background.h"
 #include "server/base/limits.h"
 
 namespace scorenet {
@@ -104,6 +105,7 @@ absl::Status Spool::ForEach(const std::function<absl::Status(const Table&)>& vis
   for (size_t i = 0; i < tables_; ++i) {
     RETURN_IF_ERROR(monitor_.Check());
     if (!Archive<false>(file_.get()).Transfer(table)) return FileError();
+    GiveWay();
     RETURN_IF_ERROR(visit(table));
   }
   return absl::OkStatus();

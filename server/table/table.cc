@@ -127,8 +127,7 @@ Table Table::Select(std::span<const uint32_t> kept) const {
                .positions = {kept.begin(), kept.end()}};
   for (const uint32_t row : kept) {
     if (!lines.empty()) chosen.lines.push_back(lines[row]);
-    if (form == Form::kDense)
-      chosen.dense.insert(chosen.dense.end(), dense_row(row).begin(), dense_row(row).end());
+    if (form == Form::kDense) Append(dense_row(row), chosen.dense);
     if (form == Form::kSparse) {
       chosen.sparse.Append(sparse[row]);
       chosen.sparse.EndRow();

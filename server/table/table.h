@@ -57,7 +57,7 @@ struct Table {
 
   // Of vectors; 0 for sparse ones of no declared width.
   uint32_t width = 0;
-  std::vector<float> dense;
+  Array<float> dense;
   // In the order of the indices, without zeros.
   SparseRows sparse;
   std::vector<std::string> feature_names;

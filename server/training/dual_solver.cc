@@ -4,6 +4,7 @@
 #include <cmath>
 #include <vector>
 
+#include "server/base/background.h"
 #include "server/kernels/denormals.h"
 #include "server/kernels/elementwise.h"
 #include "server/kernels/sparse.h"
@@ -114,6 +115,7 @@ Matrix SolveLinear(const LinearProblem& problem, std::span<const uint32_t> chose
     for (size_t i = 0; i < order.size() && !monitor.cancelled(); ++i) {
       solver.Prepare(order[std::min(i + 2, order.size() - 1)], order[std::min(i + 6, order.size() - 1)]);
       movement += solver.Visit(order[i], pass == 0);
+      if (i % 32 == 0) GiveWay();
     }
     if (pass == 0) first_movement = movement;
     if (movement <= kTolerance * first_movement) break;

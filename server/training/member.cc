@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "server/base/background.h"
 #include "server/kernels/denormals.h"
 #include "server/network/initialize.h"
 
@@ -56,6 +57,7 @@ void ForwardRows(const Network& network, const EncodedStock& inputs, std::span<c
   Pass pass;
   logits.Reshape(rows.size(), network.outputs());
   for (size_t begin = 0; begin < rows.size(); begin += kBlockRows) {
+    GiveWay();
     block.Select(inputs, rows.subspan(begin, std::min(kBlockRows, rows.size() - begin)));
     std::copy_n(pass.Forward(network, block).data(), block.rows() * logits.stride(), logits.data(begin));
   }
@@ -115,6 +117,7 @@ double Member::TrainOnce(const Monitor& monitor) {
     ToGradient(recipe_.loss, lesson_.targets, rows, logits);
     pass_.Backward(network_, batch_, optimizer_.gradient());
     optimizer_.Update(batch_.sparse, recipe_.rate);
+    GiveWay();
     if ((i + 1) * averages / batches != i * averages / batches) Average(1 / static_cast<float>(averages));
   }
   return loss / weight;

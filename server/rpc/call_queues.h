@@ -12,14 +12,14 @@
 
 namespace scorenet {
 
-// Completion queues with a thread each, for the unary calls that must be fast. The synchronous API would
+// Completion queues with a thread each, for the calls that must be fast. The synchronous API would
 // hand each call from one thread to another, and the callback API stalls after idleness.
-class UnaryQueues {
+class CallQueues {
  public:
-  // A call in progress: the tag of its pending operation.
+  // The tag of a pending operation. The queues do not stop while one exists.
   class Call {
    public:
-    explicit Call(UnaryQueues& queues) : queues_(queues) { ++queues_.calls_; }
+    explicit Call(CallQueues& queues) : queues_(queues) { ++queues_.calls_; }
     virtual ~Call() { --queues_.calls_; }
     Call(const Call&) = delete;
     Call& operator=(const Call&) = delete;
@@ -28,14 +28,14 @@ class UnaryQueues {
     virtual void Proceed(bool ok) = 0;
 
    protected:
-    UnaryQueues& queues() const { return queues_; }
+    CallQueues& queues() const { return queues_; }
 
    private:
-    UnaryQueues& queues_;
+    CallQueues& queues_;
   };
 
-  UnaryQueues(grpc::ServerBuilder& builder, size_t threads);
-  ~UnaryQueues() { Stop(); }
+  CallQueues(grpc::ServerBuilder& builder, size_t threads);
+  ~CallQueues() { Stop(); }
 
   // Once the server has started. `listen` makes calls that wait for a request on a queue.
   void Start(const std::function<void(grpc::ServerCompletionQueue&)>& listen);

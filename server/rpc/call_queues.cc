@@ -1,4 +1,4 @@
-#include "server/rpc/unary_queues.h"
+#include "server/rpc/call_queues.h"
 
 namespace scorenet {
 namespace {
@@ -8,23 +8,23 @@ constexpr size_t kWaitingCalls = 64;
 
 void Drain(grpc::ServerCompletionQueue& queue) {
   void* tag = nullptr;
-  for (bool ok = false; queue.Next(&tag, &ok);) static_cast<UnaryQueues::Call*>(tag)->Proceed(ok);
+  for (bool ok = false; queue.Next(&tag, &ok);) static_cast<CallQueues::Call*>(tag)->Proceed(ok);
 }
 
 }  // namespace
 
-UnaryQueues::UnaryQueues(grpc::ServerBuilder& builder, size_t threads) {
+CallQueues::CallQueues(grpc::ServerBuilder& builder, size_t threads) {
   for (size_t i = 0; i < threads; ++i) queues_.push_back(builder.AddCompletionQueue());
 }
 
-void UnaryQueues::Start(const std::function<void(grpc::ServerCompletionQueue&)>& listen) {
+void CallQueues::Start(const std::function<void(grpc::ServerCompletionQueue&)>& listen) {
   for (const auto& queue : queues_) {
     for (size_t i = 0; i < kWaitingCalls; ++i) listen(*queue);
     threads_.emplace_back([&queue] { Drain(*queue); });
   }
 }
 
-void UnaryQueues::Stop() {
+void CallQueues::Stop() {
   // Starting an operation on a queue that is shut down aborts, so every call must end first.
   while (calls_ > 0) std::this_thread::sleep_for(std::chrono::milliseconds(1));
   if (std::exchange(stopped_, true)) return;

@@ -1,0 +1,32 @@
+#include "server/base/background.h"
+
+#include <sched.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <chrono>
+
+namespace scorenet {
+
+void MoveToBackground() {
+  // A tenth of a serving thread's share: out of its way, yet not starved on a saturated server.
+  constexpr int kNice = 10;
+  setpriority(PRIO_PROCESS, gettid(), kNice);
+  // A batch thread takes no core from another when it wakes.
+  const sched_param none{};
+  sched_setscheduler(0, SCHED_BATCH, &none);
+}
+
+void GiveWay() {
+  // Keeps the system call under 1% of the work.
+  constexpr std::chrono::microseconds kLeastGap(60);
+  thread_local const bool is_background = sched_getscheduler(0) == SCHED_BATCH;
+  thread_local std::chrono::steady_clock::time_point last;
+  if (!is_background) return;
+  const auto now = std::chrono::steady_clock::now();
+  if (now - last < kLeastGap) return;
+  last = now;
+  sched_yield();
+}
+
+}  // namespace scorenet

@@ -1,0 +1,240 @@
+#include "server/rpc/predict_stream.h"
+
+#include <list>
+#include <mutex>
+
+#include "server/base/guarded.h"
+#include "server/base/limits.h"
+#include "server/rpc/predict_call.h"
+#include "server/rpc/raw_messages.h"
+#include "server/rpc/tables.h"
+#include "server/rpc/visit.h"
+
+namespace scorenet {
+namespace {
+
+// A stream that holds this much, in requests and answers, reads no further ahead.
+constexpr size_t kHeldBytes = 8 * limits::kMegabyte;
+
+constexpr size_t kReusedBytes = 2 * limits::kMegabyte;
+
+// One request and its answer. Later requests use its storage again.
+struct Exchange {
+  absl::Status Parse() {
+    // Clearing the request would free its rows.
+    std::unique_ptr<v1::Rows> rows(request.release_rows());
+    request.Clear();
+    if (rows != nullptr) rows->Clear();
+    request.set_allocated_rows(rows.release());
+    return ParseInto(bytes, request);
+  }
+
+  absl::Status Answer(const Scoring& scoring, uint64_t rows_before) {
+    response.Clear();
+    RETURN_IF_ERROR(AnswerPredict(scoring, request, rows_before, response));
+    RETURN_IF_ERROR(SerializeInto(response, bytes));
+    if (held_bytes + bytes.Length() > kReusedBytes) {
+      v1::PredictRequest().Swap(&request);
+      v1::PredictResponse().Swap(&response);
+    }
+    return absl::OkStatus();
+  }
+
+  // The request, and then the response.
+  grpc::ByteBuffer bytes;
+  v1::PredictRequest request;
+  v1::PredictResponse response;
+  // These change only under the stream's mutex.
+  size_t held_bytes = 0;
+  std::optional<absl::Status> outcome;
+};
+
+// Requests are opened one at a time, which settles each one's version and row numbers. They are then scored
+// side by side, while the next is read, and answered in order. It lives while a task or operation holds it.
+class PredictStream : public std::enable_shared_from_this<PredictStream> {
+ public:
+  PredictStream(CallQueues& queues, grpc::ServerCompletionQueue& queue, ScorenetService& service,
+                Backend& backend)
+      : queues_(queues), queue_(queue), service_(service), backend_(backend) {}
+  ~PredictStream() {
+    if (lookout_) --backend_.prediction_streams;
+    // Freeing parsed messages can take milliseconds, which a queue's thread does not have.
+    spare_.splice(spare_.end(), exchanges_);
+    if (!spare_.empty())
+      backend_.scorers.Schedule([freed = std::make_shared<std::list<Exchange>>(std::move(spare_))] {});
+  }
+  PredictStream(const PredictStream&) = delete;
+  PredictStream& operator=(const PredictStream&) = delete;
+
+  void Await() {
+    service_.RequestPredictStream(&context_, &stream_, &queue_, &queue_, arrival_.Start(*this));
+  }
+
+ private:
+  class Operation final : public CallQueues::Call {
+   public:
+    Operation(CallQueues& queues, void (PredictStream::*then)(bool ok)) : Call(queues), then_(then) {}
+
+    // Returns the tag.
+    Call* Start(PredictStream& stream) {
+      stream_ = stream.shared_from_this();
+      return this;
+    }
+    void Proceed(bool ok) override { (*std::exchange(stream_, nullptr).*then_)(ok); }
+
+   private:
+    void (PredictStream::*then_)(bool ok);
+    std::shared_ptr<PredictStream> stream_;
+  };
+
+  void OnArrived(bool ok) {
+    if (!ok) return;
+    AwaitPredictStream(queues_, queue_, service_, backend_);
+    lookout_.emplace(backend_.stalls, context_);
+    const bool has_room = backend_.prediction_streams++ < limits::kPredictionStreams;
+    absl::Status admitted = visit_.Enter();
+    if (!has_room)
+      admitted.Update(Exhausted("the server has {} prediction streams open; try again later",
+                                limits::kPredictionStreams));
+    const std::lock_guard lock(mutex_);
+    admitted.ok() ? Advance() : Finish(admitted);
+  }
+
+  void OnRead(bool ok) {
+    std::unique_lock lock(mutex_);
+    intake_ = ok && !is_finished_ ? Intake::kOpening : Intake::kOver;
+    if (intake_ == Intake::kOver) return Advance();
+    if (spare_.empty()) spare_.emplace_back();
+    exchanges_.splice(exchanges_.end(), spare_, spare_.begin());
+    Exchange& exchange = exchanges_.back();
+    exchange.outcome.reset();
+    exchange.bytes.Swap(&incoming_);
+    exchange.held_bytes = exchange.bytes.Length();
+    Advance();
+    lock.unlock();
+    Workers* const pool = exchange.bytes.Length() <= kSmallMessageBytes ? nullptr : &backend_.scorers;
+    RunOn(pool, nullptr, exchange, &PredictStream::Open);
+  }
+
+  // A stage that fails ends its exchange. It runs here if `pool` is null or `present`, the one that this is.
+  using Stage = absl::Status (PredictStream::*)(Exchange&, Workers* present);
+  void RunOn(Workers* pool, Workers* present, Exchange& exchange, Stage stage) {
+    if (pool != nullptr && pool != present) {
+      return pool->Schedule(
+          [self = shared_from_this(), pool, &exchange, stage] { self->RunOn(pool, pool, exchange, stage); });
+    }
+    const absl::Status status = Guarded([&] { return (this->*stage)(exchange, present); });
+    if (!status.ok()) End(exchange, status);
+  }
+
+  bool PicksVersion(const v1::PredictRequest& request) const {
+    return !request.model().empty() || scoring_.version() == nullptr;
+  }
+
+  absl::Status Open(Exchange& exchange, Workers* present) {
+    RETURN_IF_ERROR(exchange.Parse());
+    const v1::PredictRequest& request = exchange.request;
+    const size_t rows = CountRows(request.rows());
+    RunOn(PicksVersion(request) ? scoring_.Prepare(request.model(), rows, request.explain())
+                                : scoring_.PoolFor(rows, request.explain()),
+          present, exchange, &PredictStream::Score);
+    return absl::OkStatus();
+  }
+
+  absl::Status Score(Exchange& exchange, Workers* /*present*/) {
+    if (PicksVersion(exchange.request)) RETURN_IF_ERROR(scoring_.Choose(exchange.request.model()));
+    const Scoring scoring = scoring_;
+    const uint64_t rows_before = std::exchange(rows_, rows_ + CountRows(exchange.request.rows()));
+    {
+      const std::lock_guard lock(mutex_);
+      intake_ = Intake::kIdle;
+      Advance();
+    }
+    RETURN_IF_ERROR(exchange.Answer(scoring, rows_before));
+    End(exchange, absl::OkStatus());
+    return absl::OkStatus();
+  }
+
+  void End(Exchange& exchange, const absl::Status& outcome) {
+    const std::lock_guard lock(mutex_);
+    exchange.outcome = outcome;
+    exchange.held_bytes = exchange.bytes.Length();
+    Advance();
+  }
+
+  void OnWritten(bool ok) {
+    const std::lock_guard lock(mutex_);
+    is_writing_ = false;
+    exchanges_.front().bytes.Clear();
+    spare_.splice(spare_.begin(), exchanges_, exchanges_.begin());
+    ok ? Advance() : Finish(absl::CancelledError("the caller has gone"));
+  }
+
+  void OnFinished(bool /*ok*/) {}
+
+  // These three need the mutex. The first starts whatever can start.
+  void Advance() {
+    if (is_finished_) return;
+    if (exchanges_.empty() && intake_ == Intake::kOver) return Finish(absl::OkStatus());
+    if (!exchanges_.empty() && !is_writing_) {
+      const std::optional<absl::Status>& outcome = exchanges_.front().outcome;
+      if (outcome && !outcome->ok()) return Finish(*outcome);
+      is_writing_ = outcome.has_value();
+      if (is_writing_) stream_.Write(exchanges_.front().bytes, write_.Start(*this));
+    }
+    if (intake_ == Intake::kIdle && MayReadAhead()) {
+      intake_ = Intake::kReading;
+      stream_.Read(&incoming_, read_.Start(*this));
+    }
+    if (lookout_) lookout_->SetWaiting(is_writing_ || exchanges_.empty());
+  }
+
+  bool MayReadAhead() const {
+    size_t bytes = 0;
+    for (const Exchange& exchange : exchanges_) bytes += exchange.held_bytes;
+    return exchanges_.size() <= backend_.scorers.size() + 1 && bytes < kHeldBytes;
+  }
+
+  void Finish(const absl::Status& status) {
+    is_finished_ = true;
+    if (lookout_) lookout_->SetWaiting(true);
+    stream_.Finish(visit_.Leave(status), finish_.Start(*this));
+  }
+
+  CallQueues& queues_;
+  grpc::ServerCompletionQueue& queue_;
+  ScorenetService& service_;
+  Backend& backend_;
+  // First, so that the queues outlast the rest.
+  Operation arrival_{queues_, &PredictStream::OnArrived};
+  Operation read_{queues_, &PredictStream::OnRead};
+  Operation write_{queues_, &PredictStream::OnWritten};
+  Operation finish_{queues_, &PredictStream::OnFinished};
+  grpc::ServerContext context_;
+  grpc::ServerAsyncReaderWriter<grpc::ByteBuffer, grpc::ByteBuffer> stream_{&context_};
+  Visit visit_{backend_, context_, MethodNamed("PredictStream")};
+  // From its arrival.
+  std::optional<StallWatch::Lookout> lookout_;
+  grpc::ByteBuffer incoming_;
+
+  // Only the request that is being opened touches these.
+  Scoring scoring_{backend_};
+  uint64_t rows_ = 0;
+
+  std::mutex mutex_;
+  enum class Intake { kIdle, kReading, kOpening, kOver } intake_ = Intake::kIdle;
+  bool is_writing_ = false;
+  bool is_finished_ = false;
+  // Those that are not yet answered, in order.
+  std::list<Exchange> exchanges_;
+  std::list<Exchange> spare_;
+};
+
+}  // namespace
+
+void AwaitPredictStream(CallQueues& queues, grpc::ServerCompletionQueue& queue, ScorenetService& service,
+                        Backend& backend) {
+  std::make_shared<PredictStream>(queues, queue, service, backend)->Await();
+}
+
+}  // namespace scorenet
