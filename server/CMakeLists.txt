@@ -39,7 +39,7 @@ scorenet_folder(training PUBLIC scorenet_analysis)
 scorenet_folder(store PUBLIC scorenet_base PRIVATE PkgConfig::libpq SQLite::SQLite3)
 scorenet_folder(registry PUBLIC scorenet_analysis scorenet_store PRIVATE spdlog::spdlog)
 scorenet_folder(rpc PUBLIC scorenet_registry scorenet_training scorenet_stubs scorenet_standard
-                PRIVATE scorenet_address Eigen3::Eigen OpenSSL::Crypto prometheus-cpp::pull spdlog::spdlog)
+                PRIVATE scorenet_address absl::synchronization Eigen3::Eigen OpenSSL::Crypto prometheus-cpp::pull spdlog::spdlog)
 target_compile_definitions(scorenet_rpc PUBLIC SCORENET_VERSION="${PROJECT_VERSION}")
 
 find_package(CLI11 REQUIRED)

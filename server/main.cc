@@ -8,6 +8,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
 #include "logging.h"
+#include "server/base/machine.h"
 #include "server/rpc/server.h"
 
 namespace scorenet {
@@ -75,6 +76,7 @@ int Serve(const ServerOptions& options) {
   // A closed log pipe or a limit on file size must fail a write, and not end the server.
   for (const int ignored : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(ignored, SIG_IGN));
   umask(S_IRWXG | S_IRWXO);
+  KeepFreedMemory();
 
   absl::StatusOr<std::unique_ptr<Server>> server = Server::Start(options);
   if (!server.ok()) {

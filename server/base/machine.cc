@@ -56,6 +56,13 @@ Machine ReadMachine(const fs::path& root) {
 
 size_t ResidentBytes() { return ReadNumber("/proc/self/statm", 1) * sysconf(_SC_PAGESIZE); }
 
+void KeepFreedMemory() {
+  // NOLINTBEGIN(concurrency-mt-unsafe): it is called before there are threads.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 16 << 20);
+  // NOLINTEND(concurrency-mt-unsafe)
+}
+
 void ReleaseFreeMemory() { malloc_trim(0); }
 
 }  // namespace scorenet

@@ -19,4 +19,8 @@ size_t ResidentBytes();
 // Hands freed heap pages back to the system, as is worth doing after a training.
 void ReleaseFreeMemory();
 
+// Lets the allocator hold on to some megabytes between messages. By default it gives them back after each,
+// and then waits for the system to clear them again. Call it before any thread starts.
+void KeepFreedMemory();
+
 }  // namespace scorenet

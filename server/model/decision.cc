@@ -10,8 +10,12 @@ size_t ChooseClass(const stored::Decision& decision, std::span<const float> prob
   const size_t excluded = decision.has_threshold() ? decision.positive() : probabilities.size();
   if (decision.has_threshold() && IsChosen(decision, probabilities[excluded])) return excluded;
   size_t best = excluded == 0 ? 1 : 0;
+  float highest = probabilities[best];
+  // As arithmetic, since a branch here is mispredicted for every other row.
   for (size_t k = best + 1; k < probabilities.size(); ++k) {
-    best = k != excluded && probabilities[k] > probabilities[best] ? k : best;
+    if (k == excluded) continue;
+    best += (k - best) * static_cast<size_t>(probabilities[k] > highest);
+    highest = std::max(highest, probabilities[k]);
   }
   return best;
 }

@@ -8,6 +8,7 @@
 #include <functional>
 #include <memory>
 #include <thread>
+#include <utility>
 #include <vector>
 
 namespace scorenet {
@@ -48,6 +49,24 @@ class CallQueues {
   std::atomic<size_t> calls_ = 0;
   bool stopped_ = false;
   std::vector<std::jthread> threads_;
+};
+
+// One of several operations of a call, which it keeps alive while it is pending.
+template <typename Owner>
+class QueuedOperation final : public CallQueues::Call {
+ public:
+  QueuedOperation(CallQueues& queues, void (Owner::*then)(bool ok)) : Call(queues), then_(then) {}
+
+  // Returns the tag.
+  Call* Start(Owner& owner) {
+    owner_ = owner.shared_from_this();
+    return this;
+  }
+  void Proceed(bool ok) override { (*std::exchange(owner_, nullptr).*then_)(ok); }
+
+ private:
+  void (Owner::*then_)(bool ok);
+  std::shared_ptr<Owner> owner_;
 };
 
 }  // namespace scorenet

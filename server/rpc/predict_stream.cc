@@ -59,6 +59,7 @@ class PredictStream : public std::enable_shared_from_this<PredictStream> {
   ~PredictStream() {
     if (lookout_) --backend_.prediction_streams;
     // Freeing parsed messages can take milliseconds, which a queue's thread does not have.
+    for (Exchange& exchange : exchanges_) exchange.bytes.Clear();
     spare_.splice(spare_.end(), exchanges_);
     if (!spare_.empty())
       backend_.scorers.Schedule([freed = std::make_shared<std::list<Exchange>>(std::move(spare_))] {});
@@ -71,21 +72,7 @@ class PredictStream : public std::enable_shared_from_this<PredictStream> {
   }
 
  private:
-  class Operation final : public CallQueues::Call {
-   public:
-    Operation(CallQueues& queues, void (PredictStream::*then)(bool ok)) : Call(queues), then_(then) {}
-
-    // Returns the tag.
-    Call* Start(PredictStream& stream) {
-      stream_ = stream.shared_from_this();
-      return this;
-    }
-    void Proceed(bool ok) override { (*std::exchange(stream_, nullptr).*then_)(ok); }
-
-   private:
-    void (PredictStream::*then_)(bool ok);
-    std::shared_ptr<PredictStream> stream_;
-  };
+  using Operation = QueuedOperation<PredictStream>;
 
   void OnArrived(bool ok) {
     if (!ok) return;

@@ -1,14 +1,14 @@
 #include "server/rpc/server.h"
 
-#include <grpcpp/generic/async_generic_service.h>
 #include <grpcpp/grpcpp.h>
-#include <grpcpp/health_check_service_interface.h>
 #include <spdlog/spdlog.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "absl/synchronization/mutex.h"
 #include "server/base/machine.h"
+#include "server/rpc/health.h"
 #include "server/rpc/infer_call.h"
 #include "server/rpc/inference_service.h"
 #include "server/rpc/predict_call.h"
@@ -94,11 +94,11 @@ class RunningServer final : public Server {
 
   ~RunningServer() override {
     if (server_ == nullptr) return;
-    for (const auto* server : {&probes_, &server_}) {
-      if (*server != nullptr) (*server)->GetHealthCheckService()->Shutdown();
-    }
+    health_.TurnOff();
+    probed_health_.TurnOff();
     server_->Shutdown(std::chrono::system_clock::now() + stop_time_);
     if (probes_ != nullptr) probes_->Shutdown(std::chrono::system_clock::now());
+    if (probe_queues_) probe_queues_->Stop();
     queues_->Stop();
   }
 
@@ -108,12 +108,13 @@ class RunningServer final : public Server {
     if (!options.metrics.empty()) {
       ASSIGN_OR_RETURN(backend_.metrics, Metrics::Serve(options.metrics, backend_));
     }
-    grpc::EnableDefaultHealthCheckService(true);
+    // Debian's Abseil is built to check each of gRPC's locks for deadlock, which takes a twentieth of a call.
+    absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
     grpc::ServerBuilder builder;
     Configure(memory_bytes, builder);
     int port = 0;
     builder.AddListeningPort(options.listen, credentials, &port);
-    builder.RegisterService(&scorenet_).RegisterService(&inference_);
+    builder.RegisterService(&scorenet_).RegisterService(&inference_).RegisterService(&health_);
     for (const auto& service : reflection_) builder.RegisterService(service.get());
     queues_.emplace(builder, backend_.scorers.size());
     server_ = builder.BuildAndStart();
@@ -126,8 +127,8 @@ class RunningServer final : public Server {
       AwaitPredictStream(*queues_, queue, scorenet_, backend_);
       UnaryCall<InferCall>::Await(*queues_, queue, infer_, backend_);
       UnaryCall<LiveCall>::Await(*queues_, queue, live_, backend_);
+      health_.Await(*queues_, queue);
     });
-    server_->GetHealthCheckService()->SetServingStatus(v1::Scorenet::service_full_name(), true);
     return options.health.empty() ? absl::OkStatus() : ListenForProbes(options.health);
   }
 
@@ -139,11 +140,13 @@ class RunningServer final : public Server {
     grpc::ServerBuilder builder;
     builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
     builder.SetMaxReceiveMessageSize(1024);
-    // gRPC starts no server without a service. This one has no methods.
-    probes_ = builder.AddListeningPort(address, grpc::InsecureServerCredentials())
-                  .RegisterCallbackGenericService(&unimplemented_)
-                  .BuildAndStart();
-    return probes_ != nullptr ? absl::OkStatus() : CannotListen(address);
+    builder.AddListeningPort(address, grpc::InsecureServerCredentials()).RegisterService(&probed_health_);
+    probe_queues_.emplace(builder, 1);
+    probes_ = builder.BuildAndStart();
+    if (probes_ == nullptr) return CannotListen(address);
+    probe_queues_->Start(
+        [this](grpc::ServerCompletionQueue& queue) { probed_health_.Await(*probe_queues_, queue); });
+    return absl::OkStatus();
   }
 
   std::chrono::milliseconds stop_time_;
@@ -152,11 +155,13 @@ class RunningServer final : public Server {
   ScorenetService scorenet_{backend_};
   InferenceService inference_{backend_};
   std::vector<std::unique_ptr<grpc::Service>> reflection_ = MakeReflectionServices(backend_);
-  grpc::CallbackGenericService unimplemented_;
+  HealthService health_;
+  HealthService probed_health_;
   AwaitRaw predict_ = AwaitOn(scorenet_, &ScorenetService::RequestPredict);
   AwaitRaw infer_ = AwaitOn(inference_, &InferenceService::RequestModelInfer);
   AwaitRaw live_ = AwaitOn(inference_, &InferenceService::RequestServerLive);
   std::optional<CallQueues> queues_;
+  std::optional<CallQueues> probe_queues_;
   std::unique_ptr<grpc::Server> server_;
   std::unique_ptr<grpc::Server> probes_;
   std::string address_;

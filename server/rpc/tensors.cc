@@ -35,23 +35,23 @@ class Tensor {
 
   bool is_text() const { return message_.datatype() == "BYTES"; }
 
-  // Calls `take` with each element, in its own type.
-  template <typename Take>
-  absl::Status ForEachNumber(const Take& take) const {
+  // Calls `start` once the shape is known to be true, and then `take` with each element, in its own type.
+  template <typename Take, typename Start>
+  absl::Status ForEachNumber(const Take& take, const Start& start) const {
     const std::string& type = message_.datatype();
     const inference::InferTensorContents& typed = message_.contents();
-    if (type == "FP32") return Each<float>(typed.fp32_contents(), take);
-    if (type == "FP64") return Each<double>(typed.fp64_contents(), take);
-    if (type == "FP16") return Each<Eigen::half, float>(typed.fp32_contents(), take);
-    if (type == "INT64") return Each<int64_t>(typed.int64_contents(), take);
-    if (type == "INT32") return Each<int32_t, int64_t>(typed.int_contents(), take);
-    if (type == "INT16") return Each<int16_t, int64_t>(typed.int_contents(), take);
-    if (type == "INT8") return Each<int8_t, int64_t>(typed.int_contents(), take);
-    if (type == "UINT64") return Each<uint64_t>(typed.uint64_contents(), take);
-    if (type == "UINT32") return Each<uint32_t, uint64_t>(typed.uint_contents(), take);
-    if (type == "UINT16") return Each<uint16_t, uint64_t>(typed.uint_contents(), take);
-    if (type == "UINT8") return Each<uint8_t, uint64_t>(typed.uint_contents(), take);
-    if (type == "BOOL") return Each<uint8_t, uint64_t>(typed.bool_contents(), take);
+    if (type == "FP32") return Each<float>(typed.fp32_contents(), take, start);
+    if (type == "FP64") return Each<double>(typed.fp64_contents(), take, start);
+    if (type == "FP16") return Each<Eigen::half, float>(typed.fp32_contents(), take, start);
+    if (type == "INT64") return Each<int64_t>(typed.int64_contents(), take, start);
+    if (type == "INT32") return Each<int32_t, int64_t>(typed.int_contents(), take, start);
+    if (type == "INT16") return Each<int16_t, int64_t>(typed.int_contents(), take, start);
+    if (type == "INT8") return Each<int8_t, int64_t>(typed.int_contents(), take, start);
+    if (type == "UINT64") return Each<uint64_t>(typed.uint64_contents(), take, start);
+    if (type == "UINT32") return Each<uint32_t, uint64_t>(typed.uint_contents(), take, start);
+    if (type == "UINT16") return Each<uint16_t, uint64_t>(typed.uint_contents(), take, start);
+    if (type == "UINT8") return Each<uint8_t, uint64_t>(typed.uint_contents(), take, start);
+    if (type == "BOOL") return Each<uint8_t, uint64_t>(typed.bool_contents(), take, start);
     return Problem(fmt::format("has the datatype {}, where numbers were expected", Quoted(type)));
   }
 
@@ -85,16 +85,20 @@ class Tensor {
                : Problem(fmt::format("has {} elements, but its shape has {}", count, rows * width));
   }
 
-  template <typename Raw, typename As = Raw, typename Typed, typename Take>
-  absl::Status Each(const Typed& typed, const Take& take) const {
+  template <typename Raw, typename As = Raw, typename Typed, typename Take, typename Start>
+  absl::Status Each(const Typed& typed, const Take& take, const Start& start) const {
     if (raw_ != nullptr && raw_->size() % sizeof(Raw) != 0)
       return Problem("has raw contents that end inside an element");
     RETURN_IF_ERROR(CheckCount(raw_ != nullptr ? raw_->size() / sizeof(Raw) : typed.size()));
-    for (size_t i = 0; i < rows * width; ++i) {
+    start();
+    if (raw_ == nullptr) {
+      for (const auto element : typed) take(static_cast<As>(element));
+      return absl::OkStatus();
+    }
+    for (const char *at = raw_->data(), *end = at + raw_->size(); at != end; at += sizeof(Raw)) {
       Raw element{};
-      if (raw_ != nullptr)
-        std::memcpy(static_cast<void*>(&element), raw_->data() + i * sizeof(Raw), sizeof(Raw));
-      take(raw_ != nullptr ? static_cast<As>(element) : static_cast<As>(typed[static_cast<int>(i)]));
+      std::memcpy(static_cast<void*>(&element), at, sizeof(Raw));
+      take(static_cast<As>(element));
     }
     return absl::OkStatus();
   }
@@ -108,8 +112,12 @@ absl::Status ReadVectors(Tensor tensor, Table& table) {
   if (tensor.width == 0) return tensor.Problem("has a width of 0");
   table.rows = tensor.rows;
   table.width = tensor.width;
-  RETURN_IF_ERROR(
-      tensor.ForEachNumber([&](auto value) { table.dense.push_back(static_cast<float>(value)); }));
+  float* next = nullptr;
+  const auto make_room = [&] {
+    table.dense.resize(table.rows * table.width);
+    next = table.dense.data();
+  };
+  RETURN_IF_ERROR(tensor.ForEachNumber([&](auto value) { *next++ = static_cast<float>(value); }, make_room));
   return CheckDense(table);
 }
 
@@ -122,15 +130,17 @@ absl::Status ReadField(Tensor tensor, bool is_first, Table& table, Column& colum
   }
   if (tensor.is_text()) return tensor.ReadText(column);
   // Floats and integers go as text, so that 0.1 and a long code read just as they would from a file.
-  return tensor.ForEachNumber([&](auto value) {
-    if constexpr (std::is_same_v<decltype(value), double>) {
-      column.numbers.push_back(value);
-    } else {
-      std::array<char, 32> text{};
-      column.Add({.text = {text.data(),
-                           std::isnan(value) ? text.data() : fmt::format_to(text.data(), "{}", value)}});
-    }
-  });
+  return tensor.ForEachNumber(
+      [&](auto value) {
+        if constexpr (std::is_same_v<decltype(value), double>) {
+          column.numbers.push_back(value);
+        } else {
+          std::array<char, 32> text{};
+          column.Add({.text = {text.data(),
+                               std::isnan(value) ? text.data() : fmt::format_to(text.data(), "{}", value)}});
+        }
+      },
+      [] {});
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -15,11 +16,12 @@ namespace scorenet {
 class Predictions {
  public:
   Predictions() = default;
-  explicit Predictions(v1::PredictResponse response) : response_(std::move(response)) {}
+  explicit Predictions(v1::PredictResponse response)
+      : response_(std::make_shared<v1::PredictResponse>(std::move(response))) {}
 
-  size_t size() const { return response_.labels_size() + response_.label_sets_size(); }
-  uint32_t version() const { return response_.version(); }
-  const google::protobuf::RepeatedPtrField<std::string>& classes() const { return response_.classes(); }
+  size_t size() const { return response().labels_size() + response().label_sets_size(); }
+  uint32_t version() const { return response().version(); }
+  const google::protobuf::RepeatedPtrField<std::string>& classes() const { return response().classes(); }
 
   // In the order of classes().
   std::span<const float> probabilities(size_t row) const;
@@ -27,7 +29,7 @@ class Predictions {
   absl::StatusOr<float> probability(size_t row, std::string_view class_name) const;
 
   // The row's class. A multi-label model has only labels().
-  const std::string& label(size_t row) const { return response_.labels().at(static_cast<int>(row)); }
+  const std::string& label(size_t row) const { return response().labels().at(static_cast<int>(row)); }
   std::vector<std::string> labels(size_t row) const;
 
   // If the version has a scorecard.
@@ -36,15 +38,18 @@ class Predictions {
   const v1::Explanation* explanation(size_t row) const;
 
   // Each names its row.
-  const google::protobuf::RepeatedPtrField<v1::Warning>& warnings() const { return response_.warnings(); }
+  const google::protobuf::RepeatedPtrField<v1::Warning>& warnings() const { return response().warnings(); }
 
-  const v1::PredictResponse& response() const { return response_; }
+  const v1::PredictResponse& response() const {
+    return response_ != nullptr ? *response_ : v1::PredictResponse::default_instance();
+  }
 
   // Adds the scores of later rows.
   void Append(v1::PredictResponse& later);
 
  private:
-  v1::PredictResponse response_;
+  // Copies share it until one is appended to.
+  std::shared_ptr<v1::PredictResponse> response_;
 };
 
 }  // namespace scorenet
