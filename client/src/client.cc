@@ -108,6 +108,7 @@ Connection::Source<v1::PredictRequest> PredictRequests(const std::string& model,
       [source = RowRequests(About<v1::PredictRequest>(model), rows), options](v1::PredictRequest& request) {
         absl::StatusOr<bool> more = source(request);
         request.set_explain(options.explain);
+        request.set_numbered_labels(true);
         return more;
       };
 }

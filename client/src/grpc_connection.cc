@@ -24,13 +24,26 @@ absl::StatusOr<Response> Outcome(const absl::Status& status, Response& response)
   return std::move(response);
 }
 
+// Empties it, but keeps the storage of its rows, which Clear would free.
+template <typename Request>
+void Recycle(Request& request) {
+  if constexpr (requires { request.release_rows(); }) {
+    v1::Rows* const rows = request.release_rows();
+    request.Clear();
+    if (rows != nullptr) rows->Clear();
+    request.set_allocated_rows(rows);
+  } else {
+    request.Clear();
+  }
+}
+
 // Sends all that `source` gives. If it fails, the call is cancelled and not closed, so that the server does
 // not take a part of the rows for all of them.
 template <typename Stream, typename Request>
 absl::Status WriteAll(grpc::ClientContext& context, Stream& stream,
                       const Connection::Source<Request>& source) {
   absl::Cleanup cancel = [&context] { context.TryCancel(); };
-  for (Request request;; request.Clear()) {
+  for (Request request;; Recycle(request)) {
     const absl::StatusOr<bool> more = source(request);
     if (!more.ok()) return more.status();
     if (!*more || !stream.Write(request)) break;

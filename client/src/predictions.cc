@@ -1,25 +1,40 @@
 #include "scorenet/predictions.h"
 
 #include <algorithm>
+#include <mutex>
 
 namespace scorenet {
-namespace {
 
-// On the heap, allocating and freeing a row's label would take longer than scoring the row.
-std::shared_ptr<v1::PredictResponse> CopyToArena(const v1::PredictResponse& response) {
-  google::protobuf::ArenaOptions options;
-  options.max_block_size = 1 << 16;
-  const auto arena = std::make_shared<google::protobuf::Arena>(options);
-  v1::PredictResponse* copy = response.New(arena.get());
-  *copy = response;
-  return {arena, copy};
+struct Predictions::Spelled {
+  std::once_flag once;
+  v1::PredictResponse response;
+};
+
+Predictions::Predictions(v1::PredictResponse response) : response_(std::move(response)) { ResetSpelled(); }
+
+void Predictions::ResetSpelled() {
+  spelled_ = response_.label_numbers().empty() ? nullptr : std::make_shared<Spelled>();
 }
 
-}  // namespace
+const v1::PredictResponse& Predictions::response() const {
+  if (spelled_ == nullptr) return response_;
+  std::call_once(spelled_->once, [this] {
+    spelled_->response = response_;
+    spelled_->response.clear_label_numbers();
+    for (size_t row = 0; row < size(); ++row) spelled_->response.add_labels(label(row));
+  });
+  return spelled_->response;
+}
+
+const std::string& Predictions::label(size_t row) const {
+  const int at = static_cast<int>(row);
+  return response_.label_numbers().empty() ? response_.labels().at(at)
+                                           : classes().at(static_cast<int>(response_.label_numbers().at(at)));
+}
 
 std::span<const float> Predictions::probabilities(size_t row) const {
   const size_t count = classes().size();
-  return {&response().probabilities().at(static_cast<int>(row * count)), count};
+  return {&response_.probabilities().at(static_cast<int>(row * count)), count};
 }
 
 absl::StatusOr<float> Predictions::probability(size_t row, std::string_view class_name) const {
@@ -30,25 +45,28 @@ absl::StatusOr<float> Predictions::probability(size_t row, std::string_view clas
 }
 
 std::vector<std::string> Predictions::labels(size_t row) const {
-  if (response().label_sets().empty()) return {label(row)};
-  const auto& set = response().label_sets().at(static_cast<int>(row)).labels();
+  if (!is_multi_label()) return {label(row)};
+  const auto& set = response_.label_sets().at(static_cast<int>(row)).labels();
   return {set.begin(), set.end()};
 }
 
 std::optional<double> Predictions::points(size_t row) const {
-  return response().points().empty() ? std::nullopt
-                                     : std::optional(response().points().at(static_cast<int>(row)));
+  return response_.points().empty() ? std::nullopt
+                                    : std::optional(response_.points().at(static_cast<int>(row)));
 }
 
 const v1::Explanation* Predictions::explanation(size_t row) const {
-  return response().explanations().empty() ? nullptr : &response().explanations().at(static_cast<int>(row));
+  return response_.explanations().empty() ? nullptr : &response_.explanations().at(static_cast<int>(row));
 }
 
 void Predictions::Append(v1::PredictResponse& later) {
   for (v1::Warning& warning : *later.mutable_warnings()) warning.set_row(warning.row() + size());
+  // Numbered and spelled labels cannot be mixed.
+  if (!later.labels().empty() && spelled_ != nullptr) response_ = response();
+  if (!later.label_numbers().empty() && !response_.labels().empty()) later = Predictions(later).response();
   if (size() > 0) later.clear_classes();
-  if (response_.use_count() != 1 || response_->GetArena() == nullptr) response_ = CopyToArena(response());
-  response_->MergeFrom(later);
+  response_.MergeFrom(later);
+  ResetSpelled();
 }
 
 }  // namespace scorenet

@@ -30,8 +30,15 @@ absl::Status AddLabels(const Model& model, std::span<const float> probabilities,
   return bytes <= limits::kAnswerBytes ? absl::OkStatus() : AnswerTooLarge();
 }
 
-absl::Status Answer(const Version& version, const Table& table, const Scores& scores,
-                    v1::PredictResponse& response) {
+void AddLabelNumbers(const Model& model, std::span<const float> probabilities,
+                     v1::PredictResponse& response) {
+  const size_t classes = model.classes.names.size();
+  for (size_t at = 0; at < probabilities.size(); at += classes)
+    response.add_label_numbers(ChooseClass(model.decision, probabilities.subspan(at, classes)));
+}
+
+absl::Status Answer(const v1::PredictRequest& request, const Version& version, const Table& table,
+                    const Scores& scores, v1::PredictResponse& response) {
   response.set_version(version.number());
   for (const std::string& name : version.model.classes.names) response.add_classes(name);
   response.mutable_probabilities()->Add(scores.probabilities.begin(), scores.probabilities.end());
@@ -47,7 +54,10 @@ absl::Status Answer(const Version& version, const Table& table, const Scores& sc
   }
   if (!scores.explanations.rows.empty())
     RETURN_IF_ERROR(AddExplanations(version.model, table, scores, response));
-  return AddLabels(version.model, scores.probabilities, response);
+  if (!request.numbered_labels() || version.model.classes.multi_label)
+    return AddLabels(version.model, scores.probabilities, response);
+  AddLabelNumbers(version.model, scores.probabilities, response);
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -56,7 +66,7 @@ absl::Status AnswerPredict(const Scoring& scoring, const v1::PredictRequest& req
                            v1::PredictResponse& response) {
   return scoring.Run([&](Table& table) { return ReadRows(request.rows(), rows_before, table); },
                      [&](const Table& table, const Scores& scores) {
-                       return Answer(*scoring.version(), table, scores, response);
+                       return Answer(request, *scoring.version(), table, scores, response);
                      },
                      request.explain());
 }

@@ -65,8 +65,6 @@ void AppendCsvReasons(const v1::Explanation& explanation, std::string& out) {
   out.append(std::max(0, 4 - explanation.reasons_size()), ',');
 }
 
-bool IsMultiLabel(const Predictions& predictions) { return !predictions.response().label_sets().empty(); }
-
 }  // namespace
 
 const std::string& PredictionWriter::Format(const Predictions& predictions,
@@ -98,7 +96,7 @@ void PredictionWriter::AddHeader(const Predictions& predictions) {
     AppendCsv(id_field_, text_);
     text_ += ',';
   }
-  text_ += IsMultiLabel(predictions) ? "labels" : "label";
+  text_ += predictions.is_multi_label() ? "labels" : "label";
   for (const std::string& name : predictions.classes()) AppendCsv("p_" + name, text_ += ',');
   if (predictions.points(0)) text_ += ",points";
   if (predictions.explanation(0) != nullptr) text_ += ",reasons_for,reason_1,reason_2,reason_3,reason_4";
@@ -111,8 +109,8 @@ void PredictionWriter::AddCsv(const Row& row) {
     AppendCsv(row.id, text_);
     text_ += ',';
   }
-  IsMultiLabel(all) ? AppendCsv(fmt::format("{}", fmt::join(all.labels(row.index), "|")), text_)
-                    : AppendCsv(all.label(row.index), text_);
+  all.is_multi_label() ? AppendCsv(fmt::format("{}", fmt::join(all.labels(row.index), "|")), text_)
+                       : AppendCsv(all.label(row.index), text_);
   for (const float probability : all.probabilities(row.index)) AppendNumber(probability, text_ += ',');
   if (const auto points = all.points(row.index)) AppendNumber(static_cast<float>(*points), text_ += ',');
   if (const auto* explanation = all.explanation(row.index)) AppendCsvReasons(*explanation, text_);
@@ -128,8 +126,8 @@ void PredictionWriter::AddJson(const Row& row) {
     AppendJson(row.id, text_ += R"("id": )");
     text_ += ", ";
   }
-  IsMultiLabel(all) ? AppendJsonList(all.labels(row.index), text_ += R"("labels": )")
-                    : AppendJson(all.label(row.index), text_ += R"("label": )");
+  all.is_multi_label() ? AppendJsonList(all.labels(row.index), text_ += R"("labels": )")
+                       : AppendJson(all.label(row.index), text_ += R"("label": )");
   const std::span<const float> probabilities = all.probabilities(row.index);
   for (int k = 0; k < all.classes().size(); ++k) {
     AppendJson(all.classes()[k], text_ += k == 0 ? R"(, "probabilities": {)" : ", ");

@@ -16,12 +16,13 @@ namespace scorenet {
 class Predictions {
  public:
   Predictions() = default;
-  explicit Predictions(v1::PredictResponse response)
-      : response_(std::make_shared<v1::PredictResponse>(std::move(response))) {}
+  explicit Predictions(v1::PredictResponse response);
 
-  size_t size() const { return response().labels_size() + response().label_sets_size(); }
-  uint32_t version() const { return response().version(); }
-  const google::protobuf::RepeatedPtrField<std::string>& classes() const { return response().classes(); }
+  size_t size() const {
+    return response_.labels_size() + response_.label_numbers_size() + response_.label_sets_size();
+  }
+  uint32_t version() const { return response_.version(); }
+  const google::protobuf::RepeatedPtrField<std::string>& classes() const { return response_.classes(); }
 
   // In the order of classes().
   std::span<const float> probabilities(size_t row) const;
@@ -29,8 +30,9 @@ class Predictions {
   absl::StatusOr<float> probability(size_t row, std::string_view class_name) const;
 
   // The row's class. A multi-label model has only labels().
-  const std::string& label(size_t row) const { return response().labels().at(static_cast<int>(row)); }
+  const std::string& label(size_t row) const;
   std::vector<std::string> labels(size_t row) const;
+  bool is_multi_label() const { return !response_.label_sets().empty(); }
 
   // If the version has a scorecard.
   std::optional<double> points(size_t row) const;
@@ -38,18 +40,21 @@ class Predictions {
   const v1::Explanation* explanation(size_t row) const;
 
   // Each names its row.
-  const google::protobuf::RepeatedPtrField<v1::Warning>& warnings() const { return response().warnings(); }
+  const google::protobuf::RepeatedPtrField<v1::Warning>& warnings() const { return response_.warnings(); }
 
-  const v1::PredictResponse& response() const {
-    return response_ != nullptr ? *response_ : v1::PredictResponse::default_instance();
-  }
+  // As one message, with `labels` spelled out. For many rows the first call makes a copy.
+  const v1::PredictResponse& response() const;
 
   // Adds the scores of later rows.
   void Append(v1::PredictResponse& later);
 
  private:
-  // Copies share it until one is appended to.
-  std::shared_ptr<v1::PredictResponse> response_;
+  struct Spelled;
+  void ResetSpelled();
+
+  v1::PredictResponse response_;
+  // Null unless the labels came as numbers.
+  std::shared_ptr<Spelled> spelled_;
 };
 
 }  // namespace scorenet
