@@ -7,8 +7,18 @@ namespace {
 constexpr size_t kWaitingCalls = 64;
 
 void Drain(grpc::ServerCompletionQueue& queue) {
+  // Older gRPC looks at the sockets only when a queue is empty, and a stream with megabytes buffered keeps
+  // this one full. So that other calls still arrive, an empty one is asked now and then.
+  constexpr std::chrono::microseconds kLongestUnpolled(500);
+  grpc::CompletionQueue empty;
+  auto polled = std::chrono::steady_clock::now();
   void* tag = nullptr;
-  for (bool ok = false; queue.Next(&tag, &ok);) static_cast<CallQueues::Call*>(tag)->Proceed(ok);
+  for (bool ok = false; queue.Next(&tag, &ok);) {
+    static_cast<CallQueues::Call*>(tag)->Proceed(ok);
+    if (std::chrono::steady_clock::now() - polled < kLongestUnpolled) continue;
+    empty.AsyncNext(&tag, &ok, gpr_time_0(GPR_CLOCK_MONOTONIC));
+    polled = std::chrono::steady_clock::now();
+  }
 }
 
 }  // namespace

@@ -99,8 +99,9 @@ class PredictStream : public std::enable_shared_from_this<PredictStream> {
     exchange.held_bytes = exchange.bytes.Length();
     Advance();
     lock.unlock();
-    Workers* const pool = exchange.bytes.Length() <= kSmallMessageBytes ? nullptr : &backend_.scorers;
-    RunOn(pool, nullptr, exchange, &PredictStream::Open);
+    // Parsing a matrix is one copy, and a stream keeps to its form.
+    const bool is_quick = exchange.held_bytes <= (has_matrices_ ? kReusedBytes : kSmallMessageBytes);
+    RunOn(is_quick ? nullptr : &backend_.scorers, nullptr, exchange, &PredictStream::Open);
   }
 
   // A stage that fails ends its exchange. It runs here if `pool` is null or `present`, the one that this is.
@@ -122,9 +123,13 @@ class PredictStream : public std::enable_shared_from_this<PredictStream> {
     RETURN_IF_ERROR(exchange.Parse());
     const v1::PredictRequest& request = exchange.request;
     const size_t rows = CountRows(request.rows());
-    RunOn(PicksVersion(request) ? scoring_.Prepare(request.model(), rows, request.explain())
-                                : scoring_.PoolFor(rows, request.explain()),
-          present, exchange, &PredictStream::Score);
+    has_matrices_ = !request.rows().matrix().empty();
+    Workers* pool = PicksVersion(request) ? scoring_.Prepare(request.model(), rows, request.explain())
+                                          : scoring_.PoolFor(rows, request.explain());
+    // A few rows can still hold much text.
+    if (pool == nullptr && !has_matrices_ && exchange.held_bytes > kSmallMessageBytes)
+      pool = &backend_.scorers;
+    RunOn(pool, present, exchange, &PredictStream::Score);
     return absl::OkStatus();
   }
 
@@ -207,6 +212,7 @@ class PredictStream : public std::enable_shared_from_this<PredictStream> {
   // Only the request that is being opened touches these.
   Scoring scoring_{backend_};
   uint64_t rows_ = 0;
+  bool has_matrices_ = false;
 
   std::mutex mutex_;
   enum class Intake { kIdle, kReading, kOpening, kOver } intake_ = Intake::kIdle;

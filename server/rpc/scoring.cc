@@ -6,8 +6,8 @@
 namespace scorenet {
 namespace {
 
-// Multiply-adds: about 100 microseconds, or a few times what a hand-over to another thread costs.
-constexpr size_t kSlightWork = 5'000'000;
+// Multiply-adds: 200 to 500 microseconds, or a few times what a hand-over to another thread and back costs.
+constexpr size_t kSlightWork = 25'000'000;
 
 size_t BytesIn(const Table& table, const Scores& scores) {
   size_t bytes = (table.dense.size() + scores.probabilities.size()) * sizeof(float) +
