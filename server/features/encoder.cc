@@ -46,6 +46,7 @@ Encoder::Encoder(stored::Encoder stored)
       layout_{stored_.dense(), stored_.sparse(), stored_.wide()},
       word_vectors_(stored_.word_vectors()) {
   if (stored_.has_vectors()) vectors_.emplace(stored_.vectors());
+  layout_.has_unit_rows = !vectors_ || stored_.vectors().squash();
   for (const stored::Field& field : stored_.fields()) {
     field_by_key_[Fold(field.name())] = fields_.size();
     fields_.push_back(MakeFieldEncoder(field, word_vectors_));

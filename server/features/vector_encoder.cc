@@ -115,12 +115,10 @@ void VectorEncoder::PlaceDense(const Table& table, size_t row, float* dense) con
 }
 
 size_t VectorEncoder::AddSparse(std::span<const Entry> non_zeros, EncodedRows& rows) const {
-  const bool has_wide = !vectors_.wide().keys().empty();
-  const bool has_sparse = !vectors_.sparse().keys().empty();
   size_t unseen = 0;
   for (const Entry& entry : non_zeros) {
-    const Entry* sparse = has_sparse ? sparse_.Find(entry.index) : nullptr;
-    const Entry* wide = has_wide ? wide_.Find(entry.index) : nullptr;
+    const Entry* sparse = sparse_.Find(entry.index);
+    const Entry* wide = wide_.Find(entry.index);
     if (sparse != nullptr) {
       const float value = std::clamp(entry.value * sparse->value, -kClampLimit, kClampLimit);
       const float ratio = value / kSquashLimit;

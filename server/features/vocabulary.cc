@@ -1,5 +1,6 @@
 #include "server/features/vocabulary.h"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 
@@ -8,24 +9,32 @@
 namespace scorenet {
 
 Vocabulary::Vocabulary(const stored::Terms& terms) {
-  Allocate(terms.keys_size());
+  Allocate(std::span(terms.keys().data(), terms.keys_size()));
   for (int i = 0; i < terms.keys_size(); ++i) {
-    Prefetch(&slots_[Home(terms.keys(std::min(i + 16, terms.keys_size() - 1)))]);
+    if (!slots_.empty()) Prefetch(&slots_[Home(terms.keys(std::min(i + 16, terms.keys_size() - 1)))]);
     Insert(terms.keys(i), {terms.inputs(i), terms.values().empty() ? 1 : terms.values(i)});
   }
 }
 
 Vocabulary::Vocabulary(std::span<const uint64_t> keys) {
-  Allocate(keys.size());
+  Allocate(keys);
   for (uint32_t i = 0; i < keys.size(); ++i) Insert(keys[i], {i, 1});
 }
 
-void Vocabulary::Allocate(size_t keys) {
-  slots_.resize(std::bit_ceil(2 * keys + 2));
+void Vocabulary::Allocate(std::span<const uint64_t> keys) {
+  if (keys.empty()) return;
+  // Up to here, a place for every key takes no more memory than the slots would.
+  const uint64_t highest = std::ranges::max(keys);
+  if (highest < 4 * keys.size()) return by_key_.resize(highest + 1, {kFree, 0});
+  slots_.resize(std::bit_ceil(2 * keys.size() + 2));
   shift_ = 64 - std::countr_zero(slots_.size());
 }
 
 void Vocabulary::Insert(uint64_t key, Entry entry) {
+  if (slots_.empty()) {
+    if (by_key_[key].index == kFree) by_key_[key] = entry;
+    return;
+  }
   size_t at = Home(key);
   for (; slots_[at].entry.index != kFree; at = (at + 1) & (slots_.size() - 1)) {
     if (slots_[at].key == key) return;

@@ -20,6 +20,7 @@ class Vocabulary {
 
   // The key's input and value, or null.
   const Entry* Find(uint64_t key) const {
+    if (slots_.empty()) return key < by_key_.size() && by_key_[key].index != kFree ? &by_key_[key] : nullptr;
     for (size_t at = Home(key);; at = (at + 1) & (slots_.size() - 1)) {
       if (slots_[at].entry.index == kFree) return nullptr;
       if (slots_[at].key == key) return &slots_[at].entry;
@@ -31,7 +32,7 @@ class Vocabulary {
   void FindAll(std::span<const uint64_t> keys, const Visit& visit) const {
     constexpr size_t kAhead = 24;  // about as many cache misses as a core keeps in flight
     for (size_t i = 0; i < keys.size() + kAhead; ++i) {
-      if (i < keys.size()) Prefetch(&slots_[Home(keys[i])]);
+      if (i < keys.size() && !slots_.empty()) Prefetch(&slots_[Home(keys[i])]);
       if (i >= kAhead) visit(i - kAhead, Find(keys[i - kAhead]));
     }
   }
@@ -43,10 +44,12 @@ class Vocabulary {
     Entry entry{kFree, 0};
   };
 
-  void Allocate(size_t keys);
+  void Allocate(std::span<const uint64_t> keys);
   void Insert(uint64_t key, Entry entry);
   size_t Home(uint64_t key) const { return ((key ^ (key >> 32)) * 0x9e3779b97f4a7c15) >> shift_; }
 
+  // Small keys, such as a vector's indices, are positions in `by_key_`, and then there are no slots.
+  std::vector<Entry> by_key_;
   Array<Slot> slots_;
   int shift_ = 0;
 };

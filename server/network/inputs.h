@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "server/base/matrix.h"
-#include "server/base/packed_rows.h"
+#include "server/kernels/packed_rows.h"
 
 namespace scorenet {
 
@@ -30,6 +30,8 @@ struct InputLayout {
   uint32_t sparse = 0;
   uint32_t wide = 0;
   std::vector<InputGroup> groups;
+  // Whether each row's wide inputs are scaled to unit length, and not only the average row's.
+  bool has_unit_rows = true;
 };
 
 // All the rows of a training, as tightly as they can be kept.

@@ -17,6 +17,12 @@ absl::Status NotFinite(const Table& table, size_t row, size_t element, float val
                  element + (table.numbered_from_one ? 1 : 0), value);
 }
 
+// The first such value's position, or else the size.
+size_t FindNotFinite(std::span<const float> values) {
+  if (AllFinite(values)) return values.size();
+  return std::ranges::find_if(values, [](float value) { return !std::isfinite(value); }) - values.begin();
+}
+
 absl::Status ReadDense(const v1::Rows& rows, Table& table) {
   if (!rows.matrix().empty()) {
     if (table.width == 0 || rows.matrix_size() % table.width != 0) {
@@ -43,19 +49,32 @@ absl::Status ReadSparseRow(const v1::SparseRow& message, size_t row, Table& tabl
     return Invalid("{} has {} indices and {} values", table.Where(row), message.indices_size(),
                    message.values_size());
   }
-  for (int i = 0; i < message.indices_size(); ++i) {
-    const uint32_t index = message.indices(i);
-    const float value = has_values ? message.values(i) : 1;
-    if (!std::isfinite(value)) return NotFinite(table, row, index, value);
-    if (table.width != 0 && index >= table.width)
-      return Invalid("{}: index {} (from 0) is beyond the width of {}", table.Where(row), index, table.width);
-    if (value != 0) table.sparse.Add(index, value);
+  const std::span indices(message.indices().data(), message.indices_size());
+  const std::span values(message.values().data(), message.values_size());
+  if (const size_t at = FindNotFinite(values); at < values.size())
+    return NotFinite(table, row, indices[at], values[at]);
+  bool ascends = true;
+  table.sparse.AppendUpTo(indices.size(), [&](Entry* end) {
+    for (size_t i = 0; i < indices.size(); ++i) {
+      const float value = has_values ? values[i] : 1;
+      ascends = ascends && (i == 0 || indices[i - 1] < indices[i]);
+      if (value != 0) *end++ = {indices[i], value};
+    }
+    return end;
+  });
+  if (table.width != 0 && !indices.empty()) {
+    const uint32_t highest = ascends ? indices.back() : std::ranges::max(indices);
+    if (highest >= table.width)
+      return Invalid("{}: index {} (from 0) is beyond the width of {}", table.Where(row), highest,
+                     table.width);
   }
-  const std::span<Entry> entries = table.sparse.open_row();
-  if (!std::ranges::is_sorted(entries, {}, &Entry::index)) std::ranges::sort(entries, {}, &Entry::index);
-  const auto twice = std::ranges::adjacent_find(entries, {}, &Entry::index);
-  if (twice != entries.end())
-    return Invalid("{} has index {} (from 0) twice", table.Where(row), twice->index);
+  if (!ascends) {
+    const std::span<Entry> entries = table.sparse.open_row();
+    std::ranges::sort(entries, {}, &Entry::index);
+    const auto twice = std::ranges::adjacent_find(entries, {}, &Entry::index);
+    if (twice != entries.end())
+      return Invalid("{} has index {} (from 0) twice", table.Where(row), twice->index);
+  }
   table.sparse.EndRow();
   return absl::OkStatus();
 }
@@ -124,9 +143,8 @@ size_t CountRows(const v1::Rows& rows) {
 }
 
 absl::Status CheckDense(const Table& table) {
-  if (AllFinite(table.dense)) return absl::OkStatus();
-  const size_t at = std::ranges::find_if(table.dense, [](float value) { return !std::isfinite(value); }) -
-                    table.dense.begin();
+  const size_t at = FindNotFinite(table.dense);
+  if (at == table.dense.size()) return absl::OkStatus();
   return NotFinite(table, at / table.width, at % table.width, table.dense[at]);
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <vector>
 
 #include "server/base/background.h"
@@ -15,7 +16,7 @@ namespace {
 // A smaller change to a row's logit is not worth a pass over its weights.
 constexpr float kNegligible = 0.02F;
 // The last pass is the first to move the residuals less than this share of what the first pass did.
-constexpr double kTolerance = 0.1;
+constexpr double kTolerance = 0.2;
 
 // The weights are the sum of the rows, each times its residual, and at the optimum a residual is the row's
 // answer less its probability. Returns the change to one residual that makes this so, given that the
@@ -80,11 +81,17 @@ class Solver {
  private:
   // The row's squared length for each output, with each input scaled by its gain.
   void Measure(std::span<const Entry> entries, std::span<float> lengths) {
-    squares_.assign(entries.begin(), entries.end());
-    float sum = 0;
-    for (Entry& entry : squares_) sum += entry.value *= entry.value;
-    gains_ != nullptr ? GatherRow(squares_, *gains_, lengths.data())
-                      : static_cast<void>(std::ranges::fill(lengths, sum));
+    const auto square = [](const Entry& entry) { return entry.value * entry.value; };
+    if (gains_ == nullptr) {
+      std::ranges::fill(lengths,
+                        std::transform_reduce(entries.begin(), entries.end(), 0.0F, std::plus(), square));
+      return;
+    }
+    squares_.resize(entries.size());
+    std::ranges::transform(entries, squares_.begin(), [&](const Entry& entry) {
+      return Entry{entry.index, square(entry)};
+    });
+    GatherRow(squares_, *gains_, lengths.data());
   }
 
   const LinearProblem& problem_;
@@ -97,7 +104,7 @@ class Solver {
   Matrix logits_;
   Matrix step_;
   Array<Entry> storage_;
-  std::vector<Entry> squares_;
+  Array<Entry> squares_;
 };
 
 }  // namespace

@@ -5,8 +5,8 @@
 
 #include "server/base/matrix.h"
 #include "server/base/monitor.h"
-#include "server/base/packed_rows.h"
 #include "server/base/random.h"
+#include "server/kernels/packed_rows.h"
 #include "server/network/targets.h"
 
 namespace scorenet {

@@ -129,7 +129,7 @@ class Learner {
     Matrix offsets = logits_;
     ToOffsets(lesson_.targets.task, offsets);
     const LinearProblem problem{lesson_.inputs.wide, lesson_.layout.wide, lesson_.targets, offsets};
-    const WideLearner learner(problem);
+    const WideLearner learner(problem, lesson_.layout.has_unit_rows);
     const size_t folds = std::min(held_out_folds_, 1 + (kWideHeldOutRows - 1) * folds_.count() / rows());
     WideWeights served;
     std::vector<std::array<Matrix, kWideViews>> fold_logits(folds);

@@ -9,8 +9,10 @@
 namespace scorenet {
 namespace {
 
-// The prior variance of the logit of a row of unit length.
-constexpr float kVariance = 20;
+// The prior variance of the logit of a row of unit length, in each of the two regressions. Where rows differ
+// in length, the long ones would be overconfident at the first pair.
+constexpr std::array<float, 2> kUnitRowVariances = {20, 20};
+constexpr std::array<float, 2> kUnevenRowVariances = {10, 5};
 // Brings naive Bayes to about the scale of the other views.
 constexpr float kBayesScale = 10;
 
@@ -34,8 +36,11 @@ Matrix GainsOf(const Matrix& ratios, std::span<const float> squares) {
 
 }  // namespace
 
-WideLearner::WideLearner(const LinearProblem& problem)
-    : problem_(problem), rarities_(problem.inputs), squares_(problem.inputs) {
+WideLearner::WideLearner(const LinearProblem& problem, bool has_unit_rows)
+    : problem_(problem),
+      variances_(has_unit_rows ? kUnitRowVariances : kUnevenRowVariances),
+      rarities_(problem.inputs),
+      squares_(problem.inputs) {
   struct Tally {
     uint32_t rows;
     float squares;
@@ -91,8 +96,8 @@ WideWeights WideLearner::Learn(std::span<const uint32_t> rows, Random random, co
   Matrix ratios = LogRatios(rows);
   const Matrix gains = GainsOf(ratios, squares_);
   Blend(kBayesScale, 0, ratios, ratios);
-  return {SolveLinear(problem_, rows, kVariance, nullptr, random, monitor),
-          SolveLinear(problem_, rows, kVariance, &gains, random, monitor), std::move(ratios)};
+  return {SolveLinear(problem_, rows, variances_[0], nullptr, random, monitor),
+          SolveLinear(problem_, rows, variances_[1], &gains, random, monitor), std::move(ratios)};
 }
 
 Matrix WideLogits(const PackedRows& rows, std::span<const uint32_t> chosen, const Matrix& weights) {

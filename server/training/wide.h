@@ -19,7 +19,7 @@ constexpr std::array<double, kWideViews> kWidePriorWeights = {0.4, 0.3, 0.2};
 // Thread-safe. The problem must outlive it.
 class WideLearner {
  public:
-  explicit WideLearner(const LinearProblem& problem);
+  WideLearner(const LinearProblem& problem, bool has_unit_rows);
 
   // Uses the labels of these rows alone.
   WideWeights Learn(std::span<const uint32_t> rows, Random random, const Monitor& monitor) const;
@@ -28,6 +28,7 @@ class WideLearner {
   Matrix LogRatios(std::span<const uint32_t> rows) const;
 
   const LinearProblem& problem_;
+  std::array<float, 2> variances_;
   // For each input: its inverse document frequency, which its values already hold, and its mean square.
   std::vector<float> rarities_;
   std::vector<float> squares_;

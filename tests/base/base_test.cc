@@ -4,9 +4,9 @@
 
 #include "server/base/hash.h"
 #include "server/base/machine.h"
-#include "server/base/packed_rows.h"
 #include "server/base/status.h"
 #include "server/base/workers.h"
+#include "server/kernels/packed_rows.h"
 #include "support/process.h"
 
 namespace scorenet {

@@ -18,6 +18,20 @@ namespace {
 constexpr size_t kBlockBytes = 1 << 18;
 constexpr size_t kLongestLine = 64 << 20;
 
+// The position of the first CR or LF, or else the size.
+size_t EndOfLine(std::string_view text) {
+  // Searching for one character is many times faster. Pieces keep a file without LF from taking quadratic
+  // time.
+  constexpr size_t kPiece = 1024;
+  for (size_t at = 0; at < text.size(); at += kPiece) {
+    const std::string_view piece = text.substr(at, kPiece);
+    const size_t feed = piece.find('\n');
+    const size_t end = std::min(feed, piece.substr(0, feed).find('\r'));
+    if (end != std::string_view::npos) return at + end;
+  }
+  return text.size();
+}
+
 }  // namespace
 
 class InputFile::Converter {
@@ -90,8 +104,7 @@ std::optional<std::string_view> InputFile::ReadLine() {
   for (size_t wanted = 1;;) {
     const std::string_view text = Peek(wanted);
     if (text.empty()) return std::nullopt;
-    const size_t end =
-        std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; }) - text.begin();
+    const size_t end = EndOfLine(text);
     // A CR at the very end may be half of a CRLF.
     if (end + 1 < text.size() || at_end_) {
       Consume(std::min(text.size(), end + (text.substr(end).starts_with("\r\n") ? 2 : 1)));

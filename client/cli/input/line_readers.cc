@@ -1,6 +1,8 @@
 // MakeJsonLinesReader and MakeLibsvmReader of readers.h.
 
+#include <algorithm>
 #include <charconv>
+#include <limits>
 #include <nlohmann/json.hpp>
 
 #include "failure.h"
@@ -118,8 +120,28 @@ class LibsvmReader final : public LineReader {
     values_.clear();
     for (; !word.empty(); word = TakeWord(line)) {
       if (!word.starts_with("qid:")) AddPair(word);
+      TakeWholePairs(line);
     }
+    if (std::ranges::all_of(values_, [](float value) { return value == 1; })) values_.clear();
     rows.AddSparse(indices_, values_).Label(std::string(label));
+  }
+
+  // Most pairs are a space and two short whole numbers, which one pass over their digits can read.
+  void TakeWholePairs(std::string_view& text) {
+    const char* const end = text.end();
+    const auto read = [end](const char*& at, char before, uint32_t& number) {
+      if (at == end || *at != before) return false;
+      const char* const first = ++at;
+      for (; at != end && *at >= '0' && *at <= '9'; ++at) number = 10 * number + (*at - '0');
+      return at > first && at - first <= std::numeric_limits<uint32_t>::digits10;
+    };
+    for (const char* at = text.begin();; text = {at, end}) {
+      uint32_t index = 0;
+      uint32_t value = 0;
+      if (!read(at, ' ', index) || !read(at, ':', value) || index == 0 || (at != end && *at != ' ')) return;
+      indices_.push_back(index - 1);
+      values_.push_back(static_cast<float>(value));
+    }
   }
 
   void AddPair(std::string_view pair) {

@@ -12,6 +12,7 @@ namespace scorenet {
 class PackedRows {
  public:
   static constexpr size_t kMaxWidth = size_t{1} << 24;
+  static constexpr size_t kEntryBytes = 5;
 
   size_t rows() const { return starts_.size() - 1; }
   size_t entries() const { return starts_.back() / kEntryBytes; }
@@ -19,7 +20,7 @@ class PackedRows {
   void Reserve(size_t entries) { bytes_.reserve(entries * kEntryBytes); }
 
   void AddRow(std::span<const Entry> row) {
-    bytes_.resize(starts_.back() + row.size() * kEntryBytes + sizeof(uint64_t));
+    bytes_.resize(starts_.back() + row.size() * kEntryBytes + kOverread);
     char* at = &bytes_[starts_.back()];
     for (const Entry& entry : row) {
       const uint64_t rounded = (std::bit_cast<uint32_t>(entry.value) + 0x8000) >> 16;
@@ -33,13 +34,7 @@ class PackedRows {
   // The view is into `storage`.
   std::span<Entry> Unpack(size_t row, Array<Entry>& storage) const {
     storage.resize((starts_[row + 1] - starts_[row]) / kEntryBytes);
-    const char* at = bytes_.data() + starts_[row];
-    for (Entry& entry : storage) {
-      uint64_t packed = 0;
-      std::memcpy(&packed, at, sizeof(packed));
-      entry = std::bit_cast<Entry>((packed >> 24) << 48 | (packed & (kMaxWidth - 1)));
-      at += kEntryBytes;
-    }
+    UnpackEntries(bytes_.data() + starts_[row], storage);
     return storage;
   }
 
@@ -50,9 +45,11 @@ class PackedRows {
   }
 
  private:
-  static constexpr size_t kEntryBytes = 5;
+  // A vector of this many bytes can be read at any entry.
+  static constexpr size_t kOverread = 16;
 
-  // A whole word can be read at any entry.
+  static void UnpackEntries(const char* bytes, std::span<Entry> entries);
+
   Array<char> bytes_;
   std::vector<size_t> starts_ = {0};
 };
