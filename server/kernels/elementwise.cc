@@ -151,43 +151,33 @@ void SumRowsImpl(const Matrix& values, Matrix& sums) {
 }
 
 bool StandardizeImpl(const Scaling& scaling, const float* source, size_t stride, Matrix& rows) {
-  // Enough rows to pay for loading their columns' constants, and few enough streams for the prefetcher.
-  constexpr size_t kRowsAtOnce = 8;
-  const auto run = [&](auto d, auto squash) HWY_ATTR {
+  const auto run = [&](auto d) HWY_ATTR {
+    // Copies, so that the compiler knows that no store changes them.
+    const std::array<const float*, 4> by_column = {scaling.low.data(), scaling.high.data(),
+                                                   scaling.shift.data(), scaling.scale.data()};
+    const bool squash = scaling.squash;
     const size_t width = rows.stride();
-    auto is_outside = hn::FirstN(d, 0);
-    for (size_t first = 0; first < rows.rows(); first += kRowsAtOnce) {
-      const size_t count = std::min(kRowsAtOnce, rows.rows() - first);
+    float* const end = rows.data(rows.rows());
+    const float* from = source;
+    // How far any value lies beyond its bounds.
+    auto excess = hn::Zero(d);
+    for (float* to = rows.data(); to != end; to += width, from += stride) {
       for (size_t i = 0; i < width; i += hn::Lanes(d)) {
-        const auto low = hn::LoadU(d, scaling.low.data() + i);
-        const auto high = hn::LoadU(d, scaling.high.data() + i);
-        const auto shift = hn::LoadU(d, scaling.shift.data() + i);
-        const auto scale = hn::LoadU(d, scaling.scale.data() + i);
-        const float* from = source + first * stride + i;
-        float* to = rows.data(first) + i;
-        auto least = low;
-        auto most = high;
-        for (size_t r = 0; r < count; ++r, from += stride, to += width) {
-          const auto raw = hn::LoadU(d, from);
-          least = hn::Min(least, raw);
-          most = hn::Max(most, raw);
-          auto z = hn::Clamp(hn::Mul(hn::Sub(raw, shift), scale), hn::Set(d, -kClampLimit),
-                             hn::Set(d, kClampLimit));
-          if constexpr (squash) {
-            const auto ratio = hn::Mul(z, hn::Set(d, 1 / kSquashLimit));
-            z = hn::Div(z, hn::Sqrt(hn::MulAdd(ratio, ratio, hn::Set(d, 1.0F))));
-          }
-          hn::StoreU(z, d, to);
+        const auto load = [&](size_t which) HWY_ATTR { return hn::LoadU(d, by_column[which] + i); };
+        const auto raw = hn::LoadU(d, from + i);
+        excess = hn::Max(excess, hn::Max(hn::Sub(load(0), raw), hn::Sub(raw, load(1))));
+        auto z = hn::Clamp(hn::Mul(hn::Sub(raw, load(2)), load(3)), hn::Set(d, -kClampLimit),
+                           hn::Set(d, kClampLimit));
+        if (squash) {
+          const auto ratio = hn::Mul(z, hn::Set(d, 1 / kSquashLimit));
+          z = hn::Div(z, hn::Sqrt(hn::MulAdd(ratio, ratio, hn::Set(d, 1.0F))));
         }
-        is_outside = hn::Or(is_outside, hn::Or(hn::Lt(least, low), hn::Gt(most, high)));
+        hn::StoreU(z, d, to + i);
       }
     }
-    return hn::AllFalse(d, is_outside);
+    return hn::AllFalse(d, hn::Gt(excess, hn::Zero(d)));
   };
-  const auto run_on = [&](auto d) HWY_ATTR {
-    return scaling.squash ? run(d, std::true_type()) : run(d, std::false_type());
-  };
-  return rows.stride() == 1 ? run_on(Single()) : run_on(Wide());
+  return rows.stride() == 1 ? run(Single()) : run(Wide());
 }
 
 void ScaleColumnsImpl(std::span<const float> slopes, std::span<const float> shifts, Matrix& values) {

@@ -30,10 +30,27 @@ HWY_INLINE void StepAt(D d, const Step& step, const Parameters& p, size_t i) {
              p.weights + i);
 }
 
+// A field's rows are too few for the hardware to notice that the next field's will follow. This looks about
+// one field ahead, perhaps beyond the array, where a prefetch does no harm but a pointer may not point.
+HWY_INLINE void PrefetchNextField(const float* now) {
+  constexpr uintptr_t kBytesAhead = 10'240;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(now) + kBytesAhead), 0, 2);
+}
+
 // `step` and `p` are copies, so that the compiler knows that no store changes them.
+template <bool kGoesOn>
 HWY_INLINE void StepAll(const Step step, const Parameters p, size_t count) {
   size_t i = 0;
-  for (; i + kLanes <= count; i += kLanes) StepAt(Wide(), step, p, i);
+  for (; i + kLanes <= count; i += kLanes) {
+    if constexpr (kGoesOn) {
+      PrefetchNextField(p.weights + i);
+      PrefetchNextField(p.gradient + i);
+      PrefetchNextField(p.mean + i);
+      PrefetchNextField(p.square + i);
+    }
+    StepAt(Wide(), step, p, i);
+  }
   for (; i < count; ++i) StepAt(Single(), step, p, i);
 }
 
@@ -51,12 +68,12 @@ HWY_INLINE void ForBasis(D d, const Basis& basis, size_t column, const Body& bod
 }  // namespace
 
 void OptimizeImpl(const Step& step, const Parameters& parameters, size_t count) {
-  StepAll(step, parameters, count);
+  StepAll<true>(step, parameters, count);
 }
 
 void OptimizeRowsImpl(const Step& step, const Parameters& parameters, size_t stride,
                       std::span<const uint32_t> rows) {
-  for (const uint32_t row : rows) StepAll(step, parameters + row * stride, stride);
+  for (const uint32_t row : rows) StepAll<false>(step, parameters + row * stride, stride);
 }
 
 void WeightsFromFreeImpl(const Basis& shared, const float* free, float* weights) {
@@ -71,6 +88,7 @@ void WeightsFromFreeImpl(const Basis& shared, const float* free, float* weights)
     ForBasis<vectors, false>(d, basis, column, [&](size_t, size_t v, size_t at) HWY_ATTR {
       const auto own = hn::Add(base[v], hn::LoadU(d, free + at));
       if (basis.ordered) base[v] = own;
+      if (hn::Lanes(d) > 1) PrefetchNextField(weights + at);
       hn::StoreU(hn::Mul(own, scale), d, weights + at);
     });
   });

@@ -1,5 +1,8 @@
 #include "server/kernels/sparse.h"
 
+#include <algorithm>
+#include <utility>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "server/kernels/sparse.cc"
 #include "hwy/foreach_target.h"
@@ -59,6 +62,39 @@ HWY_INLINE void ScatterBlock(D d, std::span<const Entry> row, const float* step,
   }
 }
 
+// About the weights that the rows' entries from `first` on will read, if they are few enough for most to be
+// read.
+HWY_INLINE std::span<const float> SharedWeights(const SparseRows& inputs, const Matrix& weights, size_t first,
+                                                size_t length) {
+  if (inputs.rows() == 0 || first >= inputs[0].size()) return {};
+  const uint32_t low = inputs[0][first].index;
+  const uint32_t high = inputs[0][std::min(first + length, inputs[0].size() - 1)].index;
+  if (high < low || high - low > inputs.rows() * length / 2) return {};
+  return {weights.data(low), weights.data(high)};
+}
+
+// Calls `visit(r, stretch, is_first, is_last)` for the first stretch of every row, then for the second, and
+// so on. Rows list their fields in the same order, so these meet the same weights while they are in cache.
+template <typename Visit>
+HWY_INLINE void ForStretches(const SparseRows& inputs, const Matrix& weights, const Visit& visit) {
+  // A single column is small enough to stay there anyway.
+  const size_t length = weights.cols() == 1 ? SIZE_MAX / 2 : 32;
+  bool has_more = true;
+  for (size_t first = 0; std::exchange(has_more, false); first += length) {
+    const std::span<const float> ahead = SharedWeights(inputs, weights, first + length, length);
+    const size_t share = Padded(ahead.size() / std::max<size_t>(inputs.rows(), 1));
+    for (size_t r = 0; r < inputs.rows(); ++r) {
+      if (r * share < ahead.size())
+        Prefetch(ahead.subspan(r * share, std::min(share, ahead.size() - r * share)));
+      const std::span<const Entry> row = inputs[r];
+      if (first > 0 && first >= row.size()) continue;
+      const bool is_last = row.size() - first <= length;
+      has_more = has_more || !is_last;
+      visit(r, row.subspan(first, std::min(length, row.size() - first)), first == 0, is_last);
+    }
+  }
+}
+
 }  // namespace
 
 void GatherImpl(const SparseRows& inputs, const Matrix& weights, const Matrix& start, Activation activation,
@@ -66,10 +102,13 @@ void GatherImpl(const SparseRows& inputs, const Matrix& weights, const Matrix& s
   outputs.Reshape(inputs.rows(), weights.cols());
   const size_t start_step = start.rows() == 1 ? 0 : 1;
   ForColumnBlocks<8>(weights.stride(), [&](auto d, auto vectors, size_t column) HWY_ATTR {
-    for (size_t r = 0; r < inputs.rows(); ++r) {
-      GatherBlock<vectors>(d, inputs[r], weights.data() + column, weights.stride(),
-                           start.data(r * start_step) + column, activation, outputs.data(r) + column);
-    }
+    ForStretches(inputs, weights,
+                 [&](size_t r, std::span<const Entry> stretch, bool is_first, bool is_last) HWY_ATTR {
+                   float* const sums = outputs.data(r) + column;
+                   GatherBlock<vectors>(d, stretch, weights.data() + column, weights.stride(),
+                                        is_first ? start.data(r * start_step) + column : sums,
+                                        is_last ? activation : Activation::kNone, sums);
+                 });
   });
 }
 
@@ -101,10 +140,11 @@ void AddEffectsImpl(const SparseRows& inputs, const Matrix& weights, const Matri
 
 void ScatterImpl(const SparseRows& inputs, const Matrix& steps, Matrix& weights) {
   ForColumnBlocks<8>(weights.stride(), [&](auto d, auto vectors, size_t column) HWY_ATTR {
-    for (size_t r = 0; r < inputs.rows(); ++r) {
-      ScatterBlock<vectors, false>(d, inputs[r], steps.data(r) + column, nullptr, weights.stride(),
-                                   weights.data() + column);
-    }
+    ForStretches(inputs, weights,
+                 [&](size_t r, std::span<const Entry> stretch, bool /*is_first*/, bool /*is_last*/) HWY_ATTR {
+                   ScatterBlock<vectors, false>(d, stretch, steps.data(r) + column, nullptr, weights.stride(),
+                                                weights.data() + column);
+                 });
   });
 }
 

@@ -40,10 +40,14 @@ absl::Status ScoreRange(const Model& model, const Table& table, RowRange range, 
   } per_thread;
   auto& [inputs, pass, logits] = per_thread;
   const FlushDenormals flush;
-  for (size_t begin = range.begin; begin < range.end; begin += kBlockRows) {
+  // A block of short dense rows is over so soon that starting it counts.
+  const InputLayout& layout = model.encoder->layout();
+  const size_t block_rows =
+      layout.sparse + layout.wide == 0 && layout.dense <= 128 ? 2 * kBlockRows : kBlockRows;
+  for (size_t begin = range.begin; begin < range.end; begin += block_rows) {
     const size_t warnings = own.notes.warnings.size();
     RETURN_IF_ERROR(
-        model.encoder->Encode(table, {begin, std::min(begin + kBlockRows, range.end)}, inputs, own.notes));
+        model.encoder->Encode(table, {begin, std::min(begin + block_rows, range.end)}, inputs, own.notes));
     if (Exceeds(limits::kWarnings, warnings, own.notes.warnings.size(), totals.warnings))
       return Exhausted("the rows have over {} warnings; send fewer at a time", limits::kWarnings);
     model.ensemble->Logits(inputs, pass, logits);

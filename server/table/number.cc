@@ -21,20 +21,36 @@ constexpr size_t kLongestNumber = 80;
 constexpr std::array<std::string_view, 12> kUnits = {"%", "$",   "€", "£", "¥", "₹",
                                                      "₩", "₽", "₺", "₪", "₱", "₫"};
 
-// Whole numbers are the commonest, and several times faster to read as such. 15 digits are exact in a double.
-inline bool ParseWhole(std::string_view text, double& value) {
-  if (text.empty() || text.size() > 15) return false;
-  int64_t whole = 0;
-  for (const char c : text) {
-    if (c < '0' || c > '9') return false;
-    whole = 10 * whole + (c - '0');
+// Reads digits with at most a minus sign and, if `allows_point`, a point between them: the commonest numbers,
+// and several times faster to read as such. Up to 15 digits and their power of ten are exact in a double, so
+// the quotient is rounded correctly.
+inline bool ParseShort(std::string_view text, bool allows_point, double& value) {
+  const bool negative = text.starts_with('-');
+  text.remove_prefix(negative ? 1 : 0);
+  if (text.size() > 15) return false;
+  size_t at = 0;
+  int64_t digits = 0;
+  int64_t power = 1;
+  const auto take_digit = [&] {
+    if (at == text.size() || text[at] < '0' || text[at] > '9') return false;
+    digits = 10 * digits + (text[at++] - '0');
+    return true;
+  };
+  while (take_digit()) {
   }
-  value = static_cast<double>(whole);
-  return true;
+  if (at == 0) return false;
+  value = static_cast<double>(digits);
+  if (at + 1 < text.size() && text[at] == '.' && allows_point) {
+    for (++at; take_digit();) power *= 10;
+    value = static_cast<double>(digits) / static_cast<double>(power);
+  }
+  value *= negative ? -1 : 1;
+  return at == text.size();
 }
 
 std::optional<double> ParsePlain(std::string_view text) {
   double value = 0;
+  if (ParseShort(text, /*allows_point=*/true, value)) return value;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   if (error != std::errc() || end != text.data() + text.size() || !std::isfinite(value)) return std::nullopt;
   return value;
@@ -138,7 +154,8 @@ Parsed ParseNumber(const Cell& cell, const CellFormat& format) {
     if (std::isnan(cell.number)) return {Kind::kMissing};
     return std::isinf(cell.number) ? Parsed{} : Parsed{Kind::kValue, cell.number};
   }
-  if (double whole = 0; ParseWhole(cell.text, whole)) return {Kind::kValue, whole};
+  if (double value = 0; ParseShort(cell.text, format.decimal == Decimal::kPoint, value))
+    return {Kind::kValue, value};
   if (format.decimal == Decimal::kPoint || cell.text.find('.') == std::string_view::npos) {
     if (const auto value = ParsePlain(cell.text)) return {Kind::kValue, *value};
     if (cell.text.ends_with('%')) {
