@@ -1,12 +1,16 @@
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <sched.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include <atomic>
+#include <future>
 
 #include "server/base/hash.h"
 #include "server/base/machine.h"
 #include "server/base/status.h"
 #include "server/base/workers.h"
-#include "server/kernels/packed_rows.h"
 #include "support/process.h"
 
 namespace scorenet {
@@ -44,18 +48,11 @@ TEST(Quoted, EscapesWhatCouldBreakALogLineOrAStatus) {
   EXPECT_LT(Quoted(std::string(1000, 'x')).size(), 70);
 }
 
-TEST(PackedRows, KeepIndicesExactlyAndValuesClosely) {
-  const std::vector<Entry> entries = {{0, -1e12F}, {PackedRows::kMaxWidth - 1, 0.3337F}, {7, 1.999F}};
-  PackedRows rows;
-  rows.AddRow({});
-  rows.AddRow(entries);
-  Array<Entry> storage;
-  EXPECT_TRUE(rows.Unpack(0, storage).empty());
-  ASSERT_EQ(rows.Unpack(1, storage).size(), 3);
-  for (size_t i = 0; i < entries.size(); ++i) {
-    EXPECT_EQ(storage[i].index, entries[i].index);
-    EXPECT_NEAR(storage[i].value / entries[i].value, 1, 0.004);
-  }
+TEST(Workers, InTheBackgroundAreNiceBatchThreads) {
+  Workers workers(1, Workers::Priority::kBackground);
+  std::promise<std::pair<int, int>> seen;
+  workers.Schedule([&] { seen.set_value({sched_getscheduler(0), getpriority(PRIO_PROCESS, gettid())}); });
+  EXPECT_THAT(seen.get_future().get(), testing::Pair(SCHED_BATCH, testing::Ge(10)));
 }
 
 TEST(Workers, RunsEachTaskOnceEvenFromInsideATask) {

@@ -130,6 +130,19 @@ def test_libsvm_elements_keep_their_numbers(server, tmp_path):
     assert server.predict("m", tmp_path / "rows", "--explain")[0]["explanation"]["reasons"][0]["field"] == "2"
 
 
+def test_libsvm_pairs_read_alike_however_they_are_spelled(server, tmp_path):
+    (tmp_path / "rows").write_text("".join(f"{i % 2} 1:{i % 7} 2:{i % 2 + 1} 30:{i % 3}\n" for i in range(200)))
+    server.run("train", "m", tmp_path / "rows")
+    lines = ["0 1:3 2:1 30:1", "0 1:3.0 2:1.0 30:1e0", "0  30:+1\t2:01 qid:4 1:3 # note", "1:3 2:1 30:0000000001 "]
+    for end in ("\n", "\r\n", "\r"):
+        (tmp_path / "rows").write_text(end.join([*lines, "1 1:1 2:1 30:1", "1 1:1.0 2:1 30:1 31:0"]), newline="")
+        scores = [row["probabilities"]["1"] for row in server.predict("m", tmp_path / "rows", "--format", "libsvm")]
+        assert scores == [scores[0]] * 4 + [scores[4]] * 2 and scores[0] != scores[4]
+    for pair, cause in [("2:1x", "INDEX:VALUE"), ("2:", "INDEX:VALUE"), ("4294967298:1", "INDEX:VALUE"), ("0:1", "index 0")]:
+        (tmp_path / "rows").write_text(f"0 1:3 {pair}\n")
+        assert cause in server.attempt("predict", "m", tmp_path / "rows").stderr
+
+
 def test_a_blank_line_among_texts_alone_is_reported(server, tmp_path):
     server.run("train", "m", harness.sample(tmp_path / "reviews.csv", "reviews", 100), "--label", "sentiment")
     (tmp_path / "texts").write_text('text\n"great\nlid"\n\nawful\n""\n\n')

@@ -3,6 +3,7 @@
 #include "output/escape.h"
 #include "scorenet/address.h"
 #include "support/outcome.h"
+#include "support/raw_rpc.h"
 
 namespace scorenet {
 namespace {
@@ -33,6 +34,21 @@ TEST(Client, ScoresThroughAMock) {
   EXPECT_EQ(Must(predictions.probability(0, "bad")), 0.25);
   EXPECT_THAT(predictions.probability(0, "Bad"), FailsWith(Code::kNotFound, "no class"));
   EXPECT_THAT(Client(mock).GetModel("loans"), FailsWith(Code::kUnimplemented, "GetModel"));
+}
+
+TEST(Predictions, JoinNumberedAndSpelledLabelsInEitherOrder) {
+  const std::string scores = "classes: ['a', 'b'] probabilities: [0, 1] ";
+  const std::array parts = {scores + "labels: 'a'", scores + "label_numbers: 1"};
+  for (const size_t first : {0, 1}) {
+    Predictions all;
+    for (size_t i = first; i < first + 3; ++i) {
+      auto part = Parsed<v1::PredictResponse>(parts[i % 2]);
+      all.Append(part);
+      EXPECT_EQ(all.response().labels_size(), i - first + 1);
+    }
+    ASSERT_EQ(all.size(), 3);
+    for (size_t row = 0; row < 3; ++row) EXPECT_EQ(all.label(row), (first + row) % 2 == 0 ? "a" : "b");
+  }
 }
 
 TEST(Client, RepeatsATrainingWithAllItsRowsAndTheSameRequestId) {

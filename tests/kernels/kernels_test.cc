@@ -10,6 +10,7 @@
 #include "server/kernels/denormals.h"
 #include "server/kernels/dense.h"
 #include "server/kernels/optimize.h"
+#include "server/kernels/packed_rows.h"
 #include "server/kernels/sparse.h"
 
 namespace scorenet {
@@ -66,7 +67,7 @@ INSTANTIATE_TEST_SUITE_P(Targets, Kernels, testing::ValuesIn(hwy::SupportedAndGe
                          [](const auto& target) { return hwy::TargetName(target.param); });
 
 TEST_P(Kernels, MultiplyMatchesAPlainProduct) {
-  for (const size_t rows : {1, 2, 5, 6, 11, 32}) {
+  for (const size_t rows : {1, 2, 5, 6, 11, 12, 32}) {
     for (const size_t depth : {1, 3, 64, 70, 300}) {
       for (const size_t width : kWidths) {
         const Matrix inputs = Filled(rows, depth);
@@ -130,12 +131,12 @@ TEST_P(Kernels, TransposedProductsAndSumsMatchPlainOnes) {
 TEST_P(Kernels, GatherMatchesAPlainSum) {
   for (const size_t width : kWidths) {
     for (const Activation activation : kActivations) {
-      const SparseRows rows = Sparse(20, 50);
+      const SparseRows rows = Sparse(70, 50);
       const Matrix weights = Filled(50, width);
       const Matrix bias = Filled(1, width);
       Matrix outputs;
       Gather(rows, weights, bias, activation, outputs);
-      ExpectEach(outputs, 20, [&](size_t i, size_t j) {
+      ExpectEach(outputs, 70, [&](size_t i, size_t j) {
         double sum = bias[0][j];
         for (const Entry& entry : rows[i]) sum += double{entry.value} * weights[entry.index][j];
         return Activated(activation, sum);
@@ -144,25 +145,57 @@ TEST_P(Kernels, GatherMatchesAPlainSum) {
   }
 }
 
+TEST_P(Kernels, ALongRowGathersTheSameBitsAloneAndInABatch) {
+  const SparseRows rows = Sparse(100, 500);
+  const Matrix weights = Filled(500, 64);
+  const Matrix bias = Filled(1, 64);
+  Matrix together;
+  Gather(rows, weights, bias, Activation::kRelu, together);
+  for (size_t row = 0; row < rows.rows(); ++row) {
+    SparseRows one;
+    one.Append(rows[row]);
+    one.EndRow();
+    Matrix alone;
+    Gather(one, weights, bias, Activation::kRelu, alone);
+    EXPECT_TRUE(std::ranges::equal(alone[0], together[row])) << row;
+  }
+}
+
+TEST_P(Kernels, PackedRowsKeepIndicesExactlyAndValuesClosely) {
+  SparseRows rows = Sparse(20, PackedRows::kMaxWidth);
+  rows.Append(std::vector<Entry>{{0, -1e12F}, {PackedRows::kMaxWidth - 1, 0.3337F}, {7, 1.999F}});
+  rows.EndRow();
+  PackedRows packed;
+  for (size_t row = 0; row < rows.rows(); ++row) packed.AddRow(rows[row]);
+  Array<Entry> storage;
+  for (size_t row = 0; row < rows.rows(); ++row) {
+    ASSERT_EQ(packed.Unpack(row, storage).size(), rows[row].size());
+    for (size_t i = 0; i < storage.size(); ++i) {
+      EXPECT_EQ(storage[i].index, rows[row][i].index);
+      EXPECT_NEAR(storage[i].value / rows[row][i].value, 1, 0.004);
+    }
+  }
+}
+
 TEST_P(Kernels, ScatterAndEffectsMatchPlainLoops) {
   for (const size_t width : kWidths) {
-    const SparseRows rows = Sparse(12, 30);
-    const Matrix steps = Filled(12, width);
+    const SparseRows rows = Sparse(40, 30);
+    const Matrix steps = Filled(40, width);
     const Matrix gains = Filled(30, width);
     Matrix plain(30, width);
     Matrix gained(30, width);
     Scatter(rows, steps, plain);
-    for (size_t row = 0; row < 12; ++row) ScatterRow(rows[row], steps.data(row), gains, gained);
+    for (size_t row = 0; row < 40; ++row) ScatterRow(rows[row], steps.data(row), gains, gained);
     const auto expected = [&](size_t i, size_t j) {
       double sum = 0;
-      for (size_t row = 0; row < 12; ++row) {
+      for (size_t row = 0; row < 40; ++row) {
         for (const Entry& entry : rows[row])
           sum += entry.index == i ? double{entry.value} * steps[row][j] : 0;
       }
       return sum;
     };
-    ExpectEach(plain, 12, expected);
-    ExpectEach(gained, 12, [&](size_t i, size_t j) { return expected(i, j) * gains[i][j]; });
+    ExpectEach(plain, 40, expected);
+    ExpectEach(gained, 40, [&](size_t i, size_t j) { return expected(i, j) * gains[i][j]; });
 
     Matrix effects(rows.entries().size(), 1);
     AddEffects(rows, gains, steps, effects.data());

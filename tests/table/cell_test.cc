@@ -3,7 +3,9 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <cstdlib>
 
+#include "server/base/random.h"
 #include "server/table/bag.h"
 #include "server/table/unicode.h"
 
@@ -19,6 +21,20 @@ Parsed Number(std::string_view text, Decimal decimal = Decimal::kPoint) {
 }
 Parsed Date(std::string_view text, DateOrder order = DateOrder::kUnstated) {
   return ParseDate({.text = text}, {.date_order = order});
+}
+
+TEST(Number, PlainDigitsReadAsTheCLibraryReadsThem) {
+  Random random(1);
+  for (int trial = 0; trial < 50'000; ++trial) {
+    std::string text(1 + random.Below(19), '0');
+    for (char& c : text) c = static_cast<char>('0' + random.Below(10));
+    if (trial % 3 != 0) text.insert(random.Below(text.size() + 1), ".");
+    if (trial % 2 != 0) text.insert(0, "-");
+    ASSERT_EQ(Number(text).kind, Kind::kValue) << text;
+    ASSERT_EQ(Number(text).value, std::strtod(text.c_str(), nullptr)) << text;
+  }
+  for (const char* text : {"1.2.3", "--1", "1-2", "1.-2", "1.2x"})
+    EXPECT_NE(Number(text).kind, Kind::kValue) << text;
 }
 
 TEST(Number, ReadsWhatPeopleWrite) {
