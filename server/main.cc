@@ -10,6 +10,7 @@
 #include "logging.h"
 #include "server/base/machine.h"
 #include "server/rpc/server.h"
+#include "server/rpc/tuning.h"
 
 namespace scorenet {
 namespace {
@@ -77,6 +78,7 @@ int Serve(const ServerOptions& options) {
   for (const int ignored : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(ignored, SIG_IGN));
   umask(S_IRWXG | S_IRWXO);
   KeepFreedMemory();
+  TuneGrpc();
 
   absl::StatusOr<std::unique_ptr<Server>> server = Server::Start(options);
   if (!server.ok()) {

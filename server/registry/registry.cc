@@ -140,7 +140,8 @@ absl::Status Registry::Serve(const std::string& name, Aliases aliases) {
     if (!version.ok()) spdlog::error("{}@{} is not served: {}", name, alias, MessageOf(version.status()));
   }
   const std::lock_guard lock(served_mutex_);
-  retired_.push_back(std::exchange(served_[name], std::move(next)));
+  Served before = std::exchange(served_[name], std::move(next));
+  if (!before.versions.empty()) retired_.push_back(std::move(before));
   if (served_[name].aliases.empty()) served_.erase(name);
   return absl::OkStatus();
 }

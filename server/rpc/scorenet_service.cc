@@ -40,11 +40,13 @@ template <typename Request>
 absl::Status RunTraining(Backend& backend, grpc::ServerContext& context, const Visit& visit,
                          const Incoming<Request>& incoming, Monitor& monitor,
                          const std::function<void()>& tick, v1::TrainResponse& response) {
+  const size_t resident = ResidentBytes();
   absl::Status status = backend.trainings.WhileOpen([&] {
     return RunWatched(
         context, monitor, [&] { return MakeVersion(backend, incoming, monitor, response); }, tick);
   });
-  ReleaseFreeMemory();
+  // Releasing takes as long as the heap is large, which a small job should not pay for.
+  if (ResidentBytes() > resident + 4 * limits::kMegabyte) ReleaseFreeMemory();
   if (!status.ok()) return status;
   visit.LogChange(ChangeOf(incoming, response));
   if (backend.metrics != nullptr && monitor.rows() > 0)

@@ -6,7 +6,6 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "absl/synchronization/mutex.h"
 #include "server/base/machine.h"
 #include "server/rpc/health.h"
 #include "server/rpc/infer_call.h"
@@ -108,8 +107,6 @@ class RunningServer final : public Server {
     if (!options.metrics.empty()) {
       ASSIGN_OR_RETURN(backend_.metrics, Metrics::Serve(options.metrics, backend_));
     }
-    // Debian's Abseil is built to check each of gRPC's locks for deadlock, which takes a twentieth of a call.
-    absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
     grpc::ServerBuilder builder;
     Configure(memory_bytes, builder);
     int port = 0;

@@ -1,11 +1,14 @@
 """Growth with the size of the job, memory, start-up, and a soak."""
 
 import concurrent.futures
+import contextlib
 import itertools
 import subprocess
 import time
+from typing import Any
 
 import harness
+import numpy as np
 import pandas as pd
 from common import (
     Result,
@@ -33,8 +36,10 @@ def tenfold() -> Results:
             pd.DataFrame(inputs).assign(label=labels).to_csv(
                 server.folder / "rows.csv", index=False, float_format="%.3f"
             )
-            seconds = cpu_seconds(server, "train", "m", server.folder / "rows.csv", "--label", "label", "--epochs", 3)
-            return seconds, megabytes(server.process.pid, "VmHWM")
+            flags = (server.folder / "rows.csv", "--label", "label", "--epochs", 3)
+            first = cpu_seconds(server, "train", "m", *flags)
+            peak = megabytes(server.process.pid, "VmHWM")
+            return min(first, *(cpu_seconds(server, "train", f"m{i}", *flags) for i in range(2))), peak
 
     jobs = {
         "200,000 rows": ((200_000, 10, 2), (20_000, 10, 2)),
@@ -67,22 +72,20 @@ def memory() -> Results:
 
 
 def many_models() -> Results:
-    with serving(2) as server:
-        server.run("train", "m", harness.sample(server.folder / "loans.csv", "loans", 500), "--label", "status")
-        calls = stub(server)
-        data = b"".join(piece.data for piece in calls.ExportModel(messages().ExportModelRequest(model="m")))
+    """One server takes 1,000 models, and ten others 100 each. They take turns, as the disk's speed wanders."""
+    with contextlib.ExitStack() as stack:
+        large, *small = (stack.enter_context(serving(2)) for _ in range(11))
+        large.run("train", "m", harness.sample(large.folder / "loans.csv", "loans", 500), "--label", "status")
+        data = b"".join(piece.data for piece in stub(large).ExportModel(messages().ExportModelRequest(model="m")))
+        one, ten = stub(large), list(map(stub, small))
 
-        def store(numbers: range) -> float:
-            return fastest(
-                lambda: [
-                    calls.ImportModel(iter([messages().ImportModelRequest(model=f"m{i}", data=data)])) for i in numbers
-                ],
-                1,
-            )
+        def store(calls: Any, number: int) -> float:
+            request = messages().ImportModelRequest(model=f"m{number}", data=data)
+            return fastest(lambda: calls.ImportModel(iter([request])), 1)
 
-        first = store(range(100))
-        yield Result("Store 1,000 models", "Ten times a tenth", first + store(range(100, 1000)), 10 * first, target=1)
-        yield Result("Start with 1,000 models", "The limit", fastest(server.restart), 2, target=1)
+        ours, theirs = np.sum([(store(one, i), store(ten[i // 100], i)) for i in range(1000)], 0)
+        yield Result("Store 1,000 models", "Ten times a tenth", ours, theirs, target=1)
+        yield Result("Start with 1,000 models", "The limit", fastest(large.restart), 2, target=1)
 
 
 def soak() -> Results:
