@@ -86,8 +86,8 @@ void VectorEncoder::Encode(const Table& table, RowRange range, EncodedRows& rows
 }
 
 bool VectorEncoder::EncodeDense(const Table& table, RowRange range, Matrix& dense) const {
-  const bool is_in_place =
-      dense.cols() == table.width && (range.end - 1) * table.width + dense.stride() <= table.dense.size();
+  const bool is_in_place = dense.cols() == table.width &&
+                           (range.end - 1) * table.width + dense.stride() <= table.dense_values().size();
   if (is_in_place) return Standardize(scaling_, table.dense_row(range.begin).data(), table.width, dense);
   for (size_t row = range.begin; row < range.end; ++row)
     PlaceDense(table, row, dense.data(row - range.begin));

@@ -64,7 +64,7 @@ absl::Status Answer(const v1::PredictRequest& request, const Version& version, c
 
 absl::Status AnswerPredict(const Scoring& scoring, const v1::PredictRequest& request, uint64_t rows_before,
                            v1::PredictResponse& response) {
-  return scoring.Run([&](Table& table) { return ReadRows(request.rows(), rows_before, table); },
+  return scoring.Run([&](Table& table) { return BorrowRows(request.rows(), rows_before, table); },
                      [&](const Table& table, const Scores& scores) {
                        return Answer(request, *scoring.version(), table, scores, response);
                      },

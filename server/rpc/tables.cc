@@ -28,7 +28,7 @@ absl::Status ReadDense(const v1::Rows& rows, Table& table) {
     if (table.width == 0 || rows.matrix_size() % table.width != 0) {
       return Invalid("a matrix of {} values cannot have a width of {}", rows.matrix_size(), table.width);
     }
-    Append(std::span(rows.matrix().data(), rows.matrix_size()), table.dense);
+    table.borrowed = std::span(rows.matrix().data(), rows.matrix_size());
   }
   for (int row = 0; row < rows.dense_size(); ++row) {
     const auto& values = rows.dense(row).values();
@@ -143,9 +143,10 @@ size_t CountRows(const v1::Rows& rows) {
 }
 
 absl::Status CheckDense(const Table& table) {
-  const size_t at = FindNotFinite(table.dense);
-  if (at == table.dense.size()) return absl::OkStatus();
-  return NotFinite(table, at / table.width, at % table.width, table.dense[at]);
+  const std::span<const float> values = table.dense_values();
+  const size_t at = FindNotFinite(values);
+  if (at == values.size()) return absl::OkStatus();
+  return NotFinite(table, at / table.width, at % table.width, values[at]);
 }
 
 absl::Status CheckColumns(const Table& table) {
@@ -158,7 +159,7 @@ absl::Status CheckColumns(const Table& table) {
   return absl::OkStatus();
 }
 
-absl::Status ReadRows(const v1::Rows& rows, uint64_t first_row, Table& table) {
+absl::Status BorrowRows(const v1::Rows& rows, uint64_t first_row, Table& table) {
   const std::array sizes = {rows.dense_size(), rows.matrix_size(), rows.sparse_size(), rows.records_size(),
                             rows.columns_size()};
   if (std::ranges::count(sizes, 0) < 4)
@@ -186,6 +187,12 @@ absl::Status ReadRows(const v1::Rows& rows, uint64_t first_row, Table& table) {
   if (table.width == 0) table.width = table.feature_names.size();
   if (table.feature_names.size() == table.width) return absl::OkStatus();
   return Invalid("there are {} feature names for a width of {}", table.feature_names.size(), table.width);
+}
+
+absl::Status ReadRows(const v1::Rows& rows, uint64_t first_row, Table& table) {
+  RETURN_IF_ERROR(BorrowRows(rows, first_row, table));
+  Append(std::exchange(table.borrowed, {}), table.dense);
+  return absl::OkStatus();
 }
 
 absl::Status ReadLabelledRows(const v1::Rows& rows, uint64_t first_row, Table& table) {

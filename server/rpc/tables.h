@@ -9,7 +9,10 @@ namespace scorenet {
 // is wrong with them regardless of the model is refused here.
 absl::Status ReadRows(const v1::Rows& rows, uint64_t first_row, Table& table);
 
-// The same, with the labels and weights.
+// The same, but a matrix is not copied, so the table may be read only while the message lasts.
+absl::Status BorrowRows(const v1::Rows& rows, uint64_t first_row, Table& table);
+
+// As ReadRows, with the labels and weights.
 absl::Status ReadLabelledRows(const v1::Rows& rows, uint64_t first_row, Table& table);
 
 // The checks that ReadRows makes of a table that is already filled in.

@@ -75,6 +75,7 @@ void Table::Reset(Form new_form) {
   rows = first_row = width = 0;
   format = {};
   dense.clear();
+  borrowed = {};
   sparse.Clear();
   feature_names.clear();
   numbered_from_one = false;

@@ -58,6 +58,8 @@ struct Table {
   // Of vectors; 0 for sparse ones of no declared width.
   uint32_t width = 0;
   Array<float> dense;
+  // In place of `dense`, for a table that is scored while its message lasts.
+  std::span<const float> borrowed;
   // In the order of the indices, without zeros.
   SparseRows sparse;
   std::vector<std::string> feature_names;
@@ -79,7 +81,8 @@ struct Table {
   void Reset(Form new_form);
 
   bool has_vectors() const { return form != Form::kRecords; }
-  std::span<const float> dense_row(size_t row) const { return {dense.data() + row * width, width}; }
+  std::span<const float> dense_values() const { return borrowed.empty() ? std::span(dense) : borrowed; }
+  std::span<const float> dense_row(size_t row) const { return dense_values().subspan(row * width, width); }
 
   // Of a vector of either form. The view may be into `storage`.
   std::span<const Entry> NonZeros(size_t row, std::vector<Entry>& storage) const;
