@@ -89,6 +89,12 @@ class NumberEncoder : public FieldEncoder {
     }
     if (parsed.kind == Kind::kMissing) return EncodeMissing(out);
     if (parsed.kind != Kind::kValue) return absl::InvalidArgumentError(Complaint(cell, parsed, "a number"));
+    if (LooksGrouped(cell, parsed)) {
+      return Invalid(
+          "{} reads as {}, far below the training range of {} to {}; if its mark groups thousands, leave it "
+          "out or use --decimal (format.decimal)",
+          Quoted(cell), parsed.value, scale_.low(), scale_.high());
+    }
     scale_.Encode(parsed.value, out);
     CheckPlausible(cell, parsed, out);
     return absl::OkStatus();
@@ -112,6 +118,13 @@ class NumberEncoder : public FieldEncoder {
 
   const Entry* FindSpecial(const Cell& cell, const Parsed& parsed) const {
     return field().terms().keys().empty() ? nullptr : special_.Find(SpecialKey(cell, parsed));
+  }
+
+  // Such as an income of 23.800, in a file whose other numbers have decimal points.
+  bool LooksGrouped(const Cell& cell, const Parsed& parsed) const {
+    if (parsed.value >= far_below_ || parsed.value < 1 || 1000 * parsed.value > far_above_) return false;
+    const size_t mark = cell.text.find_last_of(".,");
+    return mark != std::string_view::npos && cell.text.find_last_of("0123456789") == mark + 3;
   }
 
   Doubt DoubtAbout(const Parsed& parsed) const {

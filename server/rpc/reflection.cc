@@ -4,7 +4,6 @@
 
 #include <set>
 
-#include "grpc/health/v1/health.pb.h"
 #include "grpc/reflection/v1/reflection.grpc.pb.h"
 #include "grpc/reflection/v1alpha/reflection.grpc.pb.h"
 #include "server/rpc/visit.h"
@@ -26,10 +25,7 @@ void AddWithImports(const FileDescriptor& file, std::set<const FileDescriptor*>&
 }
 
 void ListServices(Answer& answer) {
-  // Asking for its descriptor keeps the linker from dropping the health service's.
-  const std::string health(
-      grpc::health::v1::HealthCheckRequest::descriptor()->file()->service(0)->full_name());
-  for (const char* name : {health.c_str(), "grpc.reflection.v1.ServerReflection",
+  for (const char* name : {"grpc.health.v1.Health", "grpc.reflection.v1.ServerReflection",
                            "inference.GRPCInferenceService", "scorenet.v1.Scorenet"}) {
     answer.mutable_list_services_response()->add_service()->set_name(name);
   }

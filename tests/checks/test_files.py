@@ -156,3 +156,18 @@ def test_a_list_in_another_column_does_not_change_a_thousands_mark(server, tmp_p
     server.run("train", "m", tmp_path / "rows", "--label", "y", "--type", "income=number")
     (tmp_path / "rows").write_text('income,tags\n"1,900","3,7"\n')
     assert "--decimal" in server.attempt("predict", "m", tmp_path / "rows").stderr
+
+
+def test_a_training_whose_caller_is_killed_leaves_nothing(server, tmp_path):
+    rows = harness.sample(tmp_path / "loans.csv", "loans", 200_000).read_bytes()
+    command = server.command("train", "cut", "-", "--label", "status")
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL) as caller:
+        # Far more than the pipe and the command line hold, so the server has rows.
+        caller.stdin.write(rows)
+        caller.stdin.flush()
+        caller.kill()
+    # A stop waits for the calls under way.
+    server.process.terminate()
+    assert server.process.wait() == 0
+    server.restart()
+    assert "no model" in server.attempt("show", "cut").stderr

@@ -109,6 +109,35 @@ TEST_F(Records, AFewDirtyCellsInANumberColumnAreAnErrorThatNamesThem) {
   EXPECT_THAT(server->Train("m", RowsOf(loans), LoanOptions()), IsRefused("row 41: \"about 5k\""));
 }
 
+TEST_F(Records, ANumberThatFitsOnlyWithAThousandsMarkIsRefused) {
+  Train(loans);
+  for (const char* income : {"23.800", "€23.800"})
+    EXPECT_THAT(Predict(With(applicant, "income", income)), IsRefused("groups thousands"));
+  for (const char* income : {"23.80", "999.800"})
+    EXPECT_THAT(Warning(With(applicant, "income", income)), HasSubstr("far outside"));
+  EXPECT_EQ(Risk(With(applicant, "income", "23800.000")), Risk(With(applicant, "income", 23'800)));
+}
+
+TEST_F(Records, AReasonSaysThatItsValueIsSpecialOrUnseen) {
+  std::vector<Record> rows = LoansWith("income", [&](size_t i, bool is_bad) {
+    return is_bad && i % 2 == 0 ? "-999" : TextOf(loans[i], "income");
+  });
+  for (size_t i = 1; i < rows.size(); i += 2) {
+    if (TextOf(rows[i], "status") == "bad" && i % 4 == 1)
+      rows[i] = With(rows[i], "home", "boat " + std::to_string(i));
+  }
+  Train(rows,
+        "special_values { key: 'income' value { values: '-999' } } types { key: 'home' value: CATEGORY }");
+  const auto first_kind = [&](const Record& record) {
+    return Must(server->Predict("m", Rows().AddRecord(record), {.explain = true}))
+        .explanation(0)
+        ->reasons(0)
+        .kind();
+  };
+  EXPECT_EQ(first_kind(With(applicant, "income", -999)), v1::Reason::SPECIAL);
+  EXPECT_EQ(first_kind(With(applicant, "home", "castle")), v1::Reason::UNSEEN);
+}
+
 TEST_F(Records, ASpecialCodeIsAValueOfItsOwnOutsideTheConstraint) {
   const auto coded = [&](size_t i, bool is_bad) {
     return !is_bad && i % 6 == 0 ? "-999" : TextOf(loans[i], "income");
