@@ -16,6 +16,8 @@ namespace {
 // A stream that holds this much, in requests and answers, reads no further ahead.
 constexpr size_t kHeldBytes = 8 * limits::kMegabyte;
 
+// Storage is used again after messages up to this size. Each row's part keeps the most that it ever held, so
+// all is freed once eight times as much has passed through.
 constexpr size_t kReusedBytes = 2 * limits::kMegabyte;
 
 // One request and its answer. Later requests use its storage again.
@@ -26,6 +28,7 @@ struct Exchange {
     request.Clear();
     if (rows != nullptr) rows->Clear();
     request.set_allocated_rows(rows.release());
+    request_bytes = bytes.Length();
     return ParseInto(bytes, request);
   }
 
@@ -33,18 +36,29 @@ struct Exchange {
     response.Clear();
     RETURN_IF_ERROR(AnswerPredict(scoring, request, rows_before, response));
     RETURN_IF_ERROR(SerializeInto(response, bytes));
-    if (held_bytes + bytes.Length() > kReusedBytes) {
+    const size_t size = request_bytes + bytes.Length();
+    passed_bytes += size;
+    if (size > kReusedBytes || passed_bytes > 8 * kReusedBytes) {
+      passed_bytes = 0;
       v1::PredictRequest().Swap(&request);
       v1::PredictResponse().Swap(&response);
     }
     return absl::OkStatus();
   }
 
+  // Roughly, before it is scored.
+  size_t AnswerBytes(const Model& model) const {
+    return CountRows(request.rows()) * model.classes.names.size() * sizeof(float) +
+           (request.explain() ? 32 * request_bytes : 0);
+  }
+
   // The request, and then the response.
   grpc::ByteBuffer bytes;
   v1::PredictRequest request;
   v1::PredictResponse response;
-  // These change only under the stream's mutex.
+  size_t request_bytes = 0;
+  size_t passed_bytes = 0;
+  // The stream's mutex guards these.
   size_t held_bytes = 0;
   std::optional<absl::Status> outcome;
 };
@@ -96,11 +110,11 @@ class PredictStream : public std::enable_shared_from_this<PredictStream> {
     Exchange& exchange = exchanges_.back();
     exchange.outcome.reset();
     exchange.bytes.Swap(&incoming_);
-    exchange.held_bytes = exchange.bytes.Length();
+    const size_t bytes = exchange.held_bytes = exchange.bytes.Length();
     Advance();
     lock.unlock();
     // Parsing a matrix is one copy, and a stream keeps to its form.
-    const bool is_quick = exchange.held_bytes <= (has_matrices_ ? kReusedBytes : kSmallMessageBytes);
+    const bool is_quick = bytes <= (has_matrices_ ? kReusedBytes : kSmallMessageBytes);
     RunOn(is_quick ? nullptr : &backend_.scorers, nullptr, exchange, &PredictStream::Open);
   }
 
@@ -127,7 +141,7 @@ class PredictStream : public std::enable_shared_from_this<PredictStream> {
     Workers* pool = PicksVersion(request) ? scoring_.Prepare(request.model(), rows, request.explain())
                                           : scoring_.PoolFor(rows, request.explain());
     // A few rows can still hold much text.
-    if (pool == nullptr && !has_matrices_ && exchange.held_bytes > kSmallMessageBytes)
+    if (pool == nullptr && !has_matrices_ && exchange.request_bytes > kSmallMessageBytes)
       pool = &backend_.scorers;
     RunOn(pool, present, exchange, &PredictStream::Score);
     return absl::OkStatus();
@@ -139,6 +153,7 @@ class PredictStream : public std::enable_shared_from_this<PredictStream> {
     const uint64_t rows_before = std::exchange(rows_, rows_ + CountRows(exchange.request.rows()));
     {
       const std::lock_guard lock(mutex_);
+      exchange.held_bytes += exchange.AnswerBytes(scoring.version()->model);
       intake_ = Intake::kIdle;
       Advance();
     }

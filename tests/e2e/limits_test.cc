@@ -145,6 +145,23 @@ TEST_F(Limits, AStreamThatIsNeverReadIsCancelled) {
   EXPECT_EQ(stream->Finish().error_code(), grpc::StatusCode::CANCELLED);
 }
 
+TEST_F(Limits, ALongStreamKeepsLittleOfWhatItHasCarried) {
+  auto request = Parsed<v1::PredictRequest>("model: 'm'");
+  *request.mutable_rows() = Loans(1, 1).messages()[0];
+  const size_t peak_kb = server.process().Status("VmHWM");
+  grpc::ClientContext context;
+  const auto stream = Stub(ChannelTo(server.address())).PredictStream(&context);
+  // The bulk moves to another place in each message.
+  for (int i = 0; i < 300; ++i) {
+    std::string& ignored = *request.mutable_rows()->add_labels();
+    ignored.assign(1 << 20, 'x');
+    v1::PredictResponse response;
+    ASSERT_TRUE(stream->Write(request) && stream->Read(&response));
+    ignored.clear();
+  }
+  EXPECT_TRUE(IsSanitized() || server.process().Status("VmHWM") - peak_kb < 150'000);
+}
+
 TEST(Overload, CallsBeyondTheQueueAreShedAndTheServerRecovers) {
   const TestServer server({"--threads", "1"});
   TrainOptions options;

@@ -45,7 +45,7 @@ class Predictions {
   // As one message, with `labels` spelled out. For many rows the first call makes a copy.
   const v1::PredictResponse& response() const;
 
-  // Adds the scores of later rows.
+  // Adds the scores of later rows, which ends all views.
   void Append(v1::PredictResponse& later);
 
  private:
