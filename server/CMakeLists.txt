@@ -27,7 +27,7 @@ endfunction()
 scorenet_folder(base PUBLIC absl::status absl::statusor absl::flat_hash_map absl::flat_hash_set fmt::fmt
                 PRIVATE Eigen3::Eigen ICU::uc PkgConfig::xxhash spdlog::spdlog Threads::Threads)
 scorenet_folder(table PUBLIC scorenet_base PRIVATE absl::strings ICU::uc nlohmann_json::nlohmann_json)
-scorenet_folder(kernels PUBLIC scorenet_base PRIVATE hwy::hwy)
+scorenet_folder(kernels PUBLIC scorenet_base PRIVATE hwy::hwy hwy::hwy_contrib)
 # Tiles are arrays of vectors, which sizeless targets cannot hold; the others add nothing for floats.
 target_compile_definitions(scorenet_kernels PUBLIC
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")

@@ -6,6 +6,7 @@
 
 #include "server/analysis/bands.h"
 #include "server/analysis/ranking.h"
+#include "server/kernels/sort.h"
 
 namespace scorenet {
 namespace {
@@ -79,7 +80,7 @@ void RecordDriftReference(std::span<const float> probabilities, std::span<const 
   if (model.decision.has_positive()) statistics.set_watched_class(model.decision.positive());
   std::vector<float> scores;
   ForEachScore(model, probabilities, [&](float score) { scores.push_back(score); });
-  std::ranges::sort(scores);
+  Sort(scores);
   statistics.clear_score_cuts();
   for (size_t band = 1; band < kBands; ++band) {
     // Served scores differ a little from held-out ones, so a cut must not lie on a value that many rows

@@ -1,27 +1,34 @@
 #include "server/analysis/ranking.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+
+#include "server/kernels/sort.h"
 
 namespace scorenet {
 
 Ranking::Ranking(const ScoredRows& scored, size_t first_class, size_t end_class)
     : steps_(1, {.score = HUGE_VALF}) {
+  // Read as one integer, an item sorts by its score, which is never negative.
   struct Item {
-    float score;
     // Negative for a row without the class.
     float weight;
+    float score;
   };
-  std::vector<Item> items;
+  static_assert(std::endian::native == std::endian::little);
+  std::vector<uint64_t> items;
   items.reserve(scored.rows.size() * (end_class - first_class));
   for (const uint32_t row : scored.rows) {
     const float weight = scored.targets.weights[row];
     for (size_t k = first_class; k < end_class; ++k)
-      items.push_back({scored.Of(row)[k], scored.targets.HasClass(row, k) ? weight : -weight});
+      items.push_back(std::bit_cast<uint64_t>(
+          Item{scored.targets.HasClass(row, k) ? weight : -weight, scored.Of(row)[k]}));
   }
-  std::ranges::sort(items, std::greater(), &Item::score);
+  Sort(items);
   steps_.reserve(items.size() + 1);
-  for (const auto [score, weight] : items) {
+  for (auto item = items.rbegin(); item != items.rend(); ++item) {
+    const auto [weight, score] = std::bit_cast<Item>(*item);
     if (score != steps_.back().score) steps_.push_back(steps_.back());
     Step& step = steps_.back();
     step.score = score;

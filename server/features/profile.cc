@@ -6,6 +6,7 @@
 
 #include "server/features/keys.h"
 #include "server/features/tokenizer.h"
+#include "server/kernels/sort.h"
 #include "server/table/unicode.h"
 
 namespace scorenet {
@@ -134,7 +135,7 @@ void ValueSample::Add(double value) {
 
 const std::vector<ValueSample::Run>& ValueSample::runs() const {
   if (!runs_.empty()) return runs_;
-  std::sort(values_.begin(), values_.end());
+  Sort(values_);
   for (const double value : values_) {
     if (runs_.empty() || runs_.back().value != value) runs_.push_back({value + 0.0, 0});
     ++runs_.back().count;

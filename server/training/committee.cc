@@ -1,34 +1,34 @@
 #include "server/training/committee.h"
 
 #include <algorithm>
-#include <deque>
 #include <mutex>
+#include <set>
+#include <tuple>
 
 #include "server/base/limits.h"
 
 namespace scorenet {
 namespace {
 
-// Hands out one epoch of one member at a time, so that five members keep two cores busy to the end.
+// Hands out one epoch of one member at a time, so that five members keep two cores busy to the end. The
+// member that is furthest from stopping goes first, or it would be left to run on alone.
 class Turns {
  public:
   explicit Turns(size_t members) : statuses_(members) {
-    for (size_t i = 0; i < members; ++i) waiting_.push_back(i);
+    for (size_t i = 0; i < members; ++i) waiting_.emplace(0, 0, i);
   }
 
   std::optional<size_t> Take() {
     const std::lock_guard lock(mutex_);
     if (waiting_.empty() || failed_) return std::nullopt;
-    const size_t member = waiting_.front();
-    waiting_.pop_front();
-    return member;
+    return std::get<2>(waiting_.extract(waiting_.begin()).value());
   }
 
-  void GiveBack(size_t member, const absl::Status& status, bool finished) {
+  void GiveBack(size_t position, const Member& member, const absl::Status& status) {
     const std::lock_guard lock(mutex_);
-    statuses_[member] = status;
+    statuses_[position] = status;
     failed_ = failed_ || !status.ok();
-    if (!finished) waiting_.push_back(member);
+    if (!member.finished()) waiting_.emplace(member.epochs_since_best(), member.epochs_run(), position);
   }
 
   absl::Status status() const {
@@ -38,7 +38,8 @@ class Turns {
 
  private:
   std::mutex mutex_;
-  std::deque<size_t> waiting_;
+  // Epochs since its best, epochs run, and position.
+  std::set<std::tuple<size_t, size_t, size_t>> waiting_;
   std::vector<absl::Status> statuses_;
   bool failed_ = false;
 };
@@ -51,14 +52,15 @@ absl::StatusOr<std::vector<TrainedMember>> TrainMembers(const Lesson& lesson, co
   if (recipe.starts > 1) splits.assign(recipe.starts, Split(splits.front()));
   std::vector<std::optional<Member>> members(splits.size());
   Turns turns(members.size());
+  std::atomic<size_t> epochs_run = 0;
   resources.workers.ForEach(std::min(members.size(), resources.workers.size()), [&](size_t /*worker*/) {
     while (const std::optional<size_t> turn = turns.Take()) {
       std::optional<Member>& member = members[*turn];
       if (!member) member.emplace(lesson, recipe, std::move(splits[*turn]), *turn);
       const absl::Status status = member->RunEpoch(resources.monitor);
-      resources.monitor.Report(static_cast<double>(member->epochs_run()) /
-                               static_cast<double>(recipe.epochs));
-      turns.GiveBack(*turn, status, member->finished());
+      resources.monitor.Report(static_cast<double>(++epochs_run) /
+                               static_cast<double>(recipe.epochs * members.size()));
+      turns.GiveBack(*turn, *member, status);
     }
   });
   RETURN_IF_ERROR(turns.status());

@@ -50,6 +50,7 @@ class Member {
 
   bool finished() const;
   size_t epochs_run() const { return result_.curve.size(); }
+  size_t epochs_since_best() const { return epochs_since_best_; }
   absl::StatusOr<TrainedMember> Finish();
 
  private:

@@ -138,7 +138,12 @@ def test_libsvm_pairs_read_alike_however_they_are_spelled(server, tmp_path):
         (tmp_path / "rows").write_text(end.join([*lines, "1 1:1 2:1 30:1", "1 1:1.0 2:1 30:1 31:0"]), newline="")
         scores = [row["probabilities"]["1"] for row in server.predict("m", tmp_path / "rows", "--format", "libsvm")]
         assert scores == [scores[0]] * 4 + [scores[4]] * 2 and scores[0] != scores[4]
-    for pair, cause in [("2:1x", "INDEX:VALUE"), ("2:", "INDEX:VALUE"), ("4294967298:1", "INDEX:VALUE"), ("0:1", "index 0")]:
+    for pair, cause in [
+        ("2:1x", "INDEX:VALUE"),
+        ("2:", "INDEX:VALUE"),
+        ("4294967298:1", "INDEX:VALUE"),
+        ("0:1", "index 0"),
+    ]:
         (tmp_path / "rows").write_text(f"0 1:3 {pair}\n")
         assert cause in server.attempt("predict", "m", tmp_path / "rows").stderr
 

@@ -11,6 +11,7 @@
 #include "server/kernels/dense.h"
 #include "server/kernels/optimize.h"
 #include "server/kernels/packed_rows.h"
+#include "server/kernels/sort.h"
 #include "server/kernels/sparse.h"
 
 namespace scorenet {
@@ -174,6 +175,17 @@ TEST_P(Kernels, PackedRowsKeepIndicesExactlyAndValuesClosely) {
       EXPECT_EQ(storage[i].index, rows[row][i].index);
       EXPECT_NEAR(storage[i].value / rows[row][i].value, 1, 0.004);
     }
+  }
+}
+
+TEST_P(Kernels, SortMatchesTheStandardOne) {
+  for (const size_t size : {0, 1, 7, 300, 5000}) {
+    std::vector<double> values(size);
+    for (double& value : values) value = random.Below(4) == 0 ? DBL_MAX * random.Signed() : random.Below(9);
+    std::vector<double> expected = values;
+    std::ranges::sort(expected);
+    Sort(values);
+    EXPECT_EQ(values, expected);
   }
 }
 

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+namespace scorenet {
+
+// Ascending, and many times faster than std::sort. No value may be NaN.
+void Sort(std::span<float> values);
+void Sort(std::span<double> values);
+void Sort(std::span<uint64_t> values);
+
+}  // namespace scorenet
