@@ -10,7 +10,7 @@ from typing import Any
 
 SECTIONS = {
     "networks": ["training", "forward"],
-    "rpc": ["calls", "mlserver", "latency"],
+    "rpc": ["calls", "mlserver", "triton", "latency"],
     "tables": ["training", "scoring", "two_threads", "large_file"],
     "texts": ["imdb", "chinese", "sparse_linear", "accuracy", "word_vectors"],
     "scale": ["tenfold", "memory", "many_models", "soak"],
@@ -39,7 +39,7 @@ def draw(results: list[Any], path: pathlib.Path) -> None:
     """The timings that have a target and another product beside them."""
     from matplotlib import pyplot
 
-    peers = ("PyTorch", "scikit", "ONNX", "MLServer", "CatBoost", "LightGBM", "fastText", "Vowpal")
+    peers = ("PyTorch", "scikit", "ONNX", "MLServer", "Triton", "CatBoost", "LightGBM", "fastText", "Vowpal")
     shown = [r for r in reversed(results) if r.unit == "s" and r.target and any(peer in r.beside for peer in peers)]
     _, axes = pyplot.subplots(figsize=(11, 1 + 0.28 * len(shown)), layout="constrained")
     names = [f"{r.work.replace('`', '')} · {r.beside.replace(' behind synchronous gRPC', ' server')}" for r in shown]
@@ -49,10 +49,10 @@ def draw(results: list[Any], path: pathlib.Path) -> None:
         color=["#2563b0" if r.ratio >= r.target else "#d9701f" for r in shown],
         log=True,
     )
-    axes.bar_label(bars, fmt="%.1f", padding=4)
+    axes.bar_label(bars, fmt="%.3g", padding=4)
     axes.axvline(1, color="black", linewidth=0.8)
     axes.xaxis.set_major_formatter("{x:g}")
-    axes.margins(x=0.08, y=0.01)
+    axes.margins(x=0.12, y=0.01)
     axes.set_xlabel("Times the peer's speed; orange is short of its target")
     pyplot.savefig(path, dpi=90)
 

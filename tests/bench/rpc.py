@@ -3,15 +3,16 @@
 import contextlib
 import itertools
 import json
+import os
 import pathlib
 import re
+import signal
 import socket
 import statistics
 import struct
 import subprocess
 import sys
 import time
-import venv
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -100,11 +101,11 @@ def infer_request(row: Any, raw: bool = True) -> bytes:
 
 @contextlib.contextmanager
 def running(command: list[object], **options: Any) -> Iterator[Any]:
-    with subprocess.Popen([*on_cpu(SERVER_CPU), *map(str, command)], **options) as process:
+    with subprocess.Popen([*on_cpu(SERVER_CPU), *map(str, command)], process_group=0, **options) as process:
         try:
             yield process
         finally:
-            process.kill()
+            os.killpg(process.pid, signal.SIGKILL)
 
 
 def calls() -> Results:
@@ -199,6 +200,15 @@ def free_port() -> int:
         return probe.getsockname()[1]
 
 
+def own_environment(*packages: str) -> pathlib.Path:
+    """The programs of a peer whose pinned packages would hold the others back."""
+    tools = harness.ROOT / f"build/{packages[0]}-venv/bin"
+    if not tools.exists():
+        subprocess.run(["/usr/bin/python3", "-m", "venv", tools.parent], check=True)
+    subprocess.run([tools / "pip", "install", "-q", *packages], check=True, stdout=sys.stderr)
+    return tools
+
+
 FIT_FOR_MLSERVER = """
 import joblib, numpy as np
 from sklearn.neural_network import MLPClassifier
@@ -207,11 +217,7 @@ joblib.dump(MLPClassifier((64, 32), max_iter=1).fit(np.eye(64, dtype=np.float32)
 
 
 def mlserver() -> Results:
-    # Its pinned packages would hold the other peers back.
-    tools = harness.ROOT / "build/mlserver-venv/bin"
-    if not (tools / "mlserver").exists():
-        venv.create(tools.parent, with_pip=True)
-        subprocess.run([tools / "pip", "install", "-q", "mlserver", "mlserver-sklearn"], check=True, stdout=sys.stderr)
+    tools = own_environment("mlserver", "mlserver-sklearn")
     with serving() as server:
         inputs, _ = train_briefly(server, (64, 64, 32, 2))
         folder = server.folder / "mlserver"
@@ -239,3 +245,38 @@ def mlserver() -> Results:
         (ours,) = saturated(folder, [(server.address, *call[1:])])
         assert stub(server).GetDrift(messages().GetDriftRequest(model="m")).rows > 200_000
         yield Result("ModelInfer, one row, Debian", "MLServer", ours, theirs, target=10)
+
+
+SERVE_WITH_TRITON = """
+import os, sys, numpy as np, onnxruntime
+from pytriton.decorators import batch
+from pytriton.model_config import ModelConfig, Tensor
+from pytriton.triton import Triton, TritonConfig
+options = onnxruntime.SessionOptions()
+options.intra_op_num_threads = 1
+session = onnxruntime.InferenceSession("m.onnx", options)
+own = os.path.abspath("t")
+os.environ["PATH"] = os.path.dirname(sys.executable) + ":" + os.environ["PATH"]
+ports = dict(grpc_port=int(sys.argv[1]), http_port=int(sys.argv[2]), allow_metrics=False)
+with Triton(config=TritonConfig(grpc_address="127.0.0.1", http_address="127.0.0.1", **ports), workspace=own) as triton:
+    ends = [[Tensor(name=name, dtype=np.float32, shape=(size,))] for name, size in [("x", 64), ("predict_proba", 2)]]
+    score = batch(lambda x: {"predict_proba": session.run(None, {"x": x})[0]})
+    triton.bind("m", score, *ends, config=ModelConfig(max_batch_size=64))
+    print("ready", flush=True)
+    triton.serve()
+"""
+
+
+def triton() -> Results:
+    """PyPI's Triton has only the Python backend. It batches the calls, and passes them to ONNX Runtime."""
+    tools = own_environment("nvidia-pytriton", "onnxruntime")
+    with serving() as server:
+        inputs, _ = train_briefly(server, (64, 64, 32, 2))
+        port = free_port()
+        command = [tools / "python", "-c", SERVE_WITH_TRITON, port, free_port()]
+        with running(command, cwd=server.folder, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+            assert b"ready\n" in process.stdout
+            infers = [(address, INFER, infer_request(inputs[0])) for address in (server.address, f"127.0.0.1:{port}")]
+            np.testing.assert_allclose(*[np.frombuffer(answer(call)[-8:], np.float32) for call in infers], atol=1e-5)
+            ours, theirs = saturated(server.folder, infers, 2000)
+        yield Result("ModelInfer, one row, Debian", "Triton's Python backend", ours, theirs, target=2)
