@@ -24,13 +24,15 @@ absl::StatusOr<Response> Outcome(const absl::Status& status, Response& response)
   return std::move(response);
 }
 
-// Empties it, but keeps the storage of its rows, which Clear would free.
+// Empties it, but keeps the storage of a matrix or of columns, which Clear would free. Kept row by row, each
+// row would hold the most that it ever had.
 template <typename Request>
 void Recycle(Request& request) {
   if constexpr (requires { request.release_rows(); }) {
+    if (request.rows().matrix().empty() && request.rows().columns().empty()) return request.Clear();
     v1::Rows* const rows = request.release_rows();
     request.Clear();
-    if (rows != nullptr) rows->Clear();
+    rows->Clear();
     request.set_allocated_rows(rows);
   } else {
     request.Clear();

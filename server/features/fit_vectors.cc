@@ -9,6 +9,7 @@
 #include "server/features/field_fit.h"
 #include "server/features/fit.h"
 #include "server/features/vector_encoder.h"
+#include "server/kernels/sort.h"
 
 namespace scorenet {
 namespace {
@@ -52,7 +53,7 @@ void AddScaling(const ElementCounts& element, double rows, std::vector<float>& s
   const double high = element.count < rows ? std::max(0.0F, element.max) : element.max;
   double centre = element.sum / rows;
   double spread = std::sqrt(std::max(0.0, element.squares / rows - centre * centre));
-  std::sort(sample.begin(), sample.end());
+  Sort(sample);
   const auto tenth = [&](size_t tenths) -> double {
     return sample.empty() ? 0 : sample[sample.size() * tenths / 10];
   };
