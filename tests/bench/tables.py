@@ -127,6 +127,27 @@ def two_threads() -> Results:
         yield Result(f"{work}, two threads", "One thread", two, one, target=1.6)
 
 
+def other_commands() -> Results:
+    """No peer has these, so each is beside its nearest neighbour."""
+    with serving() as server:
+        saved = server.folder / "saved"
+        for rows in (1000, 100_000):
+            loans = harness.sample(server.folder / "loans.csv", "loans", rows)
+            commands = {
+                "train": (loans, "--label", "status"),
+                "update": (loans,),
+                "predict": (loans,),
+                "evaluate": (loans,),
+                "export": ("-o", saved),
+                "import": (saved,),
+            }
+            took = {
+                name: min(cpu_seconds(server, name, "m", *rest) for _ in range(2)) for name, rest in commands.items()
+            }
+            for name, beside in (("update", "train"), ("evaluate", "predict"), ("export", "import")):
+                yield Result(f"`scorenet {name}`, {rows:,} loans", f"`scorenet {beside}`", took[name], took[beside])
+
+
 def large_file() -> Results:
     with serving() as server:
         small = harness.sample(server.folder / "small.csv", "loans", 10_000)
