@@ -11,6 +11,7 @@ dependencies:
   - cli11
   - eigen
   - icu
+  - libarchive
   - libhwy
   - libpq
   - libsqlite

@@ -26,7 +26,7 @@ endfunction()
 
 scorenet_folder(base PUBLIC absl::status absl::statusor absl::flat_hash_map absl::flat_hash_set fmt::fmt
                 PRIVATE Eigen3::Eigen ICU::uc PkgConfig::xxhash spdlog::spdlog Threads::Threads)
-scorenet_folder(table PUBLIC scorenet_base PRIVATE absl::strings ICU::uc nlohmann_json::nlohmann_json)
+scorenet_folder(table PUBLIC scorenet_base PRIVATE absl::strings absl::time ICU::uc nlohmann_json::nlohmann_json)
 scorenet_folder(kernels PUBLIC scorenet_base PRIVATE hwy::hwy hwy::hwy_contrib)
 # Tiles are arrays of vectors, which sizeless targets cannot hold; the others add nothing for floats.
 target_compile_definitions(scorenet_kernels PUBLIC
@@ -44,4 +44,4 @@ target_compile_definitions(scorenet_rpc PUBLIC SCORENET_VERSION="${PROJECT_VERSI
 
 find_package(CLI11 REQUIRED)
 add_executable(scorenet-server main.cc logging.cc)
-target_link_libraries(scorenet-server PRIVATE scorenet_rpc CLI11::CLI11 spdlog::spdlog)
+target_link_libraries(scorenet-server PRIVATE scorenet_rpc CLI11::CLI11 nlohmann_json::nlohmann_json spdlog::spdlog)

@@ -4,7 +4,7 @@
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
 
-#include "server/table/bag.h"
+#include <nlohmann/json.hpp>
 
 namespace scorenet {
 namespace {
@@ -13,7 +13,8 @@ class JsonMessage : public spdlog::custom_flag_formatter {
  public:
   void format(const spdlog::details::log_msg& message, const std::tm& /*time*/,
               spdlog::memory_buf_t& line) override {
-    const std::string text = JsonString({message.payload.data(), message.payload.size()});
+    const std::string text = nlohmann::json(std::string_view{message.payload.data(), message.payload.size()})
+                                 .dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
     line.append(text.data(), text.data() + text.size());
   }
   std::unique_ptr<custom_flag_formatter> clone() const override { return std::make_unique<JsonMessage>(); }

@@ -1,6 +1,7 @@
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(ICU REQUIRED COMPONENTS uc)
+find_package(LibArchive REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(ZLIB REQUIRED)
 # It is LGPL, so it is linked dynamically.
@@ -21,7 +22,7 @@ target_include_directories(scorenet_cli_io PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(scorenet_cli_io SYSTEM PRIVATE ${CSV_INCLUDE_DIR})
 target_link_libraries(scorenet_cli_io
   PUBLIC scorenet::client fmt::fmt
-  PRIVATE absl::strings absl::time ${CSV_LIBRARY} ICU::uc nlohmann_json::nlohmann_json ZLIB::ZLIB)
+  PRIVATE absl::strings absl::time ${CSV_LIBRARY} ICU::uc LibArchive::LibArchive nlohmann_json::nlohmann_json ZLIB::ZLIB)
 
 add_executable(scorenet commands.cc flags.cc health.cc main.cc settings_flags.cc)
 target_include_directories(scorenet PRIVATE ..)

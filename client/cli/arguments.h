@@ -30,6 +30,8 @@ struct Arguments {
   uint32_t hours = 24;
   std::string alias = "live";
   std::optional<uint32_t> expected_version;
+  bool force = false;
+  bool removes_threshold = false;
 };
 
 using Command = void (*)(const Client& client, const Arguments& arguments);

@@ -33,9 +33,17 @@ void ShowStored(const Arguments& arguments, const v1::TrainResponse& response) {
   for (const std::string& warning : response.info().warnings()) Note("warning: " + warning);
   for (const std::string& warning : response.info().evaluation().warnings())
     Note("warning: of the validation rows, " + warning);
-  if (!response.live())
-    Note(fmt::format("version {1} is not live; `scorenet promote {0}@{1}` makes it so",
-                     response.info().model(), response.version()));
+  if (response.live()) return;
+  const std::string advice = fmt::format("`scorenet promote {}@{}{}` makes it so", response.info().model(),
+                                         response.version(), response.needs_force() ? " --force" : "");
+  if (arguments.train.promotion == v1::NEVER)
+    return Note(fmt::format("version {} is not live; {}", response.version(), advice));
+  throw HeldBack("version {} is held back, and not live, as {}. {}", response.version(), response.held_back(),
+                 advice);
+}
+
+std::map<std::string, std::string> LabelMapOf(const Arguments& arguments) {
+  return {arguments.train.settings.label_map().begin(), arguments.train.settings.label_map().end()};
 }
 
 void ShowDone(const Arguments& arguments, std::string_view done) {
@@ -71,8 +79,9 @@ void RunTrain(const Client& client, const Arguments& arguments) {
 
 void RunUpdate(const Client& client, const Arguments& arguments) {
   ShowStored(arguments, Learn(arguments, [&](RowStream& rows, const LearningOptions& options) {
-               return client.Update(arguments.model, rows,
-                                    {options, arguments.update_mode, arguments.train.settings.label()});
+               return client.Update(
+                   arguments.model, rows,
+                   {options, arguments.update_mode, arguments.train.settings.label(), LabelMapOf(arguments)});
              }));
 }
 
@@ -101,7 +110,9 @@ void RunImport(const Client& client, const Arguments& arguments) {
 }
 
 void RunPredict(const Client& client, const Arguments& arguments) {
-  RowFile file(arguments.file, arguments.file_options);
+  FileOptions options = arguments.file_options;
+  options.keeps_doubtful_rows = true;
+  RowFile file(arguments.file, options);
   IdTap rows(file, arguments.id_field);
   PredictionWriter writer(arguments.json, arguments.id_field);
   OrFail(client.Predict(
@@ -116,7 +127,10 @@ void RunPredict(const Client& client, const Arguments& arguments) {
 
 void RunEvaluate(const Client& client, const Arguments& arguments) {
   RowFile rows(arguments.file, arguments.file_options);
-  const v1::EvaluateResponse response = OrFail(client.Evaluate(arguments.model, rows, arguments.evaluate));
+  EvaluateOptions options = arguments.evaluate;
+  options.label = arguments.train.settings.label();
+  options.label_map = LabelMapOf(arguments);
+  const v1::EvaluateResponse response = OrFail(client.Evaluate(arguments.model, rows, options));
   Show(arguments, response);
   for (const std::string& warning : response.evaluation().warnings()) Note("warning: " + warning);
 }
@@ -132,7 +146,7 @@ void RunShow(const Client& client, const Arguments& arguments) {
 
 void RunPromote(const Client& client, const Arguments& arguments) {
   const v1::SetAliasResponse moved =
-      OrFail(client.SetAlias(arguments.model, arguments.alias, arguments.expected_version));
+      OrFail(client.SetAlias(arguments.model, arguments.alias, arguments.expected_version, arguments.force));
   if (arguments.json) return Print(ToJson(moved) + "\n");
   Print(fmt::format(
       "{} is version {}{}\n", arguments.alias, moved.version(),
@@ -147,7 +161,16 @@ void RunUnalias(const Client& client, const Arguments& arguments) {
 void RunThreshold(const Client& client, const Arguments& arguments) {
   const v1::Settings& settings = arguments.train.settings;
   v1::SetThresholdRequest request;
+  if (settings.decision_case() == v1::Settings::DECISION_NOT_SET && !arguments.removes_threshold) {
+    const v1::VersionInfo info = OrFail(client.GetModel(arguments.model));
+    if (!settings.has_positive())
+      return Print(arguments.json ? ToJson(info) + "\n" : SummarizeThreshold(info));
+    // Naming the positive class leaves the threshold as it is.
+    if (info.has_threshold()) request.set_threshold(info.threshold());
+  }
   request.set_model(arguments.model);
+  request.set_promotion(arguments.train.promotion);
+  request.set_request_id(arguments.train.request_id);
   request.set_positive(settings.positive());
   if (settings.has_threshold()) request.set_threshold(settings.threshold());
   if (settings.has_target_recall()) request.set_target_recall(settings.target_recall());

@@ -17,6 +17,12 @@ class Failure : public std::runtime_error {
       : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
 };
 
+// A version was stored, but held back without that being asked for. The command exits with status 3.
+class HeldBack : public Failure {
+ public:
+  using Failure::Failure;
+};
+
 inline void OrFail(const absl::Status& status) {
   if (!status.ok())
     throw Failure("{}: {}", absl::StatusCodeToString(status.code()), std::string(status.message()));

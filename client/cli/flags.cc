@@ -70,7 +70,7 @@ void AddFile(CLI::App& command, Arguments& arguments) {
   FileOptions& options = arguments.file_options;
   command
       .add_option("FILE", arguments.file,
-                  "CSV, TSV, JSON Lines or LIBSVM, plain or gzipped; - is standard input")
+                  "CSV, TSV, JSON Lines or LIBSVM, plain or compressed; - is standard input")
       ->required();
   const auto one_of = [](const std::vector<std::string>& choices) {
     return CLI::IsMember(choices).description("");
@@ -81,23 +81,24 @@ void AddFile(CLI::App& command, Arguments& arguments) {
                ->check(one_of({"csv", "tsv", "jsonl", "libsvm"})),
            command.add_option("--encoding", options.encoding,
                               "Such as utf-16, windows-1252 or gbk; the default is UTF-8"),
-           AddFlag(command, "--separator", "C", "One character, or tab",
+           AddFlag(command, "--separator", "C", "One character, tab or space",
                    [&](Text v) {
-                     if (v.size() != 1 && v != "tab" && v != "\\t")
-                       throw Failure("expected one character or tab, got \"{}\"", v);
-                     options.separator = v.size() == 1 ? v[0] : '\t';
+                     if (v.size() != 1 && v != "tab" && v != "\\t" && v != "space")
+                       throw Failure("expected one character, tab or space, got \"{}\"", v);
+                     options.separator = v.size() == 1 ? v[0] : v == "space" ? ' ' : '\t';
                    }),
            AddFlag(command, "--decimal", "MARK", "point or comma",
                    [&](Text v) {
                      options.decimal = v == "comma" ? v1::CellFormat::COMMA : v1::CellFormat::POINT;
                    })
                ->check(one_of({"point", "comma"})),
-           AddFlag(command, "--date-order", "ORDER", "dmy or mdy",
+           AddFlag(command, "--date-order", "ORDER", "dmy, mdy or ymd",
                    [&](Text v) {
-                     options.date_order =
-                         v == "dmy" ? v1::CellFormat::DAY_FIRST : v1::CellFormat::MONTH_FIRST;
+                     options.date_order = v == "dmy"   ? v1::CellFormat::DAY_FIRST
+                                          : v == "mdy" ? v1::CellFormat::MONTH_FIRST
+                                                       : v1::CellFormat::YEAR_FIRST;
                    })
-               ->check(one_of({"dmy", "mdy"})),
+               ->check(one_of({"dmy", "mdy", "ymd"})),
            AddFlag(command, "--columns", "A,B", "The names of the columns of a file without a header",
                    [&](Text v) { options.columns = SplitList(v); }),
            command.add_option("--skip", options.skip, "Lines above the header"),
@@ -125,7 +126,9 @@ void AddPromotion(CLI::App& command, Arguments& arguments) {
                                                                {"if-better", v1::IF_BETTER},
                                                                {"always", v1::ALWAYS},
                                                                {"never", v1::NEVER}};
-  AddFlag(command, "--promote", "WHEN", "if-compatible (the default), if-better, always or never",
+  AddFlag(command, "--promote", "WHEN",
+          "if-compatible (the default: unless it would break callers or is plainly worse), if-better, always "
+          "or never",
           [&](Text v) { arguments.train.promotion = choices.at(v); })
       ->check(CLI::IsMember(choices).description(""));
   command.add_option("--request-id", arguments.train.request_id,
@@ -158,11 +161,13 @@ void AddCommands(CLI::App& app, Arguments& arguments, Command& chosen) {
 
   CLI::App& update = add("update", "NAME[@REF]", "Continue a version on newly labelled rows", RunUpdate);
   AddTraining(update, arguments);
-  AddSettings(update, arguments.train.settings, {"--label"});
+  AddSettings(update, arguments.train.settings, {"--label", "--label-map"});
   static const std::map<std::string, v1::UpdateMode> modes = {
       {"automatic", v1::AUTOMATIC}, {"correct", v1::CORRECT}, {"follow", v1::FOLLOW}};
   AddFlag(update, "--mode", "MODE",
-          "automatic (the default); correct, which keeps what the old rows taught; or follow, which does not",
+          "correct, which keeps what the old rows taught; follow, which does not; or automatic (the "
+          "default), which "
+          "follows only if the validation rows prove it better",
           [&](Text v) { arguments.update_mode = modes.at(v); })
       ->check(CLI::IsMember(modes).description(""));
 
@@ -177,11 +182,7 @@ void AddCommands(CLI::App& app, Arguments& arguments, Command& chosen) {
   AddFile(evaluate, arguments);
   evaluate.add_option("--by", arguments.evaluate.group_by, "Also measure each value of this column")
       ->type_name("COLUMN");
-  evaluate
-      .add_option("--label", arguments.evaluate.label,
-                  "The column that holds the class, if not that of training")
-      ->type_name("COLUMN");
-
+  AddSettings(evaluate, arguments.train.settings, {"--label", "--label-map"});
   evaluate.add_option("--against", arguments.evaluate.against, "A second version to set beside it")
       ->type_name("NAME[@REF]");
 
@@ -203,10 +204,14 @@ void AddCommands(CLI::App& app, Arguments& arguments, Command& chosen) {
   CLI::App& promote = add("promote", "NAME@REF", "Make a version live, or roll back to it", RunPromote);
   promote.add_option("--alias", arguments.alias, "The alias to move")->capture_default_str();
   promote.add_option("--from", arguments.expected_version, "Only if the alias is at this version now");
+  promote.add_flag("--force", arguments.force, "Even if it would break callers of the live version");
   add("unalias", "NAME@ALIAS", "Remove an alias", RunUnalias);
-  AddSettings(
-      add("threshold", "NAME[@REF]", "Change or remove the threshold, without training", RunThreshold),
-      arguments.train.settings, {"--threshold", "--target-recall", "--positive"});
+  CLI::App& threshold =
+      add("threshold", "NAME[@REF]", "Show the threshold, or change it without training", RunThreshold);
+  AddSettings(threshold, arguments.train.settings, {"--threshold", "--target-recall", "--positive"});
+  threshold.add_flag("--remove", arguments.removes_threshold, "Give each row its most probable class again")
+      ->excludes("--threshold", "--target-recall");
+  AddPromotion(threshold, arguments);
   add("delete", "NAME[@NUMBER]", "Delete a model, or one version", RunDelete);
   add("health", "", "Exit with 0 if the server is serving", RunHealth);
 }

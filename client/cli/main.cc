@@ -8,6 +8,9 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only if
     const scorenet::cli::Command command = scorenet::cli::ParseFlags(argc, argv, arguments, exit_code);
     if (command != nullptr) command(scorenet::Client(arguments.server, arguments.connection), arguments);
     return exit_code;
+  } catch (const scorenet::cli::HeldBack& held_back) {
+    scorenet::cli::Note(held_back.what());
+    return 3;
   } catch (const std::exception& error) {
     scorenet::cli::Note(error.what());
     if (std::string_view(error.what()).starts_with("UNAVAILABLE: failed to connect")) {

@@ -174,6 +174,7 @@ absl::StatusOr<v1::TrainResponse> Client::Update(const std::string& model, RowSt
                                                  const UpdateOptions& options) const {
   auto first = FirstRequest<v1::UpdateRequest>(model, options);
   first.set_mode(options.mode);
+  first.mutable_label_map()->insert(options.label_map.begin(), options.label_map.end());
   first.set_label(options.label);
   const auto attempt = [&] {
     return connection_->Update(LearningRequests(first, rows, options.validation), options.on_progress);
@@ -239,6 +240,7 @@ absl::StatusOr<v1::EvaluateResponse> Client::Evaluate(const std::string& model, 
   auto first = About<v1::EvaluateRequest>(model);
   first.set_group_by(options.group_by);
   first.set_against(options.against);
+  first.mutable_label_map()->insert(options.label_map.begin(), options.label_map.end());
   first.set_label(options.label);
   return Retry(
       max_attempts_, [&] { return connection_->Evaluate(RowRequests(first, rows)); },
@@ -260,9 +262,11 @@ absl::StatusOr<v1::VersionInfo> Client::GetModel(const std::string& model) const
 }
 
 absl::StatusOr<v1::SetAliasResponse> Client::SetAlias(const std::string& model, const std::string& alias,
-                                                      std::optional<uint32_t> expected_version) const {
+                                                      std::optional<uint32_t> expected_version,
+                                                      bool force) const {
   auto request = About<v1::SetAliasRequest>(model);
   request.set_alias(alias);
+  request.set_force(force);
   if (expected_version) request.set_expected_version(*expected_version);
   return connection_->SetAlias(request);
 }

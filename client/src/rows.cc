@@ -1,46 +1,57 @@
 #include "scorenet/rows.h"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/str_format.h"
 
 namespace scorenet {
 namespace {
 
-// The shortest text that reads back as the same number; "" for NaN.
-template <typename Number>
-std::string Spell(Number number) {
-  std::array<char, 32> text{};
-  return {text.data(), std::isnan(number)
-                           ? text.data()
-                           : std::to_chars(text.data(), text.data() + text.size(), number).ptr};
+size_t CellsIn(const v1::Column& column) {
+  return column.numbers_size() + column.lengths_size() + column.cells_size();
 }
-
-std::string JsonQuoted(const std::string& text) {
-  std::string quoted = "\"";
-  for (const char c : text)
-    quoted +=
-        c == '"' || c == '\\' || (c >= 0 && c < ' ') ? absl::StrFormat("\\u%04x", c) : std::string(1, c);
-  return quoted + '"';
-}
-
-size_t CellsIn(const v1::Column& column) { return column.numbers_size() + column.lengths_size(); }
 
 void AddText(const std::string& text, v1::Column& column) {
   column.mutable_text()->append(text);
   column.add_lengths(text.size());
 }
 
-// A column holds numbers until its first text.
+// Turns packed numbers or text into typed cells.
+void Unpack(v1::Column& column) {
+  for (const double number : column.numbers()) column.add_cells()->set_number(number);
+  size_t start = 0;
+  for (const uint32_t length : column.lengths())
+    column.add_cells()->set_text(column.text().substr(std::exchange(start, start + length), length));
+  column.clear_numbers();
+  column.clear_text();
+  column.clear_lengths();
+}
+
+// A column stays packed while it holds only numbers or only text, and missing values.
 void AddCell(const Value& value, v1::Column& column) {
   const double number = value.number() != nullptr ? *value.number() : NAN;
-  if (value.text() == nullptr && column.lengths().empty()) return column.add_numbers(number);
-  for (const double earlier : column.numbers()) AddText(Spell(earlier), column);
-  column.clear_numbers();
-  value.text() != nullptr ? AddText(*value.text(), column) : AddText(Spell(number), column);
+  if (column.cells().empty() && value.cell() == nullptr) {
+    if (value.text() == nullptr && column.lengths().empty()) return column.add_numbers(number);
+    if (std::isnan(number) &&
+        std::ranges::all_of(column.numbers(), [](double each) { return std::isnan(each); })) {
+      column.mutable_lengths()->Resize(static_cast<int>(CellsIn(column)), 0);
+      column.clear_numbers();
+      return value.text() != nullptr ? AddText(*value.text(), column) : column.add_lengths(0);
+    }
+  }
+  if (column.cells().empty()) Unpack(column);
+  v1::Cell& cell = *column.add_cells();
+  if (value.cell() != nullptr) cell = *value.cell();
+  if (value.text() != nullptr) cell.set_text(*value.text());
+  if (value.number() != nullptr) cell.set_number(number);
+}
+
+size_t BytesOf(const Value& value) {
+  if (value.cell() != nullptr) return value.cell()->ByteSizeLong();
+  return value.text() != nullptr ? value.text()->size() : 0;
 }
 
 void MarkAbsentUntil(size_t rows, v1::Column& column) {
@@ -54,15 +65,14 @@ void MarkAbsentUntil(size_t rows, v1::Column& column) {
 
 // Through its shortest spelling, so that 0.1F is the 0.1 of a file.
 Value::Value(float number) : value_(static_cast<double>(number)) {
-  const std::string text = Spell(number);
-  std::from_chars(text.data(), text.data() + text.size(), std::get<double>(value_));
+  std::array<char, 32> text{};
+  std::from_chars(text.data(), std::to_chars(text.data(), text.data() + text.size(), number).ptr,
+                  std::get<double>(value_));
 }
 
 Value::Value(const Bag& bag) {
-  std::string json;
-  for (const auto& [key, amount] : bag)
-    json += (json.empty() ? "" : ",") + JsonQuoted(key) + ":" + (std::isnan(amount) ? "null" : Spell(amount));
-  value_ = "{" + json + "}";
+  auto& members = *value_.emplace<v1::Cell>().mutable_object()->mutable_members();
+  for (const auto& [key, amount] : bag) members[key].set_number(amount);
 }
 
 bool Rows::HasFullMessage() const {
@@ -128,8 +138,7 @@ v1::Column& Rows::ColumnFor(const std::string& name, size_t position, v1::Rows& 
 
 Rows& Rows::AddRecord(const Record& record) {
   size_t bytes = 0;
-  for (const auto& [name, value] : record)
-    bytes += sizeof(double) + (value.text() != nullptr ? value.text()->size() : 0);
+  for (const auto& [name, value] : record) bytes += sizeof(double) + BytesOf(value);
   v1::Rows& message = MessageFor(bytes);
   // Even a record with no fields needs a column to count in.
   if (record.empty() && message.columns().empty()) message.add_columns();

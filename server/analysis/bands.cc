@@ -70,6 +70,10 @@ std::string LowestOfField(const stored::Field& field, size_t position) {
   const double knot =
       field.knots(std::min(static_cast<int>(position) << BinShift(field), field.knots_size() - 1));
   if (field.type() == v1::NUMBER) return fmt::format("{:.7g}", knot);
+  if (field.type() == v1::TIME) {
+    const auto minutes = static_cast<int>(std::clamp(60 * knot + 0.001, 0.0, 1440.0));
+    return fmt::format("{:02}:{:02}", minutes / 60, minutes % 60);
+  }
   return absl::FormatCivilTime(absl::CivilDay() + static_cast<int64_t>(std::clamp(knot, -1e7, 1e7)));
 }
 
@@ -90,6 +94,13 @@ Bands BandsOfField(const Model& model, size_t field, size_t parts) {
   if (stored.type() == v1::CATEGORY || stored.type() == v1::BOOLEAN)
     return PoolRareLevels(counts, parts, stored.terms());
   return PoolNeighbours(counts, parts, [&](size_t at) { return LowestOfField(stored, at); });
+}
+
+Bands OneOrdinaryBand() {
+  Bands bands = StartBands();
+  std::fill(bands.of_bin.begin() + Bin::kOrdinary, bands.of_bin.end(), bands.labels.size());
+  bands.labels.emplace_back("all");
+  return bands;
 }
 
 Bands BandsOfScore(const Model& model) {

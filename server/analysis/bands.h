@@ -17,6 +17,7 @@ struct Bands {
 // `field` counts the binned fields. Its ordinary values get about `parts` bands, even in training rows.
 Bands BandsOfField(const Model& model, size_t field, size_t parts);
 Bands BandsOfScore(const Model& model);
+Bands OneOrdinaryBand();
 
 // The training rows in each bin of the score, which is series 0, or of field `series` - 1.
 std::span<const uint64_t> TrainingCounts(const Model& model, size_t series);

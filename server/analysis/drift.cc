@@ -54,6 +54,19 @@ void Compare(const Bands& bands, std::span<const uint64_t> training, std::span<c
   drift.set_training_missing_rate(before[Bin::kMissing]);
 }
 
+// Whether many more dates than in training are at the end of the training range or after it, as the dates of
+// new applications are, but not the applicants' birthdays.
+bool HasMovedOn(const stored::Field& field, std::span<const uint64_t> training,
+                std::span<const uint64_t> recent) {
+  if (field.type() != v1::DATE) return false;
+  const size_t last = Bin::Ordinary((field.knots_size() - 1) >> BinShift(field));
+  const auto share = [last](std::span<const uint64_t> counts) {
+    return Share(static_cast<double>(counts[last]),
+                 std::accumulate(counts.begin() + Bin::kOrdinary, counts.end(), 0.0));
+  };
+  return share(recent) > share(training) + 0.05;
+}
+
 }  // namespace
 
 void CountScores(const Model& model, std::span<const float> probabilities, std::span<uint64_t> counts) {
@@ -112,7 +125,12 @@ v1::Drift MeasureDrift(const Model& model, std::span<const uint64_t> counts) {
     v1::FieldDrift& field = *drift.add_fields();
     field.set_name(model.encoder->NameOf(
         encoder.has_vectors() ? encoder.vectors().dense_elements(static_cast<int>(i)) : i));
-    Compare(BandsOfField(model, i, kBands), TrainingCounts(model, i + 1), recent(i + 1), field);
+    // Time moving on is no drift, so all such dates are one band.
+    const bool has_moved_on =
+        !encoder.has_vectors() &&
+        HasMovedOn(encoder.fields(static_cast<int>(i)), TrainingCounts(model, i + 1), recent(i + 1));
+    Compare(has_moved_on ? OneOrdinaryBand() : BandsOfField(model, i, kBands), TrainingCounts(model, i + 1),
+            recent(i + 1), field);
   }
   return drift;
 }

@@ -2,12 +2,19 @@
 
 #include "server/analysis/measures.h"
 #include "server/base/limits.h"
-#include "server/table/cell.h"
+#include "server/features/reading.h"
 
 namespace scorenet {
 
 Evaluator::Evaluator(const Model& model, const v1::Settings& settings, std::string group_by, Workers& workers)
-    : model_(model), labels_(settings, model.classes), group_by_(std::move(group_by)), workers_(workers) {}
+    : model_(model), labels_(settings, model.classes), group_by_(std::move(group_by)), workers_(workers) {
+  // A field that the model uses is read as the model reads it. In any other, NA may well be a value.
+  reading_.set_matching(stored::Reading::ANY_CASE);
+  reading_.add_kept_marks("na");
+  for (const stored::Field& field : model.encoder->stored().fields()) {
+    if (Fold(field.name()) == Fold(group_by_)) reading_ = field.reading();
+  }
+}
 
 absl::Status Evaluator::Add(const Table& table) {
   if (table.rows == 0) return absl::OkStatus();
@@ -32,14 +39,18 @@ absl::Status Evaluator::Add(const Table& table) {
 
 absl::Status Evaluator::AddToGroups(const Table& table) {
   if (table.has_vectors()) return Invalid("only records can be measured by group");
-  ASSIGN_OR_RETURN(const Column* column, table.Require(group_by_));
+  const FieldBinder binder({group_by_});
+  std::vector<FieldCells> columns;
+  RETURN_IF_ERROR(binder.Bind(table, columns));
   const size_t max_groups = std::min(limits::kGroups, 100 * limits::kGroups / model_.classes.names.size());
   std::string storage;
   for (size_t row = 0; row < table.rows; ++row) {
-    const Cell cell = IsMissing((*column)[row]) ? Cell{} : (*column)[row];
-    if (cell.text.size() > limits::kLabelBytes)
-      return table.CellError(row, *column, "too long to name a group");
-    Assessment::Group& group = assessment_.groups[std::string(LevelKey(cell, table.format, storage))];
+    const Cell sent = columns[0][row];
+    if (sent.is_absent() && !reading_.optional()) return AbsentField(table, row, group_by_);
+    const Cell cell = IsMissing(sent, reading_) ? Cell{} : sent;
+    if (cell.Payload().size() > limits::kLabelBytes)
+      return table.CellError(row, group_by_, Invalid("too long to name a group"));
+    Assessment::Group& group = assessment_.groups[std::string(LevelKey(cell, MatchingOf(reading_), storage))];
     if (group.rows.empty()) group.value = Spelling(cell, storage);
     group.rows.push_back(assessment_.rows.size() + row);
     if (assessment_.groups.size() > max_groups)
@@ -51,7 +62,8 @@ absl::Status Evaluator::AddToGroups(const Table& table) {
 absl::StatusOr<Assessment> Evaluator::Finish() {
   ASSIGN_OR_RETURN(Labelled labelled, labels_.Finish());
   assessment_.targets = std::move(labelled.targets);
-  assessment_.unlabelled_rows = labels_.unlabelled_rows();
+  assessment_.unlabelled_rows = labelled.unlabelled_rows;
+  assessment_.label_notes = std::move(labelled.notes);
   return std::move(assessment_);
 }
 
@@ -59,6 +71,7 @@ v1::Evaluation Assessment::Evaluate(const Model& model) const {
   v1::Evaluation evaluation = Measure(scored(), model.classes, model.decision, Detail::kWithTables);
   evaluation.set_unlabelled_rows(unlabelled_rows);
   for (const std::string& line : warnings.Summary(rows.size())) evaluation.add_warnings(line);
+  for (const std::string& note : label_notes) evaluation.add_warnings(note);
   for (const auto& [key, group] : groups) {
     v1::GroupEvaluation& measured = *evaluation.add_groups();
     measured.set_value(group.value);

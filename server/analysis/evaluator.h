@@ -7,6 +7,7 @@
 #include "scorenet/v1/evaluation.pb.h"
 #include "server/analysis/scored_rows.h"
 #include "server/analysis/warning_tally.h"
+#include "server/features/labels.h"
 #include "server/model/model.h"
 
 namespace scorenet {
@@ -25,6 +26,7 @@ struct Assessment {
   std::vector<uint32_t> rows;
   size_t unlabelled_rows = 0;
   WarningTally warnings;
+  std::vector<std::string> label_notes;
   // By the key of their value.
   std::map<std::string, Group> groups;
 
@@ -47,6 +49,7 @@ class Evaluator {
   const Model& model_;
   LabelReader labels_;
   std::string group_by_;
+  stored::Reading reading_;
   Workers& workers_;
   Assessment assessment_;
 };

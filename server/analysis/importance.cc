@@ -92,6 +92,16 @@ void RecordField(const Model& model, size_t field, const Explanations& explanati
 
 }  // namespace
 
+void ForEachUsedField(const stored::Encoder& encoder, v1::VersionInfo& info,
+                      const std::function<void(size_t, v1::FieldInfo&)>& visit) {
+  absl::flat_hash_map<std::string, size_t> positions;
+  for (int i = 0; i < encoder.fields_size(); ++i) positions[encoder.fields(i).name()] = i;
+  for (v1::FieldInfo& field : *info.mutable_fields()) {
+    if (const auto found = positions.find(field.name()); found != positions.end())
+      visit(found->second, field);
+  }
+}
+
 void RecordImportance(const Model& model, const EncodedStock& rows, std::span<const uint8_t> bins,
                       v1::VersionInfo& info) {
   const std::vector<uint32_t> sample = Sample(rows);
@@ -100,14 +110,10 @@ void RecordImportance(const Model& model, const EncodedStock& rows, std::span<co
     info.set_effect_class(model.classes.names[model.statistics.watched_class()]);
   const auto& fields = model.encoder->stored().fields();
   if (fields.empty()) return RecordElements(model, explanations, info);
-  absl::flat_hash_map<std::string, size_t> positions;
-  for (int i = 0; i < fields.size(); ++i) positions[fields[i].name()] = i;
-  for (v1::FieldInfo& field : *info.mutable_fields()) {
-    const auto found = positions.find(field.name());
-    if (found == positions.end()) continue;
-    const auto bin_of = [&](size_t i) { return bins[size_t{sample[i]} * fields.size() + found->second]; };
-    RecordField(model, found->second, explanations, bin_of, field);
-  }
+  ForEachUsedField(model.encoder->stored(), info, [&](size_t position, v1::FieldInfo& field) {
+    const auto bin_of = [&](size_t i) { return bins[size_t{sample[i]} * fields.size() + position]; };
+    RecordField(model, position, explanations, bin_of, field);
+  });
 }
 
 }  // namespace scorenet

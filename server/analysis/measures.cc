@@ -41,9 +41,6 @@ class CalibrationGaps {
   double total_ = 0;
 };
 
-// A float next to 1 is 1 - 6e-8, so a smaller probability of the other outcome cannot be told from 0.
-double Surprise(double probability) { return -std::log(std::max(probability, 1e-7)); }
-
 struct Totals {
   double weight = 0;
   double correct = 0;

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <new>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace scorenet {
@@ -23,6 +25,21 @@ struct ArrayAllocator {
 // leaves plain numbers uninitialised.
 template <typename T>
 using Array = std::vector<T, ArrayAllocator<T>>;
+
+// Keeps some rows, which ascend, of elements that lie row after row. Row i is from starts[i] to starts[i +
+// 1].
+template <typename T>
+void KeepRows(std::span<const uint32_t> rows, T* elements, std::vector<size_t>& starts) {
+  size_t end = 0;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const size_t begin = starts[rows[i]];
+    const size_t size = starts[rows[i] + 1] - begin;
+    if (begin != end) std::copy_n(elements + begin, size, elements + end);
+    starts[i] = std::exchange(end, end + size);
+  }
+  starts[rows.size()] = end;
+  starts.resize(rows.size() + 1);
+}
 
 // With an allocator of its own, a vector's insert copies one element at a time.
 template <typename T>

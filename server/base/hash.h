@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 namespace scorenet {
@@ -9,6 +10,11 @@ namespace scorenet {
 
 // XXH3, 64 bits.
 uint64_t Hash(std::string_view bytes, uint64_t seed = 0);
+
+template <typename T>
+uint64_t HashValues(std::span<const T> values, uint64_t seed = 0) {
+  return Hash({reinterpret_cast<const char*>(values.data()), values.size_bytes()}, seed);
+}
 
 // The hash of `first` followed by `second`.
 constexpr uint64_t Combine(uint64_t first, uint64_t second) {

@@ -20,6 +20,8 @@ constexpr size_t kWaitingPredictions = 256;
 constexpr size_t kFields = 10'000;
 constexpr size_t kFieldNameBytes = 1'000;
 constexpr size_t kCellBytes = kMegabyte;
+// A list or an object, packed.
+constexpr size_t kNestedCellBytes = 4 * kMegabyte;
 constexpr size_t kCellsInMessage = 32'000'000;
 constexpr size_t kLabelBytes = 256;
 constexpr size_t kClasses = 10'000;

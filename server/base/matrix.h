@@ -102,6 +102,11 @@ class SparseRows {
   void PrefetchStart(size_t row) const { Prefetch(&starts_[row]); }
   void AddEmptyRows(size_t rows) { starts_.resize(starts_.size() + rows, entries_.size()); }
   void Reserve(size_t entries) { entries_.reserve(entries); }
+  // `kept` ascends.
+  void Keep(std::span<const uint32_t> kept) {
+    KeepRows(kept, entries_.data(), starts_);
+    entries_.resize(starts_.back());
+  }
   void Clear() {
     entries_.clear();
     starts_.resize(1);

@@ -1,18 +1,20 @@
 #include "server/base/hash.h"
 #include "server/features/field_encoder.h"
 #include "server/features/keys.h"
-#include "server/features/vocabulary.h"
+#include "server/features/level_index.h"
 
 namespace scorenet {
 namespace {
 
 // The hash of each level's name, or 0 where a cell of that spelling might be read as something else.
-std::vector<uint64_t> SpellingsOf(const stored::Terms& levels) {
+std::vector<uint64_t> SpellingsOf(const stored::Field& category) {
+  const stored::Terms& levels = category.terms();
   std::vector<uint64_t> hashes;
   for (int i = 0; i < levels.names_size(); ++i) {
     const Cell cell{.text = levels.names(i)};
-    const bool is_sure = !IsMissing(cell) && cell.text.find_first_of(".,") == std::string_view::npos &&
-                         CategoryKey(cell, {}) == levels.keys(i);
+    const bool is_sure = !IsMissing(cell, category.reading()) &&
+                         cell.text.find_first_of(".,") == std::string_view::npos &&
+                         CategoryKey(cell, MatchingOf(category.reading())) == levels.keys(i);
     hashes.push_back(is_sure ? Hash(cell.text) : 0);
   }
   return hashes;
@@ -21,21 +23,23 @@ std::vector<uint64_t> SpellingsOf(const stored::Terms& levels) {
 class CategoryEncoder : public FieldEncoder {
  public:
   explicit CategoryEncoder(const stored::Field& category)
-      : FieldEncoder(category),
-        levels_(std::span(category.terms().keys().data(), category.terms().keys_size())),
-        spellings_(SpellingsOf(category.terms())) {
+      : FieldEncoder(category), levels_(category), spellings_(SpellingsOf(category)) {
     for (const uint32_t input : category.terms().inputs())
       cells_.push_back({{{{input, 1}}}, 1, Bin::Ordinary(cells_.size())});
   }
 
-  absl::Status Encode(const Cell& cell, const CellFormat& format, CellOutput& out) const override {
-    if (IsMissing(cell)) return EncodeMissing(out);
-    if (field().type() == v1::BOOLEAN) {
-      const std::optional<bool> value = ParseBoolean(cell);
-      if (!value) return Invalid("expected true or false, yes or no, or 1 or 0, got {}", Quoted(cell));
-      out.Add(cells_[*value ? 1 : 0]);
-    } else if (const Entry* level = levels_.Find(CategoryKey(cell, format))) {
-      out.Add(cells_[level->index]);
+  absl::Status Encode(const Cell& cell, CellOutput& out) const override {
+    if (IsMissing(cell, field().reading())) return EncodeMissing(out);
+    if (field().type() == v1::BOOLEAN) return EncodeBoolean(cell, out);
+    if (const std::optional<LevelIndex::Match> level = levels_.Find(cell)) {
+      out.Add(cells_[level->position]);
+      // A number has no spelling of its own to differ in.
+      if (level->is_loose && !cell.is_number()) {
+        out.Warn("{} was not seen in training; scored as {}", Quoted(cell),
+                 Quoted(field().terms().names(static_cast<int>(level->position))));
+      }
+    } else if (IsMissingOrNull(cell, field().reading())) {
+      return EncodeMissing(out);
     } else {
       out.bin = Bin::kUnseen;
       if (field().has_rare_input()) out.rows.sparse.Add(field().rare_input(), 1);
@@ -46,8 +50,7 @@ class CategoryEncoder : public FieldEncoder {
   }
 
   // Most cells are spelled just as in training, and need no folding.
-  void EncodePlain(const Column& column, size_t first_row, const CellFormat& /*format*/,
-                   std::span<PlainCell> cells) const override {
+  void EncodePlain(FieldCells column, size_t first_row, std::span<PlainCell> cells) const override {
     std::array<uint64_t, kPlainRows> hashes;
     for (size_t i = 0; i < cells.size(); ++i) hashes[i] = Hash(column[first_row + i].text);
     for (size_t i = 0; i < cells.size(); ++i) {
@@ -57,7 +60,15 @@ class CategoryEncoder : public FieldEncoder {
   }
 
  private:
-  Vocabulary levels_;
+  absl::Status EncodeBoolean(const Cell& cell, CellOutput& out) const {
+    if (IsPythonNull(cell)) return EncodeMissing(out);
+    const std::optional<bool> value = ParseBoolean(cell);
+    if (!value) return Invalid("expected true or false, yes or no, or 1 or 0, got {}", Quoted(cell));
+    out.Add(cells_[*value ? 1 : 0]);
+    return absl::OkStatus();
+  }
+
+  LevelIndex levels_;
   Vocabulary spellings_;
   // By the position of the level.
   std::vector<PlainCell> cells_;

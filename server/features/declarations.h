@@ -7,7 +7,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "scorenet/v1/settings.pb.h"
-#include "server/base/status.h"
+#include "server/table/binding.h"
 
 namespace scorenet {
 
@@ -16,6 +16,7 @@ struct Declaration {
   // As the settings spell it.
   std::string name;
   bool ignored = false;
+  bool is_group = false;
   v1::FieldType type = v1::INFERRED;
   std::vector<std::string> order;
   std::vector<std::string> special_values;
@@ -29,6 +30,10 @@ class Declarations {
   // Fails where they contradict each other.
   static absl::StatusOr<Declarations> From(const v1::Settings& settings);
 
+  // Lets Of() find the table's columns that the settings spell another way, as "Debt Ratio" for debt_ratio.
+  absl::Status MatchColumns(const Table& table);
+
+  // Its name is empty if the settings say nothing of the field.
   const Declaration& Of(std::string_view field) const;
 
   // Fails if a field is named that is not among `fields`, as a typo must not pass for a declaration.
@@ -36,6 +41,7 @@ class Declarations {
 
  private:
   absl::flat_hash_map<std::string, Declaration> by_key_;
+  FieldBinder binder_;
   Declaration none_;
 };
 

@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "server/features/encoder_check.h"
-#include "server/table/unicode.h"
+#include "server/features/field_inputs.h"
 
 namespace scorenet {
 namespace {
@@ -12,6 +12,7 @@ std::unique_ptr<FieldEncoder> MakeFieldEncoder(const stored::Field& field, const
   switch (field.type()) {
     case v1::NUMBER: return MakeNumberEncoder(field);
     case v1::DATE: return MakeDateEncoder(field);
+    case v1::TIME: return MakeTimeEncoder(field);
     case v1::TEXT: return MakeTextEncoder(field, word_vectors);
     case v1::BAG: return MakeBagEncoder(field);
     default: return MakeCategoryEncoder(field);
@@ -47,13 +48,15 @@ Encoder::Encoder(stored::Encoder stored)
       word_vectors_(stored_.word_vectors()) {
   if (stored_.has_vectors()) vectors_.emplace(stored_.vectors());
   layout_.has_unit_rows = !vectors_ || stored_.vectors().squash();
+  std::vector<std::string> names;
   for (const stored::Field& field : stored_.fields()) {
-    field_by_key_[Fold(field.name())] = fields_.size();
+    names.push_back(field.name());
     fields_.push_back(MakeFieldEncoder(field, word_vectors_));
-    for (const stored::Group& group : field.groups()) {
+    ForEachGroup(field, [&](const stored::Group& group) {
       layout_.groups.push_back({group.begin(), group.size(), group.ordered(), group.direction()});
-    }
+    });
   }
+  binder_ = FieldBinder(std::move(names));
 }
 
 std::string Encoder::NameOf(uint32_t source) const {
@@ -73,36 +76,22 @@ absl::Status Encoder::Encode(const Table& table, RowRange range, EncodedRows& ro
   return absl::OkStatus();
 }
 
-absl::Status Encoder::Bind(const Table& table, std::vector<const Column*>& columns) const {
-  const auto require = [&](size_t field) {
-    return table.Require(stored_.fields(static_cast<int>(field)).name()).status();
-  };
-  columns.assign(fields_.size(), nullptr);
-  for (const Column& column : table.columns) {
-    const auto found = field_by_key_.find(column.key);
-    if (found == field_by_key_.end()) continue;
-    if (std::exchange(columns[found->second], &column) != nullptr || !column.absent_rows.empty())
-      return require(found->second);
-  }
-  const auto absent = std::find(columns.begin(), columns.end(), nullptr);
-  return absent == columns.end() ? absl::OkStatus() : require(absent - columns.begin());
-}
-
-absl::Status Encoder::EncodeCell(const Table& table, size_t row, const Column& column, size_t field,
+absl::Status Encoder::EncodeCell(const Table& table, size_t row, FieldCells column, size_t field,
                                  CellOutput& out, Notes& notes) const {
-  const absl::Status status = fields_[field]->Encode(column[row], table.format, out);
-  if (!status.ok()) return table.CellError(row, column, MessageOf(status));
-  if (!out.warning.empty())
-    notes.warnings.push_back(
-        {row, stored_.fields(static_cast<int>(field)).name(), std::exchange(out.warning, {})});
+  const stored::Field& stored = stored_.fields(static_cast<int>(field));
+  const Cell cell = column[row];
+  if (cell.is_absent() && !stored.reading().optional()) return AbsentField(table, row, stored.name());
+  const absl::Status status = fields_[field]->Encode(cell, out);
+  if (!status.ok()) return table.CellError(row, stored.name(), status);
+  if (!out.warning.empty()) notes.warnings.push_back({row, stored.name(), std::exchange(out.warning, {})});
   return absl::OkStatus();
 }
 
 absl::Status Encoder::EncodeRecords(const Table& table, RowRange range, EncodedRows& rows,
                                     Notes& notes) const {
-  thread_local std::vector<const Column*> bound;
-  RETURN_IF_ERROR(Bind(table, bound));
-  const std::span<const Column* const> columns = bound;
+  thread_local std::vector<FieldCells> bound;
+  RETURN_IF_ERROR(binder_.Bind(table, bound));
+  const std::span<const FieldCells> columns = bound;
   rows.dense.Reshape(range.size(), layout_.dense);
   std::fill_n(rows.dense.data(), rows.dense.size(), 0.0F);
   // Few enough rows at a time that their cells stay in cache, however many fields there are.
@@ -116,12 +105,12 @@ absl::Status Encoder::EncodeRecords(const Table& table, RowRange range, EncodedR
   for (size_t first = range.begin; first < range.end; first += step) {
     const size_t count = std::min(step, range.end - first);
     for (size_t i = 0; i < columns.size(); ++i)
-      fields_[i]->EncodePlain(*columns[i], first, table.format, plain.subspan(i * count, count));
+      fields_[i]->EncodePlain(columns[i], first, plain.subspan(i * count, count));
     for (size_t row = first; row < first + count; ++row) {
       out.dense = rows.dense.data(row - range.begin);
       const PlainCell* cells = plain.data() + (row - first);
       for (size_t i = 0; (i = AddPlainCells(cells, count, i, bins, rows.sparse)) < bins.size(); ++i) {
-        RETURN_IF_ERROR(EncodeCell(table, row, *columns[i], i, out, notes));
+        RETURN_IF_ERROR(EncodeCell(table, row, columns[i], i, out, notes));
         bins[i] = out.bin;
       }
       bins = {bins.data() + bins.size(), bins.size()};

@@ -4,7 +4,6 @@
 #include <optional>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "scorenet/stored/model.pb.h"
 #include "server/features/field_encoder.h"
 #include "server/features/notes.h"
@@ -30,13 +29,13 @@ class Encoder {
   // and the field.
   absl::Status Encode(const Table& table, RowRange range, EncodedRows& rows, Notes& notes) const;
 
-  // Fills `columns` with the table's column for each field.
-  absl::Status Bind(const Table& table, std::vector<const Column*>& columns) const;
+  // Finds the model's fields in a table.
+  const FieldBinder& binder() const { return binder_; }
 
  private:
   explicit Encoder(stored::Encoder stored);
 
-  absl::Status EncodeCell(const Table& table, size_t row, const Column& column, size_t field, CellOutput& out,
+  absl::Status EncodeCell(const Table& table, size_t row, FieldCells column, size_t field, CellOutput& out,
                           Notes& notes) const;
   absl::Status EncodeRecords(const Table& table, RowRange range, EncodedRows& rows, Notes& notes) const;
 
@@ -45,7 +44,7 @@ class Encoder {
   WordVectors word_vectors_;
   std::optional<VectorEncoder> vectors_;
   std::vector<std::unique_ptr<FieldEncoder>> fields_;
-  absl::flat_hash_map<std::string, size_t> field_by_key_;
+  FieldBinder binder_;
 };
 
 }  // namespace scorenet

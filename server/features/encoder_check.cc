@@ -26,17 +26,41 @@ bool Fits(const stored::Terms& terms, uint32_t inputs) {
                      [inputs](uint32_t input) { return input < inputs; });
 }
 
-bool HasScale(const stored::Field& field) {
-  const auto& knots = field.knots();
-  return !field.groups().empty() && field.groups(0).size() == static_cast<uint32_t>(knots.size()) &&
-         Ascends(knots) && std::isfinite(knots[0]) && std::isfinite(*knots.rbegin());
+bool IsScale(const google::protobuf::RepeatedField<double>& knots, const stored::Group& group) {
+  return !knots.empty() && group.size() == static_cast<uint32_t>(knots.size()) && Ascends(knots) &&
+         std::isfinite(knots[0]) && std::isfinite(*knots.rbegin());
+}
+
+bool HasValidScale(const stored::Field& field) {
+  return !field.groups().empty() && IsScale(field.knots(), field.groups(0)) &&
+         (!field.has_time_group() || IsScale(field.time_knots(), field.time_group()));
+}
+
+bool IsKnown(const stored::Reading& reading) {
+  return stored::Reading::Matching_IsValid(reading.matching()) && reading.first_year() <= 9999 &&
+         v1::CellFormat::DateOrder_IsValid(reading.date_order()) && reading.kept_marks_size() <= 100;
+}
+
+bool GroupsFitSideBySide(const stored::Encoder& encoder) {
+  std::vector<std::pair<uint64_t, uint64_t>> groups;
+  for (const stored::Field& field : encoder.fields())
+    ForEachGroup(field,
+                 [&](const stored::Group& group) { groups.emplace_back(group.begin(), group.size()); });
+  std::ranges::sort(groups);
+  uint64_t end = 0;
+  for (const auto& [begin, size] : groups) {
+    if (begin < end || size == 0) return false;
+    end = begin + size;
+  }
+  return end <= encoder.sparse();
 }
 
 bool HasPartsOfItsType(const stored::Field& field) {
   switch (field.type()) {
-    case v1::NUMBER: return HasScale(field);
+    case v1::NUMBER:
+    case v1::TIME: return HasValidScale(field);
     case v1::DATE:
-      return HasScale(field) &&
+      return HasValidScale(field) &&
              (field.groups_size() == 1 ||
               (field.groups_size() == 3 && field.groups(1).size() == 12 && field.groups(2).size() == 7));
     case v1::BOOLEAN: return field.terms().keys_size() == 2;
@@ -44,17 +68,11 @@ bool HasPartsOfItsType(const stored::Field& field) {
   }
 }
 
-// `grouped` is where the groups so far end; they may not overlap.
-bool Fits(const stored::Field& field, const stored::Encoder& encoder, uint64_t& grouped) {
-  for (const stored::Group& group : field.groups()) {
-    if (group.begin() < grouped || group.size() == 0) return false;
-    grouped = uint64_t{group.begin()} + group.size();
-  }
+bool Fits(const stored::Field& field, const stored::Encoder& encoder) {
   const bool is_text = field.type() == v1::TEXT;
-  return grouped <= encoder.sparse() && HasPartsOfItsType(field) &&
+  return IsKnown(field.reading()) && HasPartsOfItsType(field) &&
          (is_text || (!field.wide() && !field.has_first_dense())) &&
          Fits(field.terms(), field.wide() ? encoder.wide() : encoder.sparse()) &&
-
          (!field.has_missing_input() || field.missing_input() < encoder.sparse()) &&
          (!field.has_rare_input() || field.rare_input() < encoder.sparse()) &&
          (!field.has_first_dense() ||
@@ -93,10 +111,9 @@ bool IsConsistent(const stored::Encoder& encoder) {
       !IsFinite(words.values()))
     return false;
   if (encoder.has_vectors()) return encoder.fields().empty() && Fits(encoder.vectors(), encoder);
-  uint64_t grouped = 0;
-  return !encoder.fields().empty() &&
+  return !encoder.fields().empty() && GroupsFitSideBySide(encoder) &&
          std::all_of(encoder.fields().begin(), encoder.fields().end(),
-                     [&](const stored::Field& field) { return Fits(field, encoder, grouped); }) &&
+                     [&](const stored::Field& field) { return Fits(field, encoder); }) &&
          SharesNoInput(encoder);
 }
 

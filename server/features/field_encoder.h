@@ -12,7 +12,7 @@
 #include "server/base/status.h"
 #include "server/features/bins.h"
 #include "server/network/inputs.h"
-#include "server/table/table.h"
+#include "server/table/binding.h"
 
 namespace scorenet {
 
@@ -64,12 +64,11 @@ class FieldEncoder {
   virtual ~FieldEncoder() = default;
 
   // An error says what is wrong with the cell, but not where it is.
-  virtual absl::Status Encode(const Cell& cell, const CellFormat& format, CellOutput& out) const = 0;
+  virtual absl::Status Encode(const Cell& cell, CellOutput& out) const = 0;
 
   // A faster way to what Encode would give for the plain ones of a column's cells, from `first_row` on. Going
   // down a column keeps its branches predictable. The other cells get a count of 0, and are left to Encode.
-  virtual void EncodePlain(const Column& /*column*/, size_t /*first_row*/, const CellFormat& /*format*/,
-                           std::span<PlainCell> cells) const {
+  virtual void EncodePlain(FieldCells /*column*/, size_t /*first_row*/, std::span<PlainCell> cells) const {
     std::ranges::fill(cells, PlainCell{});
   }
 
@@ -99,6 +98,7 @@ class FieldEncoder {
 
 std::unique_ptr<FieldEncoder> MakeNumberEncoder(const stored::Field& field);
 std::unique_ptr<FieldEncoder> MakeDateEncoder(const stored::Field& field);
+std::unique_ptr<FieldEncoder> MakeTimeEncoder(const stored::Field& field);
 // For booleans too.
 std::unique_ptr<FieldEncoder> MakeCategoryEncoder(const stored::Field& field);
 std::unique_ptr<FieldEncoder> MakeTextEncoder(const stored::Field& field, const WordVectors& word_vectors);

@@ -5,6 +5,8 @@
 #include "absl/container/flat_hash_set.h"
 #include "server/features/keys.h"
 #include "server/features/knots.h"
+#include "server/features/level_index.h"
+#include "server/features/reading.h"
 #include "server/features/vocabulary.h"
 
 namespace scorenet {
@@ -24,7 +26,7 @@ class FieldFitter {
   void FitNumber(bool words_are_special) {
     AddScale(profile_.numbers);
     for (const Level& special : words_are_special ? profile_.SortedLevels() : profile_.specials) {
-      AddLevel(special, NewSparseInputs(1, encoder_));
+      AddLevel(special, NewSparseInputs(1, encoder_), !words_are_special || special.MayBeNamed());
     }
     const auto commonest =
         std::ranges::max_element(profile_.units, {}, [](const auto& unit) { return unit.second; });
@@ -35,11 +37,18 @@ class FieldFitter {
 
   void FitDate() {
     AddScale(profile_.days);
+    if (direction_ == 0 && profile_.hours.runs().size() > 1) {
+      const std::vector<double> knots = ChooseKnots(profile_.hours);
+      field_.mutable_time_knots()->Add(knots.begin(), knots.end());
+      AllocateGroup(knots.size(), true, *field_.mutable_time_group());
+    }
     // The months and weekdays would break a constraint, and over a few days only repeat the scale.
     if (direction_ != 0 || profile_.days.max() - profile_.days.min() < 14) return;
     AddGroup(12, false);
     AddGroup(7, false);
   }
+
+  void FitTime() { AddScale(profile_.times); }
 
   void FitBoolean() {
     const uint32_t first = AddGroup(2, true);
@@ -51,37 +60,45 @@ class FieldFitter {
     absl::flat_hash_set<uint64_t> keys;
     uint32_t input = AddGroup(order.size(), true);
     for (const std::string& name : order) {
-      const uint64_t key = CategoryKey({.text = name}, {});
+      const uint64_t key = CategoryKey({.text = name}, MatchingOf(profile_.reading));
       if (!keys.insert(key).second)
         return Invalid("the order of field {} has {} twice", Quoted(profile_.name), Quoted(name));
       AddLevel({.key = key, .name = name}, input++);
     }
+    const LevelIndex index(field_);
     for (const Level& level : profile_.SortedLevels()) {
-      if (keys.contains(level.key)) continue;
+      if (index.Find({.text = level.name}) || keys.contains(level.key)) continue;
+      if (IsPythonNull({.text = level.name})) {
+        has_nulls_ = true;
+        continue;
+      }
       return Invalid("field {} has the level {}, which its declared order lacks", Quoted(profile_.name),
                      Quoted(level.name));
     }
     return absl::OkStatus();
   }
 
-  void FitCategory() {
+  void FitCategory(size_t least) {
     const std::vector<Level> levels = profile_.SortedLevels();
-    const size_t least = profile_.rows < 100 ? 1 : 3;
     const size_t own = std::min<size_t>(
         std::ranges::count_if(levels, [least](const Level& l) { return l.count >= least; }), kMaxOwnLevels);
     const size_t inputs = own + (own < levels.size() ? 1 : 0);
     const uint32_t first =
         inputs <= kMaxGroupedLevels ? AddGroup(inputs, false) : NewSparseInputs(inputs, encoder_);
     if (own < levels.size()) field_.set_rare_input(first + own);
-    for (size_t i = 0; i < levels.size(); ++i) {
-      i < own ? AddLevel(levels[i], first + i)
-              : AddTerm(levels[i].key, field_.rare_input(), *field_.mutable_terms());
-    }
+    for (size_t i = 0; i < levels.size(); ++i)
+      AddLevel(levels[i], i < own ? first + i : field_.rare_input(), i < own && levels[i].MayBeNamed());
+  }
+
+  void FitMissing() {
+    if (has_nulls_ || profile_.MissingAs(field_.type()) > 0)
+      field_.set_missing_input(NewSparseInputs(1, encoder_));
   }
 
  private:
-  uint32_t AddGroup(size_t size, bool ordered) {
-    stored::Group& group = *field_.add_groups();
+  uint32_t AddGroup(size_t size, bool ordered) { return AllocateGroup(size, ordered, *field_.add_groups()); }
+
+  uint32_t AllocateGroup(size_t size, bool ordered, stored::Group& group) {
     group.set_begin(NewSparseInputs(size, encoder_));
     group.set_size(size);
     group.set_ordered(ordered);
@@ -95,18 +112,26 @@ class FieldFitter {
     AddGroup(knots.size(), true);
   }
 
-  void AddLevel(const Level& level, uint32_t input) {
+  // The named levels must come first.
+  void AddLevel(const Level& level, uint32_t input, bool is_named = true) {
     AddTerm(level.key, input, *field_.mutable_terms());
-    field_.mutable_terms()->add_names(level.name);
+    if (is_named) field_.mutable_terms()->add_names(level.name);
   }
 
   const Profile& profile_;
   int direction_;
   stored::Encoder& encoder_;
   stored::Field& field_;
+  bool has_nulls_ = false;
 };
 
 }  // namespace
+
+void DescribeRange(const stored::Field& field, v1::FieldInfo& info) {
+  if (field.knots().empty()) return;
+  info.set_min(field.knots(0));
+  info.set_max(*field.knots().rbegin());
+}
 
 uint32_t NewSparseInputs(size_t count, stored::Encoder& encoder) {
   encoder.set_sparse(encoder.sparse() + count);
@@ -119,9 +144,9 @@ uint32_t NewWideInputs(size_t count, stored::Encoder& encoder) {
 }
 
 absl::Status FitField(const Profile& profile, const Typing& typing, const Declaration& declaration,
-                      int direction, stored::Encoder& encoder) {
+                      int direction, size_t least_level_rows, stored::Encoder& encoder) {
   const v1::FieldType type = typing.type;
-  if (direction != 0 && type != v1::NUMBER && type != v1::DATE && type != v1::BOOLEAN &&
+  if (direction != 0 && type != v1::NUMBER && type != v1::DATE && type != v1::TIME && type != v1::BOOLEAN &&
       declaration.order.empty()) {
     return Invalid(
         "field {} is a {} with no order, so it cannot be increasing or decreasing; give its levels with "
@@ -131,13 +156,14 @@ absl::Status FitField(const Profile& profile, const Typing& typing, const Declar
   FieldFitter fitter(profile, direction, encoder);
   fitter.field().set_name(profile.name);
   fitter.field().set_type(type);
+  *fitter.field().mutable_reading() = profile.reading;
   if (type == v1::NUMBER) fitter.FitNumber(typing.words_are_special);
   if (type == v1::DATE) fitter.FitDate();
+  if (type == v1::TIME) fitter.FitTime();
   if (type == v1::BOOLEAN) fitter.FitBoolean();
-  if (type == v1::CATEGORY && declaration.order.empty()) fitter.FitCategory();
+  if (type == v1::CATEGORY && declaration.order.empty()) fitter.FitCategory(least_level_rows);
   if (!declaration.order.empty()) RETURN_IF_ERROR(fitter.FitOrdered(declaration.order));
-  if (profile.missing + (type == v1::NUMBER ? profile.dashes : 0) > 0)
-    fitter.field().set_missing_input(NewSparseInputs(1, encoder));
+  fitter.FitMissing();
   return absl::OkStatus();
 }
 

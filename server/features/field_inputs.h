@@ -11,13 +11,24 @@ inline size_t CountInputs(const stored::Encoder& encoder) {
   return size_t{encoder.dense()} + encoder.sparse() + encoder.wide();
 }
 
+// Whether the field's first group lies along its knots.
+inline bool HasScale(const stored::Field& field) {
+  return field.type() == v1::NUMBER || field.type() == v1::DATE || field.type() == v1::TIME;
+}
+
+template <typename Visit>
+void ForEachGroup(const stored::Field& field, const Visit& visit) {
+  for (const stored::Group& group : field.groups()) visit(group);
+  if (field.has_time_group()) visit(field.time_group());
+}
+
 // Calls `visit` with that number for each input of the field, some more than once.
 template <typename Visit>
 void ForEachInput(const stored::Encoder& encoder, const stored::Field& field, const Visit& visit) {
   const size_t sparse = encoder.dense();
-  for (const stored::Group& group : field.groups()) {
+  ForEachGroup(field, [&](const stored::Group& group) {
     for (size_t i = 0; i < group.size(); ++i) visit(sparse + group.begin() + i);
-  }
+  });
   for (const uint32_t input : field.terms().inputs())
     visit(sparse + (field.wide() ? encoder.sparse() : 0) + input);
   if (field.has_missing_input()) visit(sparse + field.missing_input());

@@ -7,6 +7,7 @@
 #include "scorenet/v1/version.pb.h"
 #include "server/base/workers.h"
 #include "server/features/declarations.h"
+#include "server/network/targets.h"
 #include "server/table/spool.h"
 
 namespace scorenet {
@@ -20,15 +21,25 @@ struct FitOptions {
   // +1 if the first output rises with the positive class, -1 if it falls.
   int positive_sign = 1;
   stored::WordVectors word_vectors;
+  // Of records: the fields that may be inputs, and the ignored ones that may still group the rows.
+  std::vector<std::string> fields;
+  std::vector<std::string> ignored_ids;
+  // Whether a row may stand for several, so that one row is enough to learn a level from.
+  bool has_counts = false;
+  // To look for a group field by. With none, none is looked for.
+  const Targets* targets = nullptr;
 };
 
 struct FittedEncoder {
   stored::Encoder encoder;
   std::vector<v1::FieldInfo> fields;
   std::vector<std::string> warnings;
+  std::vector<std::string> notes;
+  // The field that was found to group the rows, or "".
+  std::string group;
 };
 
-// Both fit an encoder without looking at labels. The tables must agree on their fields, and on their order.
+// Both fit an encoder. No label goes into its inputs, so held-out rows stay unseen.
 absl::StatusOr<FittedEncoder> FitRecords(const Spool& spool, FitOptions options, Workers& workers);
 absl::StatusOr<FittedEncoder> FitVectors(const Spool& spool, const FitOptions& options);
 

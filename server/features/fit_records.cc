@@ -2,30 +2,54 @@
 
 #include "server/features/field_fit.h"
 #include "server/features/fit.h"
+#include "server/features/group_field.h"
 #include "server/features/keys.h"
+#include "server/features/name_hints.h"
+#include "server/features/reading_fit.h"
 #include "server/features/term_fit.h"
 
 namespace scorenet {
 namespace {
 
 Profile StartProfile(const std::string& name, const Declaration& declaration) {
-  Profile profile{.name = name, .declared = declaration.type, .is_constrained = declaration.direction != 0};
+  Profile profile{.name = name,
+                  .declared = declaration.type,
+                  .reading = FirstReading(),
+                  .is_constrained = declaration.direction != 0};
   for (const std::string& value : declaration.special_values) {
     const Cell cell{.text = value};
-    profile.specials.push_back({.key = SpecialKey(cell, ParseNumber(cell, {})), .name = value});
+    profile.specials.push_back({.key = SpecialKey(cell, ParseNumber(cell)), .name = value});
   }
   return profile;
 }
 
-// With few values, such as "36 months" and "60 months", a category serves as well.
-bool HasUnitWord(const Profile& profile) {
-  return 2 * profile.quantities > profile.others + profile.numbers.count() &&
-         (profile.declared == v1::NUMBER || profile.is_constrained || profile.levels.size() > 32);
+// Whether the first pass counted some cells otherwise than the settled reading does.
+bool NeedsRecount(const Profile& profile, v1::FieldType type, const stored::Reading& settled) {
+  if (type == v1::DATE) {
+    // Dates such as 20240315 were counted as numbers.
+    return profile.short_years.any() || profile.numbers.count() > 0 ||
+           (profile.zoned > 0 && !settled.converts_to_utc());
+  }
+  const bool has_nested_levels = type == v1::CATEGORY && profile.declared == v1::INFERRED && profile.bags > 0;
+  return type == v1::CATEGORY && (profile.numbers.count() > 0 || !settled.kept_marks().empty() ||
+                                  has_nested_levels || settled.matching() != profile.reading.matching());
 }
 
-// Numbers are not counted as levels until the field turns out to be a category.
-bool NeedsRecount(const Profile& profile, const Typing& typing) {
-  return typing.type == v1::CATEGORY && typing.left_out.empty() && profile.numbers.count() > 0;
+GroupCandidate AsGroupCandidate(const Profile& profile, const Typing& typing) {
+  const bool is_number = typing.type == v1::NUMBER;
+  const size_t values = is_number ? profile.numbers.runs().size() : profile.levels.size();
+  const size_t cells = is_number ? profile.numbers.sampled() : profile.others;
+  const bool is_subject = IsNamedLikeSubject(profile.name) && (!is_number || profile.numbers.all_integers());
+  const bool is_identifier = is_subject || typing.left_out == "identifier";
+  // A declared category is meant to be learned from, and short texts recur by chance.
+  const bool has_type = is_number || (typing.type == v1::TEXT && profile.mean_words >= 6) ||
+                        (typing.type == v1::CATEGORY && profile.declared == v1::INFERRED);
+  return {.name = profile.name,
+          .is_input = typing.left_out.empty(),
+          .may_group = (is_identifier || has_type) && values >= 10 &&
+                       (values < cells || cells < profile.rows - profile.missing),
+          .is_identifier = is_identifier,
+          .is_number = is_number};
 }
 
 v1::FieldInfo Describe(const Profile& profile, const Typing& typing) {
@@ -33,24 +57,21 @@ v1::FieldInfo Describe(const Profile& profile, const Typing& typing) {
   info.set_name(profile.name);
   info.set_type(typing.type);
   info.set_left_out(typing.left_out);
-  const size_t missing = profile.missing + (typing.type == v1::NUMBER ? profile.dashes : 0);
-  info.set_missing_rate(static_cast<double>(missing) / static_cast<double>(profile.rows));
-  const ValueSample& values = typing.type == v1::DATE ? profile.days : profile.numbers;
-  if (typing.left_out.empty() && values.count() > 0 &&
-      (typing.type == v1::DATE || typing.type == v1::NUMBER)) {
-    info.set_min(values.min());
-    info.set_max(values.max());
-  }
+  info.set_missing_rate(static_cast<double>(profile.MissingAs(typing.type)) /
+                        static_cast<double>(profile.rows));
   return info;
 }
 
 class RecordFitter {
  public:
   RecordFitter(const Spool& spool, FitOptions& options, Workers& workers)
-      : spool_(spool), options_(options), workers_(workers) {}
+      : spool_(spool), options_(options), workers_(workers), binder_(options.fields) {}
 
   absl::StatusOr<FittedEncoder> Fit() {
+    RETURN_IF_ERROR(ProfileFields());
     RETURN_IF_ERROR(ChooseTypes());
+    if (options_.targets != nullptr && profiles_.size() + options_.ignored_ids.size() > 1)
+      RETURN_IF_ERROR(FindGroup());
     for (size_t i = 0; i < profiles_.size(); ++i) RETURN_IF_ERROR(AddField(i));
     if (fitted_.encoder.fields().empty()) {
       return Invalid(
@@ -63,47 +84,84 @@ class RecordFitter {
       const stored::Field& field = fitted_.encoder.fields(i);
       v1::FieldInfo& info = fitted_.fields[column_of_field_[i]];
       info.set_unit(field.unit());
-      info.set_levels(field.terms().values().empty() ? field.terms().names_size()
-                                                     : field.terms().keys_size());
+      const auto& inputs = field.terms().inputs();
+      info.set_levels(inputs.size() -
+                      (field.has_rare_input() ? std::ranges::count(inputs, field.rare_input()) : 0));
     }
     return std::move(fitted_);
   }
 
  private:
-  absl::Status ChooseTypes() {
-    RETURN_IF_ERROR(spool_.ForEach([&](const Table& table) {
-      for (size_t i = profiles_.size(); i < table.columns.size(); ++i) {
-        profiles_.push_back(
-            StartProfile(table.columns[i].name, options_.declarations.Of(table.columns[i].name)));
-      }
-      workers_.ForEach(profiles_.size(), [&](size_t i) { profiles_[i].Add(table, table.columns[i]); });
-      return absl::OkStatus();
-    }));
-    std::vector<size_t> recounted;
-    for (size_t i = 0; i < profiles_.size(); ++i) {
-      if (!HasUnitWord(profiles_[i])) continue;
-      recounted.push_back(i);
-      const Profile first = std::exchange(
-          profiles_[i], StartProfile(profiles_[i].name, options_.declarations.Of(profiles_[i].name)));
-      profiles_[i].unit_word = first.quantity_unit;
-    }
-    RETURN_IF_ERROR(Recount(std::exchange(recounted, {})));
-    workers_.ForEach(profiles_.size(), [&](size_t i) { profiles_[i].numbers.runs(); });
-    for (Profile& profile : profiles_) {
-      ASSIGN_OR_RETURN(typings_.emplace_back(), ChooseType(profile, profiles_.size() == 1));
-      if (!NeedsRecount(profile, typings_.back())) continue;
-      recounted.push_back(typings_.size() - 1);
-      profile = Profile{.name = profile.name, .declared = v1::CATEGORY};
-    }
-    return Recount(recounted);
-  }
-
-  absl::Status Recount(const std::vector<size_t>& recounted) {
-    if (recounted.empty()) return absl::OkStatus();
+  // Calls `visit` with each table and the cells of each field in it.
+  template <typename Visit>
+  absl::Status ForEachTable(const Visit& visit) const {
+    std::vector<FieldCells> columns;
     return spool_.ForEach([&](const Table& table) {
-      for (const size_t i : recounted) profiles_[i].Add(table, table.columns[i]);
+      RETURN_IF_ERROR(binder_.Bind(table, columns));
+      visit(table, columns);
       return absl::OkStatus();
     });
+  }
+
+  // Fills in the profiles at these positions.
+  absl::Status Count(const std::vector<size_t>& counted) {
+    if (counted.empty()) return absl::OkStatus();
+    RETURN_IF_ERROR(ForEachTable([&](const Table& table, std::span<const FieldCells> columns) {
+      workers_.ForEach(counted.size(),
+                       [&](size_t i) { profiles_[counted[i]].Add(table, columns[counted[i]]); });
+    }));
+    workers_.ForEach(counted.size(), [&](size_t i) { profiles_[counted[i]].numbers.runs(); });
+    return absl::OkStatus();
+  }
+
+  absl::Status ProfileFields() {
+    std::vector<size_t> counted;
+    for (const std::string& name : options_.fields) {
+      counted.push_back(profiles_.size());
+      profiles_.push_back(StartProfile(name, options_.declarations.Of(name)));
+    }
+    RETURN_IF_ERROR(Count(std::exchange(counted, {})));
+    for (size_t i = 0; i < profiles_.size(); ++i) {
+      ASSIGN_OR_RETURN(std::string unit_word, FindUnitWord(profiles_[i]));
+      if (unit_word.empty()) continue;
+      counted.push_back(i);
+      profiles_[i] = StartProfile(options_.fields[i], options_.declarations.Of(options_.fields[i]));
+      profiles_[i].unit_word = std::move(unit_word);
+    }
+    return Count(counted);
+  }
+
+  absl::Status ChooseTypes() {
+    std::vector<size_t> recounted;
+    for (Profile& profile : profiles_) {
+      ASSIGN_OR_RETURN(const Typing typing, ChooseType(profile, profiles_.size() == 1));
+      candidates_.push_back(AsGroupCandidate(profile, typing));
+      stored::Reading reading = SettleReading(profile, typing.type, options_.declarations.Of(profile.name));
+      if (typing.left_out.empty() && NeedsRecount(profile, typing.type, reading)) {
+        recounted.push_back(typings_.size());
+        profile = Profile{.name = profile.name, .declared = typing.type};
+      }
+      profile.reading = std::move(reading);
+      typings_.push_back(typing);
+    }
+    return Count(recounted);
+  }
+
+  absl::Status FindGroup() {
+    for (const std::string& name : options_.ignored_ids)
+      candidates_.push_back(
+          {.name = name, .is_input = false, .may_group = true, .is_identifier = IsNamedLikeSubject(name)});
+    ASSIGN_OR_RETURN(const std::optional<size_t> found,
+                     FindGroupField(spool_, candidates_, *options_.targets, workers_));
+    if (!found) return absl::OkStatus();
+    fitted_.group = candidates_[*found].name;
+    if (*found >= typings_.size()) return absl::OkStatus();
+    // New rows will bring new values, so only a measure or a text is still worth reading.
+    const Declaration& declaration = options_.declarations.Of(fitted_.group);
+    const bool is_id = candidates_[*found].is_identifier || typings_[*found].type == v1::CATEGORY;
+    const bool has_other_inputs = std::ranges::count_if(candidates_, &GroupCandidate::is_input) > 1;
+    if (is_id && has_other_inputs && declaration.name.empty()) typings_[*found].left_out = "identifier";
+    return absl::OkStatus();
   }
 
   absl::Status AddField(size_t column) {
@@ -112,6 +170,7 @@ class RecordFitter {
     fitted_.fields.push_back(Describe(profile, typing));
     if (!typing.left_out.empty()) return absl::OkStatus();
     if (!typing.warning.empty()) fitted_.warnings.push_back(typing.warning);
+    for (std::string& note : NotesOnReading(profile, typing.type)) fitted_.notes.push_back(std::move(note));
     for (const Level& special : profile.specials) {
       if (special.count == 0)
         fitted_.warnings.push_back(fmt::format("field {} never has the special value {}",
@@ -120,7 +179,7 @@ class RecordFitter {
     column_of_field_.push_back(column);
     const Declaration& declaration = options_.declarations.Of(profile.name);
     return FitField(profile, typing, declaration, declaration.direction * options_.positive_sign,
-                    fitted_.encoder);
+                    profile.rows < 100 || options_.has_counts ? 1 : 3, fitted_.encoder);
   }
 
   absl::Status FitTerms() {
@@ -134,12 +193,11 @@ class RecordFitter {
       fitters.emplace_back(column_of_field_[i], TermFitter(field, profile.rows, profile.bytes));
     }
     if (fitters.empty()) return absl::OkStatus();
-    RETURN_IF_ERROR(spool_.ForEach([&](const Table& table) {
-      for (auto& [column, fitter] : fitters) fitter.Add(table, table.columns[column], workers_);
-      return absl::OkStatus();
+    RETURN_IF_ERROR(ForEachTable([&](const Table& table, std::span<const FieldCells> columns) {
+      for (auto& [column, fitter] : fitters) fitter.Add(table, columns[column], workers_);
     }));
     for (auto& [column, fitter] : fitters) {
-      if (fitter.HasFixedKeys()) {
+      if (profiles_[column].declared == v1::INFERRED && fitter.HasFixedKeys()) {
         fitted_.warnings.push_back(
             fmt::format("field {} was taken as a bag, but has the same keys in every row; as fields of their "
                         "own they would be learned far better",
@@ -168,8 +226,10 @@ class RecordFitter {
   const Spool& spool_;
   FitOptions& options_;
   Workers& workers_;
+  FieldBinder binder_;
   std::vector<Profile> profiles_;
   std::vector<Typing> typings_;
+  std::vector<GroupCandidate> candidates_;
   std::vector<size_t> column_of_field_;
   FittedEncoder fitted_;
 };

@@ -106,6 +106,7 @@ absl::StatusOr<FittedEncoder> FitVectors(const Spool& spool, const FitOptions& o
   stored::Vectors& vectors = *fitted.encoder.mutable_vectors();
   vectors.set_squash(options.squash);
   vectors.set_extent(uint64_t{elements.back().index} + 1);
+  vectors.set_exact_extent(true);
   std::vector<ElementCounts> dense;
   std::vector<ElementCounts> sparse;
   for (const ElementCounts& element : elements)

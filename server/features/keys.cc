@@ -7,22 +7,22 @@
 
 namespace scorenet {
 
-uint64_t CategoryKey(const Cell& cell, const CellFormat& format) {
+uint64_t CategoryKey(const Cell& cell, Matching matching) {
   thread_local std::string storage;
-  return Hash(LevelKey(cell, format, storage));
+  return Hash(LevelKey(cell, matching, storage));
 }
 
 uint64_t SpecialKey(const Cell& cell, const Parsed& parsed) {
   // Adding 0 turns -0 into 0.
   return parsed.kind == Parsed::Kind::kValue ? std::bit_cast<uint64_t>(parsed.value + 0.0)
-                                             : CategoryKey(cell, {});
+                                             : CategoryKey({.text = cell.text}, Matching::kByValue);
 }
 
-std::vector<KeyedAmount> KeyedAmounts(const std::vector<BagItem>& items) {
+std::vector<KeyedAmount> KeyedAmounts(const std::vector<BagItem>& items, Matching matching) {
   std::vector<KeyedAmount> keyed;
   keyed.reserve(items.size());
   for (const BagItem& item : items)
-    keyed.push_back({CategoryKey({.text = item.key}, {}), item.amount, keyed.size()});
+    keyed.push_back({CategoryKey({.text = item.key}, matching), item.amount, keyed.size()});
   std::stable_sort(keyed.begin(), keyed.end(), [](const auto& a, const auto& b) { return a.key < b.key; });
   std::vector<KeyedAmount> merged;
   for (const KeyedAmount& item : keyed) {

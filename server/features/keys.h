@@ -5,13 +5,14 @@
 #include <vector>
 
 #include "server/table/bag.h"
-#include "server/table/cell.h"
+#include "server/table/level.h"
+#include "server/table/parse.h"
 
 namespace scorenet {
 
 // The hashes by which fitting and encoding agree on a value. Stored models hold them.
 
-uint64_t CategoryKey(const Cell& cell, const CellFormat& format);
+uint64_t CategoryKey(const Cell& cell, Matching matching);
 
 // Of a number field's cell, which ParseNumber read as `parsed`.
 uint64_t SpecialKey(const Cell& cell, const Parsed& parsed);
@@ -24,7 +25,7 @@ struct KeyedAmount {
 };
 
 // In the order of the keys, so that the order of the items does not matter. Equal keys are added up.
-std::vector<KeyedAmount> KeyedAmounts(const std::vector<BagItem>& items);
+std::vector<KeyedAmount> KeyedAmounts(const std::vector<BagItem>& items, Matching matching);
 
 // Amounts and counts span orders of magnitude, so inputs are their logarithms.
 inline float Dampened(double amount) {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "server/features/profile.h"
+#include "server/features/value_sample.h"
 
 namespace scorenet {
 

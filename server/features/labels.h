@@ -1,36 +1,21 @@
 #pragma once
 
-#include <absl/container/flat_hash_set.h>
-
-#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
-#include "scorenet/v1/settings.pb.h"
-#include "server/network/targets.h"
-#include "server/table/table.h"
+#include "server/features/class_resolver.h"
+#include "server/table/binding.h"
 
 namespace scorenet {
-
-// A model's classes.
-struct Classes {
-  std::vector<std::string> names;
-  bool multi_label = false;
-
-  Task task() const {
-    return multi_label ? Task::kMultilabel : names.size() == 2 ? Task::kBinary : Task::kMulticlass;
-  }
-  // The position of a class, however it is spelled. The error says that `role` is none of them.
-  absl::StatusOr<uint32_t> Find(std::string_view name, std::string_view role) const;
-  // Such as `"bad", "good"`, cut short.
-  std::string List() const;
-};
 
 struct Labelled {
   Classes classes;
   Targets targets;
+  size_t unlabelled_rows = 0;
+  // Of the rows that Read returned, those whose label has turned out to be missing. `targets` lacks them.
+  std::vector<uint32_t> withdrawn_rows;
+  std::vector<std::string> notes;
   std::vector<std::string> warnings;
 };
 
@@ -43,37 +28,36 @@ class LabelReader {
   // Takes in the table's labels and returns the rows that have one and a weight above 0.
   absl::StatusOr<std::vector<uint32_t>> Read(const Table& table);
 
-  // Whether the field holds labels or weights.
-  bool Reads(const Column& column) const;
-
-  size_t unlabelled_rows() const { return unlabelled_rows_; }
+  // Finds the fields that hold labels or weights.
+  const FieldBinder& binder() const { return binder_; }
 
   // For all the rows that Read returned. Their flags may take `memory_bytes`.
   absl::StatusOr<Labelled> Finish(size_t memory_bytes = SIZE_MAX);
 
  private:
-  absl::StatusOr<std::vector<const Column*>> LabelColumns(const Table& table) const;
+  absl::Status CheckLabelField(const Table& table, FieldCells labels);
   // Each appends the row's classes to ids_, and returns whether it has a label.
-  absl::StatusOr<bool> ReadFlags(const Table& table, size_t row, std::span<const Column* const> columns);
-  absl::StatusOr<bool> ReadCell(const Cell& cell, const CellFormat& format);
-  absl::StatusOr<bool> AddLabel(const Cell& cell, const CellFormat& format);
-  void Declare(std::string_view name);
-  std::vector<uint32_t> SortClasses();
-  std::vector<std::string> Warnings() const;
+  absl::StatusOr<bool> ReadFlags(const Table& table, size_t row, std::span<const FieldCells> columns);
+  absl::StatusOr<bool> ReadCell(const Cell& cell);
+  absl::StatusOr<bool> ReadList(const Cell& cell);
+  absl::StatusOr<bool> AddLabel(const Cell& cell, bool is_only_label = false);
+  absl::StatusOr<float> ReadWeight(const Table& table, size_t row, std::span<const FieldCells> columns) const;
+  bool SpellsList(const Cell& cell) const;
+  void AddNotes(Labelled& labelled) const;
 
   v1::Settings settings_;
-  absl::flat_hash_map<std::string, std::string> renames_;
-  absl::flat_hash_set<std::string> renamed_;
-  Classes classes_;
-  bool closed_ = false;
-  bool task_is_fixed_ = false;
-  absl::flat_hash_map<std::string, uint32_t> id_by_key_;
-  std::string key_;
+  // The label's field or the yes/no fields, and then the weight's.
+  FieldBinder binder_;
+  ClassResolver resolver_;
+  bool task_is_fixed_;
+  bool is_multi_label_;
+  bool has_seen_label_field_ = false;
   // The classes of all rows, end to end.
   std::vector<uint32_t> ids_;
   std::vector<uint32_t> counts_;
   std::vector<float> weights_;
   size_t unlabelled_rows_ = 0;
+  size_t weightless_rows_ = 0;
 };
 
 }  // namespace scorenet

@@ -5,23 +5,32 @@
 #include <algorithm>
 
 #include "server/features/keys.h"
+#include "server/features/reading.h"
 #include "server/features/tokenizer.h"
-#include "server/kernels/sort.h"
-#include "server/table/unicode.h"
+#include "server/table/members.h"
 
 namespace scorenet {
 namespace {
 
 using Kind = Parsed::Kind;
 
-constexpr size_t kSampleSize = 50'000;
-
 constexpr size_t kNamedLevels = 2'000;
+constexpr size_t kLongestName = 100;
 constexpr size_t kExamples = 5;
 // Trying a cell as a date or a bag is slow, so it stops once this many cells have shown it to be hopeless.
 constexpr size_t kTrials = 200;
 // Counting words is slow too, and an average needs only so many.
 constexpr size_t kCountedCells = 2'000;
+
+bool HoldsFraction(const Cell& list) {
+  const Members items(list);
+  for (size_t i = 0; i < items.size(); ++i) {
+    if (const Cell item = items[i].cell;
+        item.is_number() && std::abs(item.number - std::trunc(item.number)) > 0)
+      return true;
+  }
+  return false;
+}
 
 // One cell on its way into a profile.
 class Observation {
@@ -33,33 +42,35 @@ class Observation {
     const v1::FieldType type = profile_.declared;
     const bool may_be_number = type == v1::INFERRED || type == v1::NUMBER;
     if (may_be_number && RecordNumber()) return;
-    if (IsMissing(cell_)) {
-      ++profile_.missing;
-      return;
-    }
+    if (IsMissing(cell_, profile_.reading)) return RecordMissing();
     ++profile_.others;
-    profile_.bytes += cell_.text.size();
-    if (type == v1::DATE ||
-        (type == v1::INFERRED && IsWorthTrying(profile_.days.count() + profile_.not_dates.unclear)))
-      RecordDate();
+    profile_.python_nulls += IsPythonNull(cell_) ? 1 : 0;
+    profile_.bytes += cell_.Payload().size();
+    if (Tries(v1::DATE, profile_.days.count() + profile_.not_dates.unclear)) RecordDate();
+    if (Tries(v1::TIME, profile_.times.count()))
+      RecordValue(ParseTime(cell_), profile_.times, profile_.not_times);
     if (type == v1::INFERRED || type == v1::CATEGORY) RecordLevel();
-    if (type != v1::INFERRED) return;
-    if (IsWorthTrying(profile_.booleans) && ParseBoolean(cell_)) ++profile_.booleans;
-    // An object that is no bag is counted too, so that it is refused and not learned as text.
-    if (IsWorthTrying(profile_.bags) && (cell_.text.starts_with("{\"") || ParseBag(cell_))) ++profile_.bags;
-    if (profile_.others <= kCountedCells) {
-      profile_.mean_words += (static_cast<double>(CountWords(cell_.text)) - profile_.mean_words) /
-                             static_cast<double>(profile_.others);
-    }
+    if (type == v1::INFERRED) RecordShape();
   }
 
  private:
-  bool IsWorthTrying(size_t successes) const { return profile_.others < kTrials + 2 * successes; }
+  bool IsWorthTrying(size_t successes) const {
+    return profile_.others - profile_.python_nulls < kTrials + 2 * successes;
+  }
+  bool Tries(v1::FieldType type, size_t successes) const {
+    return profile_.declared == type || (profile_.declared == v1::INFERRED && IsWorthTrying(successes));
+  }
+
+  void RecordMissing() {
+    ++profile_.missing;
+    if (!IsBlank(cell_)) return static_cast<void>(++profile_.marks[std::string(Trim(cell_.text))]);
+    ++(cell_.is_absent() ? profile_.absent : profile_.blanks);
+  }
 
   // Whether that settles the cell.
   bool RecordNumber() {
-    const Parsed parsed = ParseNumberIn(profile_.unit_word, cell_, table_.format);
-    if (!profile_.specials.empty()) {
+    const Parsed parsed = ParseNumberIn(profile_.unit_word, cell_);
+    if (!profile_.specials.empty() && !cell_.is_absent()) {
       const uint64_t key = SpecialKey(cell_, parsed);
       for (Level& special : profile_.specials) {
         if (special.key == key) return ++special.count != 0;
@@ -68,13 +79,15 @@ class Observation {
     if (parsed.kind == Kind::kValue) {
       profile_.numbers.Add(parsed.value);
       if (!parsed.unit.empty()) ++profile_.units[parsed.unit];
+      profile_.bare_fractions +=
+          parsed.unit.empty() && parsed.value != 0 && std::abs(parsed.value) <= 1 ? 1 : 0;
       if (cell_.text.size() > 1 && cell_.text[0] == '0' && absl::ascii_isdigit(cell_.text[1]))
         ++profile_.zero_padded;
       return true;
     }
     if (parsed.kind != Kind::kMissing) {
       RecordMisfit(parsed, profile_.not_numbers);
-      if (IsWorthTrying(profile_.quantities)) RecordQuantity();
+      if (IsWorthTrying(profile_.CountQuantities())) RecordQuantity();
     } else if (!IsMissing(cell_)) {
       ++profile_.dashes;
     }
@@ -83,14 +96,23 @@ class Observation {
 
   void RecordQuantity() {
     const std::optional<Quantity> quantity = SplitQuantity(cell_);
-    if (!quantity || ParseNumber(quantity->number, table_.format).kind == Kind::kOther) return;
-    if (profile_.quantities == 0) profile_.quantity_unit = quantity->unit;
-    profile_.quantities += quantity->unit == profile_.quantity_unit ? 1 : 0;
+    if (!quantity || ParseNumber(quantity->number).kind == Kind::kOther) return;
+    if (profile_.quantities.size() < kExamples || profile_.quantities.contains(quantity->unit))
+      ++profile_.quantities[quantity->unit];
   }
 
   void RecordDate() {
-    const Parsed parsed = ParseDate(cell_, table_.format);
-    parsed.kind == Kind::kValue ? profile_.days.Add(parsed.value) : RecordMisfit(parsed, profile_.not_dates);
+    const ParsedDate date = ParseDate(cell_, DateRulesOf(profile_.reading));
+    RecordValue(date, profile_.days, profile_.not_dates);
+    if (date.hour) profile_.hours.Add(*date.hour);
+    if (date.short_year) profile_.short_years.set(*date.short_year);
+    if (date.has_order) profile_.date_order = cell_.format.date_order;
+    profile_.zoned += date.has_zone ? 1 : 0;
+  }
+
+  void RecordValue(const Parsed& parsed, ValueSample& values, Profile::Misfits& misfits) const {
+    if (parsed.kind == Kind::kValue) return values.Add(parsed.value);
+    if (parsed.kind != Kind::kMissing) RecordMisfit(parsed, misfits);
   }
 
   void RecordMisfit(const Parsed& parsed, Profile::Misfits& misfits) const {
@@ -103,49 +125,60 @@ class Observation {
   }
 
   void RecordLevel() {
-    const uint64_t key = CategoryKey(cell_, table_.format);
+    // A bag would be slow to spell, and counts only for being varied.
+    const bool is_packed = !cell_.packed.empty() && profile_.declared == v1::INFERRED;
+    const uint64_t key = is_packed ? Hash(cell_.packed) : CategoryKey(cell_, MatchingOf(profile_.reading));
     if (profile_.levels.size() >= Profile::kMaxLevels && !profile_.levels.contains(key)) return;
     Level& level = profile_.levels[key];
     level.key = key;
     ++level.count;
-    if (level.name.empty() && (level.count > 2 || profile_.levels.size() <= kNamedLevels)) {
-      std::string storage;
-      const std::string_view spelling = Spelling(cell_, storage);
-      level.name = spelling.size() <= 100 ? std::string(spelling) : Quoted(spelling);
+    if (is_packed || (level.count == 1 && profile_.levels.size() > kNamedLevels)) return;
+    std::string storage;
+    const std::string_view spelling = Spelling(cell_, storage);
+    if (level.name.empty()) {
+      level.name = spelling.size() <= kLongestName ? std::string(spelling) : Quoted(spelling);
+    } else if (spelling != level.name && spelling.size() <= kLongestName &&
+               profile_.joined.size() < kExamples) {
+      profile_.joined.try_emplace(key, spelling);
     }
+  }
+
+  void RecordShape() {
+    if (IsWorthTrying(profile_.booleans) && ParseBoolean(cell_)) ++profile_.booleans;
+    // An object that is no bag is counted too, so that it is refused and not learned as text.
+    const bool is_object = cell_.kind == Cell::Kind::kObject || cell_.text.starts_with("{\"");
+    if (IsWorthTrying(profile_.bags) && (is_object || ParseBag(cell_))) ++profile_.bags;
+    if (cell_.kind == Cell::Kind::kList && HoldsFraction(cell_)) ++profile_.number_lists;
+    if (profile_.others > kCountedCells) return;
+    std::string storage;
+    const auto words = static_cast<double>(CountWords(Spelling(cell_, storage)));
+    profile_.mean_words += (words - profile_.mean_words) / static_cast<double>(profile_.others);
   }
 
   Profile& profile_;
   const Table& table_;
-  Cell cell_;
+  const Cell& cell_;
   size_t row_;
 };
 
 }  // namespace
 
-void ValueSample::Add(double value) {
-  ++count_;
-  min_ = std::min(min_, value);
-  max_ = std::max(max_, value);
-  all_integers_ =
-      all_integers_ && std::abs(value) < 0x1p62 && static_cast<double>(static_cast<int64_t>(value)) == value;
-  if (values_.size() < kSampleSize) return values_.push_back(value);
-  if (const uint32_t slot = random_.Below(count_); slot < kSampleSize) values_[slot] = value;
-}
-
-const std::vector<ValueSample::Run>& ValueSample::runs() const {
-  if (!runs_.empty()) return runs_;
-  Sort(values_);
-  for (const double value : values_) {
-    if (runs_.empty() || runs_.back().value != value) runs_.push_back({value + 0.0, 0});
-    ++runs_.back().count;
-  }
-  return runs_;
-}
-
-void Profile::Add(const Table& table, const Column& column) {
+void Profile::Add(const Table& table, FieldCells column) {
   rows += table.rows;
+  has_unconfirmed_point =
+      has_unconfirmed_point ||
+      (column.column != nullptr && column.column->format.decimal == CellFormat::Decimal::kProbablyPoint);
   for (size_t row = 0; row < table.rows; ++row) Observation(*this, table, column[row], row).Record();
+}
+
+size_t Profile::MissingAs(v1::FieldType type) const {
+  return missing + (type == v1::NUMBER ? dashes : type == v1::CATEGORY ? 0 : python_nulls);
+}
+
+size_t Profile::CountQuantities() const {
+  size_t total = 0;
+  for (const auto& [unit, count] : quantities) total += count;
+  return total;
 }
 
 std::vector<Level> Profile::SortedLevels() const {

@@ -5,6 +5,7 @@
 #include "server/features/field_encoder.h"
 #include "server/features/keys.h"
 #include "server/features/ngrams.h"
+#include "server/features/reading.h"
 #include "server/features/vocabulary.h"
 #include "server/features/word_shares.h"
 #include "server/features/word_vectors.h"
@@ -20,7 +21,8 @@ void NoteKnownShare(size_t known, size_t all, std::string_view terms, CellOutput
     return;
   }
   out.bin = Bin::kUnseen;
-  out.Warn("{} of its {} {} were not learned in training, and count for nothing", all - known, all, terms);
+  out.Warn("{} of its {} {} were not learned in training, so the score is less reliable", all - known, all,
+           terms);
 }
 
 class TextEncoder : public FieldEncoder {
@@ -28,8 +30,8 @@ class TextEncoder : public FieldEncoder {
   TextEncoder(const stored::Field& text, const WordVectors& word_vectors)
       : FieldEncoder(text), terms_(text.terms()), word_vectors_(word_vectors) {}
 
-  absl::Status Encode(const Cell& cell, const CellFormat& /*format*/, CellOutput& out) const override {
-    if (IsMissing(cell)) {
+  absl::Status Encode(const Cell& cell, CellOutput& out) const override {
+    if (IsMissingOrNull(cell, field().reading())) {
       RETURN_IF_ERROR(EncodeMissing(out));
       out.Warn("the text is empty");
       return absl::OkStatus();
@@ -45,7 +47,7 @@ class TextEncoder : public FieldEncoder {
 
   std::span<const WordEffect> ShareAmongWords(const Cell& cell, const float* entry_effects,
                                               const float* dense_slopes) const override {
-    if (IsMissing(cell)) return {};
+    if (IsMissingOrNull(cell, field().reading())) return {};
     thread_local WordShares shares;
     std::string storage;
     shares.Start(Spelling(cell, storage));
@@ -80,12 +82,12 @@ class BagEncoder : public FieldEncoder {
  public:
   explicit BagEncoder(const stored::Field& bag) : FieldEncoder(bag), keys_(bag.terms()) {}
 
-  absl::Status Encode(const Cell& cell, const CellFormat& /*format*/, CellOutput& out) const override {
-    if (IsMissing(cell)) return EncodeMissing(out);
+  absl::Status Encode(const Cell& cell, CellOutput& out) const override {
+    if (IsMissing(cell) || IsPythonNull(cell)) return EncodeMissing(out);
     const auto items = ParseBag(cell);
     if (!items)
       return Invalid(R"(expected a bag such as {{"shop": 12.5}} or ["a", "b"], got {})", Quoted(cell));
-    const std::vector<KeyedAmount> amounts = KeyedAmounts(*items);
+    const std::vector<KeyedAmount> amounts = KeyedAmounts(*items, MatchingOf(field().reading()));
     size_t known = 0;
     for (const KeyedAmount& item : amounts) {
       const Entry* term = keys_.Find(item.key);

@@ -4,6 +4,7 @@
 #include "server/features/field_fit.h"
 #include "server/features/keys.h"
 #include "server/features/ngrams.h"
+#include "server/features/reading.h"
 #include "server/features/vocabulary.h"
 
 namespace scorenet {
@@ -27,7 +28,7 @@ TermFitter::TermFitter(stored::Field& field, size_t rows, size_t bytes)
 bool TermFitter::WantsRichTerms(size_t bytes) { return bytes < 8 * limits::kMegabyte; }
 
 void TermFitter::Find(const Cell& cell, Part& part) const {
-  if (IsMissing(cell)) return;
+  if (IsMissingOrNull(cell, field_.reading())) return;
   if (field_.type() == v1::TEXT) {
     thread_local Tokenizer tokenizer;
     thread_local TermFinder finder;
@@ -36,14 +37,14 @@ void TermFitter::Find(const Cell& cell, Part& part) const {
         finder.Distinct(tokenizer.Split(Spelling(cell, storage)), field_.rich());
     part.keys.insert(part.keys.end(), keys.begin(), keys.end());
   } else if (const auto items = ParseBag(cell)) {
-    for (const KeyedAmount& item : KeyedAmounts(*items)) {
+    for (const KeyedAmount& item : KeyedAmounts(*items, MatchingOf(field_.reading()))) {
       part.keys.push_back(item.key);
       part.squares += Dampened(item.amount) * Dampened(item.amount);
     }
   }
 }
 
-void TermFitter::Add(const Table& table, const Column& column, Workers& workers) {
+void TermFitter::Add(const Table& table, FieldCells column, Workers& workers) {
   const size_t rows = (table.rows + stride_ - 1) / stride_;
   rows_ += rows;
   parts_.resize(4 * workers.size());

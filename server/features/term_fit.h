@@ -3,7 +3,7 @@
 #include "scorenet/stored/model.pb.h"
 #include "server/base/workers.h"
 #include "server/features/term_counter.h"
-#include "server/table/table.h"
+#include "server/table/binding.h"
 
 namespace scorenet {
 
@@ -21,7 +21,7 @@ class TermFitter {
   // Whether `bytes` of text is so little that richer terms are worth their time.
   static bool WantsRichTerms(size_t bytes);
 
-  void Add(const Table& table, const Column& column, Workers& workers);
+  void Add(const Table& table, FieldCells column, Workers& workers);
 
   // Whether it is a bag that is really a nested record.
   bool HasFixedKeys() const;

@@ -3,9 +3,9 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cctype>
 
-#include "server/table/unicode.h"
+#include "server/features/name_hints.h"
+#include "server/table/level.h"
 
 namespace scorenet {
 namespace {
@@ -18,29 +18,15 @@ bool AreSlips(size_t misfits, size_t cells) {
   return misfits <= 3 || 100 * misfits <= cells || (misfits <= 50 && 20 * misfits <= cells);
 }
 
-// Such as id, loan_id, LoanID or "row number"; not paid.
-bool IsNamedLikeIdentifier(std::string_view name) {
-  name = Trim(name);
-  const std::string key = Fold(name);
-  if (key.size() != name.size()) return false;
-  const auto ends_in_word = [&](std::string_view word) {
-    if (!key.ends_with(word)) return false;
-    const size_t start = key.size() - word.size();
-    return start == 0 || std::isalpha(static_cast<unsigned char>(key[start - 1])) == 0 ||
-           (name[start] != key[start] && name[start - 1] == key[start - 1]);
-  };
-  return std::ranges::any_of(std::array{"id", "key", "no", "nr", "number", "index", "ref", "#"},
-                             ends_in_word);
-}
-
+// A few rows of an identifier may repeat, as when an export is run twice.
 bool IsSerialNumber(const Profile& profile) {
   const ValueSample& numbers = profile.numbers;
-  if (!numbers.all_integers() || !profile.units.empty() ||
-      100 * numbers.runs().size() < 99 * numbers.sampled())
-    return false;
+  if (!numbers.all_integers() || !profile.units.empty()) return false;
+  if (IsNamedLikeIdentifier(profile.name)) return 10 * numbers.runs().size() >= 8 * numbers.sampled();
   // Amounts can all differ too, but are never packed this closely without a tie.
   const bool is_packed = numbers.max() - numbers.min() < 2 * static_cast<double>(numbers.count());
-  return IsNamedLikeIdentifier(profile.name) || (is_packed && numbers.count() >= kRowsToTellIdentifier);
+  return is_packed && 100 * numbers.runs().size() >= 97 * numbers.sampled() &&
+         numbers.count() >= kRowsToTellIdentifier;
 }
 
 absl::Status DirtyCells(const Profile& profile, size_t count, const Profile::Misfits& misfits,
@@ -53,15 +39,29 @@ absl::Status DirtyCells(const Profile& profile, size_t count, const Profile::Mis
       count > misfits.examples.size() ? " and more" : "");
 }
 
-bool IsZeroOrOne(const ValueSample& numbers) {
-  return numbers.count() == 0 || (numbers.all_integers() && numbers.min() >= 0 && numbers.max() <= 1);
+bool IsBoolean(const Profile& profile) {
+  const ValueSample& numbers = profile.numbers;
+  if (profile.booleans == 0 || profile.booleans != profile.others) return false;
+  if (numbers.count() > 0 && !(numbers.all_integers() && numbers.min() >= 0 && numbers.max() <= 1))
+    return false;
+  std::vector<std::string> spellings;
+  for (const auto& [key, level] : profile.levels) spellings.push_back(level.name);
+  return SpellYesAndNo(spellings);
+}
+
+// Whole numbers with more digits than a double tells apart, such as card numbers.
+bool AreLongCodes(const ValueSample& numbers) {
+  return numbers.count() > 0 && numbers.min() >= 0x1p53 && numbers.max() < 1e25;
 }
 
 Typing TypeNumbers(const Profile& profile, bool is_only_field) {
-  if (!is_only_field && IsSerialNumber(profile)) return {v1::NUMBER, "identifier"};
   const ValueSample& numbers = profile.numbers;
-  if (profile.zero_padded == 0 || !numbers.all_integers() || profile.is_constrained) return {v1::NUMBER};
+  if (profile.is_constrained || !numbers.all_integers() || !profile.units.empty()) return {v1::NUMBER};
+  if (!is_only_field && IsSerialNumber(profile)) return {v1::NUMBER, "identifier"};
   // Codes recur. Amounts that are padded to a fixed width mostly do not.
+  const bool recurs = 2 * numbers.runs().size() <= numbers.sampled();
+  if (recurs && (IsNamedLikeCode(profile.name) || AreLongCodes(numbers))) return {v1::CATEGORY};
+  if (profile.zero_padded == 0) return {v1::NUMBER};
   const bool are_codes = 10 * numbers.runs().size() <= numbers.sampled();
   return {.type = are_codes ? v1::CATEGORY : v1::NUMBER,
           .warning = fmt::format("field {} has numbers with leading zeros, and was taken as a {}; --type "
@@ -75,16 +75,19 @@ absl::StatusOr<Typing> TypeMostlyNumbers(const Profile& profile, bool is_only_fi
   if (AreSlips(misfits, misfits + profile.numbers.count()) || 2 * profile.not_numbers.unclear > misfits) {
     return DirtyCells(profile, misfits, profile.not_numbers, "numbers");
   }
-  const std::string found = fmt::format("field {} mixes numbers with {} other cells, such as {}",
-                                        Quoted(profile.name), misfits, profile.not_numbers.examples.front());
-  if (profile.numbers.runs().size() > 32 && profile.levels.size() <= 5) {
+  const std::string found =
+      fmt::format("field {} mixes numbers with {} other cells", Quoted(profile.name), misfits);
+  const bool is_scale = profile.numbers.runs().size() > 32;
+  if (is_scale && profile.levels.size() <= 5) {
     return Typing{.type = v1::NUMBER,
                   .warning = found + "; these were taken as special values",
                   .words_are_special = true};
   }
-  if (profile.numbers.runs().size() > 32 && 5 * misfits < profile.numbers.count()) {
+  // As a category, amounts that seldom recur would teach nothing.
+  const bool are_amounts = !profile.numbers.all_integers() || !profile.units.empty() ||
+                           !profile.unit_word.empty() || 2 * profile.CountQuantities() > misfits;
+  if (is_scale && (5 * misfits < profile.numbers.count() || are_amounts))
     return DirtyCells(profile, misfits, profile.not_numbers, "numbers");
-  }
   return Typing{.type = v1::CATEGORY, .warning = found + "; it was taken as a category"};
 }
 
@@ -96,56 +99,90 @@ Typing TypeWords(const Profile& profile, bool is_only_field) {
       (words >= 8 && distinct > 12))
     return {v1::TEXT};
   // The count of levels stops at a cap, which only an identifier reaches.
-  const bool all_differ = 100 * distinct >= 95 * std::min(profile.others, Profile::kMaxLevels);
-  if (all_differ && words >= 1.5) return {v1::TEXT};
-  const bool is_identifier = all_differ && !is_only_field &&
-                             (profile.others >= kRowsToTellIdentifier || IsNamedLikeIdentifier(profile.name));
-  return {v1::CATEGORY, is_identifier ? "identifier" : ""};
+  const size_t percent_distinct = 100 * distinct / std::min(profile.others, Profile::kMaxLevels);
+  if (percent_distinct >= 95 && words >= 1.5) return {v1::TEXT};
+  const bool is_identifier = IsNamedLikeIdentifier(profile.name)
+                                 ? percent_distinct >= 80
+                                 : percent_distinct >= 95 && profile.others >= kRowsToTellIdentifier;
+  return {v1::CATEGORY, is_identifier && !is_only_field && !profile.is_constrained ? "identifier" : ""};
 }
 
 absl::StatusOr<Typing> Infer(const Profile& profile, bool is_only_field) {
+  if (profile.others + profile.numbers.count() == 0) return Typing{v1::NUMBER};
+  if (IsBoolean(profile)) return Typing{v1::BOOLEAN};
   const size_t others = profile.others - profile.dashes;
-  if (others > 0 && profile.booleans == profile.others && IsZeroOrOne(profile.numbers))
-    return Typing{v1::BOOLEAN};
   const size_t unclear = profile.not_numbers.unclear;
   if (profile.numbers.count() + unclear > others - unclear) return TypeMostlyNumbers(profile, is_only_field);
-  if (2 * profile.bags > profile.others) return Typing{v1::BAG};
-  const size_t cells = profile.others + profile.numbers.count();
+  if (2 * profile.number_lists > profile.others) {
+    return Invalid(
+        "field {} holds lists of numbers; send each number as a field of its own, or leave it out with "
+        "--ignore "
+        "(settings.ignore)",
+        Quoted(profile.name));
+  }
+  const size_t values = profile.others - profile.python_nulls;
+  if (2 * profile.bags > values) return Typing{v1::BAG};
   const size_t dates = profile.days.count();
-  if (2 * (dates + profile.not_dates.unclear) > cells) {
-    if (dates != profile.others)
-      return DirtyCells(profile, profile.others - dates, profile.not_dates, "dates");
+  if (2 * (dates + profile.not_dates.unclear) > values + profile.numbers.count()) {
+    if (dates != values) return DirtyCells(profile, values - dates, profile.not_dates, "dates");
     return Typing{v1::DATE};
   }
-  return TypeWords(profile, is_only_field);
+  const size_t times = profile.times.count();
+  if (2 * times > values + profile.numbers.count() && AreSlips(values - times, values)) {
+    if (times != values) return DirtyCells(profile, values - times, profile.not_times, "times of day");
+    return Typing{v1::TIME};
+  }
+  return profile.others > 0 ? TypeWords(profile, is_only_field) : Typing{v1::NUMBER};
 }
 
 bool IsConstant(const Profile& profile, v1::FieldType type) {
   const size_t specials =
       std::ranges::count_if(profile.specials, [](const Level& special) { return special.count > 0; });
-  const size_t values = profile.numbers.runs().size() + specials +
-                        (type == v1::DATE ? profile.days.runs().size() : profile.levels.size());
-  return values == 1 && profile.missing == 0;
+  const size_t others = type == v1::DATE ? std::max(profile.days.runs().size(), profile.hours.runs().size())
+                                         : profile.levels.size();
+  return profile.numbers.runs().size() + specials + others == 1 && profile.MissingAs(type) == 0 &&
+         !AreLongCodes(profile.numbers);
+}
+
+absl::Status MixedUnits(const Profile& profile, std::string_view first, std::string_view second) {
+  return Invalid("field {} mixes {} with {}; convert them to one unit, or make the unit a field of its own",
+                 Quoted(profile.name), first, second);
+}
+
+absl::Status CheckUnits(const Profile& profile) {
+  if (profile.units.size() > 1)
+    return MixedUnits(profile, profile.units.begin()->first, profile.units.rbegin()->first);
+  if (!profile.units.empty() && !profile.unit_word.empty())
+    return MixedUnits(profile, profile.units.begin()->first, Quoted(profile.unit_word));
+  // A declared number is taken as it is written: 0.2 is then 0.2%.
+  if (profile.units.contains("%") && profile.bare_fractions > 0 && profile.declared == v1::INFERRED)
+    return MixedUnits(profile, "percentages", "bare numbers up to 1, which may be fractions");
+  return absl::OkStatus();
 }
 
 }  // namespace
 
+absl::StatusOr<std::string> FindUnitWord(const Profile& profile) {
+  // With few values, such as "36 months" and "60 months", a category serves as well.
+  if (profile.declared != v1::NUMBER && !profile.is_constrained && profile.levels.size() <= 32) return "";
+  if (2 * profile.CountQuantities() <= profile.others + profile.numbers.count()) return "";
+  std::vector<std::pair<size_t, std::string>> words;
+  for (const auto& [word, count] : profile.quantities) words.emplace_back(count, word);
+  std::ranges::sort(words, std::greater());
+  if (2 * words[0].first > profile.others + profile.numbers.count()) return words[0].second;
+  if (words.size() == 1 || 10 * profile.CountQuantities() < 9 * profile.others) return "";
+  return MixedUnits(profile, Quoted(words[0].second), Quoted(words[1].second));
+}
+
 absl::StatusOr<Typing> ChooseType(const Profile& profile, bool is_only_field) {
   if (profile.missing == profile.rows) return Typing{profile.declared, "empty"};
-  ASSIGN_OR_RETURN(Typing typing, profile.declared == v1::INFERRED ? Infer(profile, is_only_field)
-                                                                   : Typing{profile.declared});
-  if (IsConstant(profile, typing.type)) typing.left_out = "constant";
-  const size_t percents = profile.units.contains("%") ? profile.units.at("%") : 0;
-  if (typing.type == v1::NUMBER && percents > 0 && 20 * percents < 19 * profile.numbers.count()) {
-    typing.warning = fmt::format(
-        "field {} mixes percentages with bare numbers, which were not converted: 0.2 is 0.2%, not 20%",
-        Quoted(profile.name));
-  }
-  if (typing.type == v1::NUMBER && profile.units.size() > 1) {
-    typing.warning =
-        fmt::format("field {} mixes the units {} and {}, which were not converted", Quoted(profile.name),
-                    profile.units.begin()->first, profile.units.rbegin()->first);
-  }
+  const bool is_declared = profile.declared != v1::INFERRED;
+  ASSIGN_OR_RETURN(Typing typing, is_declared ? Typing{profile.declared} : Infer(profile, is_only_field));
+  // Only numbers and categories have special values.
+  if (!profile.specials.empty() && typing.type != v1::NUMBER) typing = {v1::CATEGORY};
+  if (!is_declared && !profile.is_constrained && IsConstant(profile, typing.type))
+    typing.left_out = "constant";
+  if (typing.type == v1::NUMBER) RETURN_IF_ERROR(CheckUnits(profile));
   return typing;
 }
 

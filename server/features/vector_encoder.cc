@@ -33,6 +33,14 @@ absl::Status VectorEncoder::Check(const Table& table, RowRange range) const {
     return Invalid("{} has width {}, but the model takes {}{}", table.Where(0), table.width,
                    width != 0 ? "" : "at least ", width != 0 ? width : vectors_.extent());
   }
+  if (width == 0 && vectors_.exact_extent() && table.form == Table::Form::kDense &&
+      table.width != vectors_.extent()) {
+    return Invalid(
+        "{} has width {}, but the training rows had {} elements. Check that it holds no label or id; if the "
+        "rest "
+        "were always 0, train with --width (rows.width) or send sparse rows",
+        table.Where(0), table.width, vectors_.extent());
+  }
   for (size_t row = range.begin; row < range.end && table.form == Table::Form::kSparse && width != 0; ++row) {
     if (!table.sparse[row].empty() && table.sparse[row].back().index >= width) {
       return Invalid("{}: index {} (from 0) is beyond the model's width of {}", table.Where(row),

@@ -31,6 +31,12 @@ class PackedRows {
     starts_.push_back(at - bytes_.data());
   }
 
+  // `kept` ascends.
+  void Keep(std::span<const uint32_t> kept) {
+    KeepRows(kept, bytes_.data(), starts_);
+    bytes_.resize(starts_.back() + kOverread);
+  }
+
   // The view is into `storage`.
   std::span<Entry> Unpack(size_t row, Array<Entry>& storage) const {
     storage.resize((starts_[row + 1] - starts_[row]) / kEntryBytes);

@@ -79,7 +79,7 @@ void Explainer::Explain(const EncodedRows& inputs, const Matrix& logits, const C
                         Explanations& explanations) const {
   thread_local Matrix mix;
   thread_local InputEffects effects;
-  thread_local std::vector<const Column*> columns;
+  thread_local std::vector<FieldCells> columns;
   const size_t first = explanations.rows.size();
   mix.Reshape(logits.rows(), logits.cols());
   std::fill_n(mix.data(), mix.size(), 0.0F);
@@ -93,7 +93,7 @@ void Explainer::Explain(const EncodedRows& inputs, const Matrix& logits, const C
 
   const auto& fields = model_.encoder->stored().fields();
   const bool has_words = cells != nullptr && std::ranges::count(fields, v1::TEXT, &stored::Field::type) > 0;
-  if (!has_words || !model_.encoder->Bind(cells->table, columns).ok()) columns.clear();
+  if (!has_words || !model_.encoder->binder().Bind(cells->table, columns).ok()) columns.clear();
   for (size_t row = 0; row < inputs.rows(); ++row) {
     const RowEffects own{inputs.dense[row],
                          effects.dense_slopes.data(row),
@@ -130,7 +130,7 @@ void Explainer::AddElements(const RowEffects& row, std::vector<Contribution>& co
   contributions.resize(end - contributions.data());
 }
 
-void Explainer::AddFields(const RowEffects& row, std::span<const Column* const> columns, size_t table_row,
+void Explainer::AddFields(const RowEffects& row, std::span<const FieldCells> columns, size_t table_row,
                           Explanations& explanations) const {
   // The entries come field by field.
   size_t sparse = 0;
@@ -151,7 +151,7 @@ void Explainer::AddFields(const RowEffects& row, std::span<const Column* const> 
     if (!columns.empty()) {
       const bool is_wide = model_.encoder->stored().fields(static_cast<int>(field)).wide();
       words = model_.encoder->field(field).ShareAmongWords(
-          (*columns[field])[table_row], is_wide ? wide_effects : sparse_effects, row.dense_slopes);
+          columns[field][table_row], is_wide ? wide_effects : sparse_effects, row.dense_slopes);
     }
     if (words.empty()) explanations.contributions.push_back({field, total});
     for (const auto& [word, effect] : words) {

@@ -38,7 +38,7 @@ class Explainer {
   SparseRows ReferenceParts() const;
   uint32_t ClassOf(std::span<const float> logits) const;
   void AddElements(const RowEffects& row, std::vector<Contribution>& contributions) const;
-  void AddFields(const RowEffects& row, std::span<const Column* const> columns, size_t table_row,
+  void AddFields(const RowEffects& row, std::span<const FieldCells> columns, size_t table_row,
                  Explanations& explanations) const;
 
   const Model& model_;

@@ -6,8 +6,8 @@
 
 #include "scorenet/stored/model.pb.h"
 #include "server/base/workers.h"
+#include "server/features/classes.h"
 #include "server/features/encoder.h"
-#include "server/features/labels.h"
 #include "server/model/explanations.h"
 #include "server/network/ensemble.h"
 

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cfloat>
+#include <cmath>
 
 #include "server/base/background.h"
 #include "server/base/limits.h"
+#include "server/model/migrate.h"
 
 namespace scorenet {
 namespace {
@@ -105,6 +107,7 @@ bool IsConsistent(const stored::Statistics& statistics, const Model& model) {
          fits(statistics.stiffness(), inputs + layout.wide, 0) &&
          fits(statistics.curvatures(), model.ensemble->outputs(), 0) &&
          fits(statistics.rates(), model.ensemble->outputs(), 0) &&
+         std::isfinite(statistics.skill() + statistics.skill_error() + statistics.contradicted()) &&
          statistics.watched_class() < model.classes.names.size() && statistics.score_cuts_size() < 10 &&
          static_cast<size_t>(statistics.bin_counts_size()) ==
              (1 + BinnedFields(model.encoder->stored())) * Bin::kCount;
@@ -126,6 +129,7 @@ Activation FromMessage(v1::Activation activation) {
 
 std::string Serialize(const Model& model) {
   stored::Model saved;
+  saved.set_format(kModelFormat);
   saved.mutable_classes()->Add(model.classes.names.begin(), model.classes.names.end());
   saved.set_multi_label(model.classes.multi_label);
   *saved.mutable_encoder() = model.encoder->stored();
@@ -151,6 +155,7 @@ absl::StatusOr<Model> Deserialize(std::string_view bytes) {
       !saved.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) {
     return absl::DataLossError("it does not parse");
   }
+  RETURN_IF_ERROR(MigrateModel(saved));
   Model model{.classes = {{saved.classes().begin(), saved.classes().end()}, saved.multi_label()},
               .decision = saved.decision(),
               .statistics = std::move(*saved.mutable_statistics())};

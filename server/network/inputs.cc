@@ -4,6 +4,15 @@
 
 namespace scorenet {
 
+void EncodedStock::Keep(std::span<const uint32_t> kept) {
+  for (size_t i = 0; i < kept.size(); ++i) {
+    if (kept[i] != i) std::copy_n(dense.data(kept[i]), dense.stride(), dense.data(i));
+  }
+  dense.Resize(kept.size(), dense.cols());
+  sparse.Keep(kept);
+  wide.Keep(kept);
+}
+
 void EncodedRows::AppendTo(EncodedStock& stock) const {
   const size_t first = stock.rows();
   stock.dense.Resize(first + rows(), dense.cols());

@@ -41,6 +41,8 @@ struct EncodedStock {
   PackedRows wide;
 
   size_t rows() const { return sparse.rows(); }
+  // Drops all rows but these, which ascend, in place.
+  void Keep(std::span<const uint32_t> kept);
 };
 
 // What networks read. Dense and sparse inputs feed the layers. Wide ones, such as a million n-grams, only

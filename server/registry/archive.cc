@@ -4,14 +4,18 @@
 #include <cstring>
 
 #include "server/base/hash.h"
+#include "server/model/migrate.h"
 #include "server/model/serialize.h"
 
 namespace scorenet {
 namespace {
 
+// In format 1 the model is of model format 1. From 2 on it states its own.
+constexpr uint32_t kArchiveFormat = 2;
+
 struct Header {
   std::array<char, 8> magic = {'S', 'C', 'O', 'R', 'E', 'N', 'E', 'T'};
-  uint32_t format = Database::kFormat;
+  uint32_t format = kArchiveFormat;
   uint32_t info_bytes = 0;
   // Of all that follows the header, seeded with info_bytes.
   uint64_t checksum = 0;
@@ -33,9 +37,9 @@ absl::StatusOr<Archived> FromArchive(std::string_view bytes) {
   Header header{.magic = {}};
   if (bytes.size() >= sizeof(Header)) std::memcpy(&header, bytes.data(), sizeof(Header));
   if (header.magic != Header().magic) return Invalid("the file is not an exported Scorenet model");
-  if (header.format != Database::kFormat) {
-    return Invalid("the file has format {}, and this release reads only {}; run a later release",
-                   header.format, Database::kFormat);
+  if (header.format > kArchiveFormat) {
+    return Invalid("the file has format {}, and this release reads up to {}; run a later release",
+                   header.format, kArchiveFormat);
   }
   bytes.remove_prefix(sizeof(Header));
   Archived archived;
@@ -44,8 +48,9 @@ absl::StatusOr<Archived> FromArchive(std::string_view bytes) {
     return Invalid("the file is damaged or cut short: it does not match its checksum");
   }
   absl::StatusOr<Model> model = Deserialize(bytes.substr(header.info_bytes));
-  if (!model.ok()) return Invalid("the file's model is damaged: {}", MessageOf(model.status()));
+  if (!model.ok()) return Invalid("the file's model cannot be used: {}", MessageOf(model.status()));
   archived.model = *std::move(model);
+  MigrateRecord(archived.info);
   return archived;
 }
 

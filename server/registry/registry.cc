@@ -7,6 +7,7 @@
 #include "server/base/guarded.h"
 #include "server/base/limits.h"
 #include "server/base/machine.h"
+#include "server/model/migrate.h"
 #include "server/model/serialize.h"
 
 namespace scorenet {
@@ -81,6 +82,7 @@ absl::StatusOr<uint32_t> Registry::Add(NewVersion placement, v1::VersionInfo inf
   }
   placement.info = info_bytes;
   placement.model = model_bytes;
+  placement.format = kModelFormat;
   ASSIGN_OR_RETURN(const Store::Committed committed, store_->Commit(placement));
   if (committed.is_new) {
     info.set_model(std::string(placement.name));

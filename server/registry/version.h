@@ -38,7 +38,4 @@ absl::StatusOr<v1::VersionInfo> ParseInfo(std::string_view name, const StoredVer
 
 absl::StatusOr<VersionHandle> LoadVersion(Store& store, std::string_view name, uint32_t number);
 
-// How `next` would break callers of `live`, or "".
-std::string Incompatibility(const Model& live, const Model& next);
-
 }  // namespace scorenet

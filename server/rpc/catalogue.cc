@@ -24,9 +24,23 @@ v1::VersionInfo Summary(const std::string& name, const StoredVersion& stored) {
   }
   info.clear_fields();
   info.mutable_training()->clear_learning_curve();
+  if (!info.has_evaluation()) return info;
   info.mutable_evaluation()->clear_classes();
   info.mutable_evaluation()->clear_confusion();
   return info;
+}
+
+// The alias moves only from the version that the target was checked against.
+absl::StatusOr<Store::Move> PromoteIfCompatible(Registry& registry, const ModelRef& ref,
+                                                std::optional<uint32_t> expected) {
+  ASSIGN_OR_RETURN(const StoredVersion stored, registry.store().Describe(ref));
+  const ModelRef target{ref.name, stored.version};
+  absl::StatusOr<Store::Move> move;
+  do {
+    ASSIGN_OR_RETURN(const uint32_t live, CheckPromotion(registry, target));
+    move = registry.SetAlias(target, kLiveAlias, expected.value_or(live));
+  } while (absl::IsAborted(move.status()) && !expected);
+  return move;
 }
 
 }  // namespace
@@ -76,7 +90,9 @@ absl::Status Handle(Registry& registry, const v1::SetAliasRequest& request, v1::
   if (ref.alias == alias) return Invalid("say which version is to be {}, as in {}@3", alias, ref.name);
   const std::optional<uint32_t> expected =
       request.has_expected_version() ? std::optional(request.expected_version()) : std::nullopt;
-  ASSIGN_OR_RETURN(const Store::Move move, registry.SetAlias(ref, alias, expected));
+  const bool is_checked = alias == kLiveAlias && !request.force();
+  ASSIGN_OR_RETURN(const Store::Move move, is_checked ? PromoteIfCompatible(registry, ref, expected)
+                                                      : registry.SetAlias(ref, alias, expected));
   response.set_version(move.to);
   response.set_previous_version(move.from);
   return absl::OkStatus();
@@ -96,7 +112,9 @@ absl::Status Handle(Registry& registry, const v1::SetThresholdRequest& request, 
   if (request.has_threshold()) change.set_threshold(request.threshold());
   if (request.has_target_recall()) change.set_target_recall(request.target_recall());
   if (!request.positive().empty()) change.set_positive(request.positive());
-  const Destination destination{std::string(ref.name), request.request_id()};
+  const Destination destination{std::string(ref.name), request.request_id(), request.promotion()};
+  if (request.promotion() == v1::IF_BETTER)
+    return Invalid("a threshold changes no probability, so it cannot be better");
   RETURN_IF_ERROR(destination.Check());
   return PublishAsSuccessor(registry, destination, ref, response, [&](const Version& parent) {
     return Rethreshold({parent.model, parent.info}, change);

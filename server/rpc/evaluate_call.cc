@@ -13,8 +13,8 @@ struct Candidate {
   Candidate(VersionHandle chosen, const v1::EvaluateRequest& request, Workers& workers,
             v1::EvaluateResponse& answer)
       : version(std::move(chosen)),
-        evaluator(version->model, WithLabel(version->info.settings(), request.label()), request.group_by(),
-                  workers),
+        evaluator(version->model, WithLabels(version->info.settings(), request.label(), request.label_map()),
+                  request.group_by(), workers),
         response(answer) {}
 
   VersionHandle version;

@@ -9,8 +9,11 @@ namespace scorenet {
 namespace {
 
 constexpr size_t kReasons = 4;
-// Anything smaller is rounding.
-constexpr float kLeastReason = 1e-4F;
+// In log-odds: a change of 5% in the odds.
+constexpr float kLeastReason = 0.05F;
+// Held-out rows can miss the worth of a value that is rare, so a field that moves a score this far is always
+// a reason.
+constexpr float kCertainReason = 1;
 
 // At most 200 bytes, and whole characters.
 std::string_view Shortened(std::string_view text) {
@@ -31,7 +34,7 @@ class Speller {
       : model_(model), table_(table), scores_(scores) {}
 
   absl::Status AddAll(v1::PredictResponse& response) {
-    if (!table_.has_vectors()) RETURN_IF_ERROR(model_.encoder->Bind(table_, columns_));
+    if (!table_.has_vectors()) RETURN_IF_ERROR(model_.encoder->binder().Bind(table_, columns_));
     for (size_t row = 0; row < table_.rows; ++row) {
       Add(row, *response.add_explanations());
       if (bytes_ > limits::kAnswerBytes) return AnswerTooLarge();
@@ -55,23 +58,30 @@ class Speller {
       bytes_ += spelled.field().size() + part.word_size + 12;
     }
     std::array<Contribution, kReasons> largest{};
-    std::ranges::partial_sort_copy(parts, largest, std::greater(), &Contribution::value,
-                                   &Contribution::value);
-    for (const Contribution& part : largest) {
-      if (part.value > kLeastReason) SpellReason(row, part, *message.add_reasons());
-    }
+    reasons_.clear();
+    std::ranges::copy_if(parts, std::back_inserter(reasons_),
+                         [this](const Contribution& part) { return IsReason(part); });
+    const auto end = std::ranges::partial_sort_copy(reasons_, largest, std::greater(), &Contribution::value,
+                                                    &Contribution::value)
+                         .out;
+    for (const Contribution& part : std::span(largest.begin(), end))
+      SpellReason(row, part, *message.add_reasons());
+  }
+
+  bool IsReason(const Contribution& part) const {
+    return part.value >= kCertainReason ||
+           (part.value >= kLeastReason &&
+            !std::ranges::binary_search(model_.statistics.uninformative_fields(), part.source));
   }
 
   void SpellReason(size_t row, const Contribution& part, v1::Reason& reason) {
     reason.set_field(model_.encoder->NameOf(part.source));
     reason.set_contribution(part.value);
     if (table_.has_vectors()) return reason.set_value(fmt::format("{}", ElementOf(table_, row, part.source)));
-    const Cell cell = (*columns_[part.source])[row];
+    const Cell cell = columns_[part.source][row];
     std::string storage;
-    const bool is_null = cell.is_number && IsMissing(cell);
-    reason.set_value(std::string(Shortened(part.word_size > 0 ? scores_.explanations.WordOf(part)
-                                           : is_null          ? ""
-                                                              : Spelling(cell, storage))));
+    reason.set_value(std::string(
+        Shortened(part.word_size > 0 ? scores_.explanations.WordOf(part) : Spelling(cell, storage))));
     bytes_ += reason.field().size() + reason.value().size() + 16;
     const uint8_t bin =
         part.word_size > 0 ? Bin::kOrdinary : scores_.notes.bins[row * columns_.size() + part.source];
@@ -83,7 +93,8 @@ class Speller {
   const Model& model_;
   const Table& table_;
   const Scores& scores_;
-  std::vector<const Column*> columns_;
+  std::vector<FieldCells> columns_;
+  std::vector<Contribution> reasons_;
   size_t bytes_ = 0;
 };
 

@@ -16,14 +16,12 @@ Intake::Intake(Making& making, const v1::Settings& settings, const Classes& clas
     : making_(making),
       rows_(LabelReader(settings, classes), std::move(declarations), making.monitor),
       validation_(making.monitor) {
-  making.destination.log_loss_of = [this, settings](const Model& model) -> absl::StatusOr<double> {
-    ASSIGN_OR_RETURN(const Assessment assessment,
-                     FromValidation(model, settings, validation_, making_.backend.trainers));
-    return assessment.Evaluate(model).log_loss();
+  making.destination.assess = [this, settings](const Model& model) {
+    return FromValidation(model, settings, validation_, making_.backend.trainers);
   };
 }
 
-absl::Status Intake::Add(const v1::Rows& rows, const v1::Rows& validation, const Declarations& given) {
+absl::Status Intake::Add(const v1::Rows& rows, const v1::Rows& validation) {
   Table table;
   if (const absl::Status read = ReadLabelledRows(validation, validation_.rows(), table); !read.ok())
     return InValidationRows(read);
@@ -31,11 +29,6 @@ absl::Status Intake::Add(const v1::Rows& rows, const v1::Rows& validation, const
 
   Monitor& monitor = making_.monitor;
   RETURN_IF_ERROR(ReadLabelledRows(rows, monitor.rows(), table));
-  if (monitor.rows() == 0 && table.rows > 0) {
-    std::vector<std::string_view> fields;
-    for (const Column& column : table.columns) fields.emplace_back(column.name);
-    RETURN_IF_ERROR(given.CheckNames(fields));
-  }
   monitor.AddRows(table.rows);
   return rows_.Add(std::move(table));
 }

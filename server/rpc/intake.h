@@ -14,8 +14,7 @@ class Intake {
 
   Intake(Making& making, const v1::Settings& settings, const Classes& classes, Declarations declarations);
 
-  // The first rows must have the fields that `given` names.
-  absl::Status Add(const v1::Rows& rows, const v1::Rows& validation, const Declarations& given = {});
+  absl::Status Add(const v1::Rows& rows, const v1::Rows& validation);
   // Call it after the last Add.
   absl::Status Close() const;
 

@@ -1,6 +1,8 @@
 #include "server/rpc/publish.h"
 
 #include "server/base/limits.h"
+#include "server/registry/compatibility.h"
+#include "server/registry/quality_gate.h"
 
 namespace scorenet {
 namespace {
@@ -12,6 +14,9 @@ absl::Status Answer(Registry& registry, const std::string& name, uint32_t versio
   response.set_version(version);
   response.set_live(stored.held_back.empty());
   response.set_held_back(stored.held_back);
+  // The version is stored, so the call succeeds even if this cannot be found out.
+  if (!response.live())
+    response.set_needs_force(absl::IsFailedPrecondition(CheckPromotion(registry, {name, version}).status()));
   return absl::OkStatus();
 }
 
@@ -24,24 +29,26 @@ absl::StatusOr<uint32_t> LiveNumber(Registry& registry, std::string_view name) {
 
 absl::StatusOr<std::string> ReasonToHoldBack(const VersionHandle& live, const Trained& next,
                                              const Destination& destination) {
-  if (destination.promotion == v1::NEVER) return "the request held it back";
+  if (destination.promotion == v1::NEVER) return "that was asked for";
   if (destination.promotion == v1::ALWAYS || live == nullptr) return "";
   if (const std::string change = Incompatibility(live->model, next.model); !change.empty()) {
     return fmt::format("it would break callers of version {}: {}", live->number(), change);
   }
-  if (destination.promotion != v1::IF_BETTER) return "";
-  const absl::StatusOr<double> rival = destination.log_loss_of(live->model);
-  // This reason is stored, so it must not quote a cell.
-  if (absl::IsInvalidArgument(rival.status())) {
-    return fmt::format("version {} cannot score the validation rows; evaluate it on them to see why",
-                       live->number());
+  std::optional<ValidationResult> validation;
+  if (next.validation) {
+    const absl::StatusOr<Assessment> rival = destination.assess(live->model);
+    if (!absl::IsInvalidArgument(rival.status())) RETURN_IF_ERROR(rival.status());
+    if (rival.ok())
+      validation = {rival->rows.size(), CompareLosses(next.validation->scored(), rival->scored())};
   }
-  RETURN_IF_ERROR(rival.status());
-  const double own = next.info.evaluation().log_loss();
-  return own < *rival
-             ? ""
-             : fmt::format("its log loss on the validation rows is {:.5f}, and that of version {} is {:.5f}",
-                           own, live->number(), *rival);
+  if (destination.promotion == v1::IF_BETTER) {
+    // This reason is stored, so it must not quote a cell.
+    if (!validation)
+      return fmt::format("version {} cannot score the validation rows; evaluate it on them to see why",
+                         live->number());
+    if (validation->losses.excess.value >= 0) return DescribeLosses(validation->losses, live->number());
+  }
+  return ReasonToDoubt(*live, next.model, next.info, validation);
 }
 
 // ABORTED if `expected_live` is no longer the live version.
@@ -75,6 +82,18 @@ absl::StatusOr<bool> AnswerRepeat(Registry& registry, const Destination& destina
 absl::StatusOr<VersionHandle> UsableLive(Registry& registry, std::string_view name) {
   absl::StatusOr<VersionHandle> live = registry.FreshLive(name);
   return absl::IsDataLoss(live.status()) ? nullptr : live;
+}
+
+absl::StatusOr<uint32_t> CheckPromotion(Registry& registry, const ModelRef& target) {
+  ASSIGN_OR_RETURN(const VersionHandle next, registry.Resolve(target));
+  ASSIGN_OR_RETURN(const uint32_t live_number, LiveNumber(registry, target.name));
+  ASSIGN_OR_RETURN(const VersionHandle live, UsableLive(registry, target.name));
+  if (live == nullptr) return live_number;
+  const std::string change = Incompatibility(live->model, next->model);
+  if (change.empty()) return live->number();
+  return Error(absl::StatusCode::kFailedPrecondition,
+               "version {} would break callers of version {}: {}. To promote it anyway, use --force (force)",
+               next->number(), live->number(), change);
 }
 
 absl::Status PublishAsNew(Registry& registry, const Destination& destination, const Trained& trained,

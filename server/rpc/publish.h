@@ -11,8 +11,8 @@ struct Destination {
   std::string name;
   std::string request_id;
   v1::Promotion promotion = v1::IF_COMPATIBLE;
-  // For IF_BETTER: a model's log loss on the call's validation rows.
-  std::function<absl::StatusOr<double>(const Model&)> log_loss_of;
+  // Scores the call's validation rows with another model.
+  std::function<absl::StatusOr<Assessment>(const Model&)> assess;
 
   absl::Status Check() const;
 };
@@ -30,6 +30,10 @@ absl::Status PublishAsNew(Registry& registry, const Destination& destination, co
 absl::Status PublishAsSuccessor(Registry& registry, const Destination& destination, const ModelRef& parent,
                                 v1::TrainResponse& response,
                                 const std::function<absl::StatusOr<Trained>(const Version&)>& derive);
+
+// FAILED_PRECONDITION if the version, which has a number, would break callers of the live one. Else the
+// number of that one, or 0.
+absl::StatusOr<uint32_t> CheckPromotion(Registry& registry, const ModelRef& target);
 
 // The live version, or null if there is none or it is damaged, which must not stand in the way of a new one.
 absl::StatusOr<VersionHandle> UsableLive(Registry& registry, std::string_view name);

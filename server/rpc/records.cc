@@ -1,70 +1,32 @@
 #include "server/rpc/records.h"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
-#include <cmath>
 
 #include "absl/container/flat_hash_map.h"
 #include "server/base/limits.h"
-#include "server/table/bag.h"
-#include "server/table/cell.h"
+#include "server/rpc/typed_cells.h"
 
 namespace scorenet {
 namespace {
 
 using google::protobuf::Value;
 
-std::string ScalarJson(const Value& value) {
-  switch (value.kind_case()) {
-    case Value::kNumberValue:
-      return std::isnan(value.number_value()) ? "null" : fmt::format("{}", value.number_value());
-    case Value::kStringValue: return JsonString(value.string_value());
-    case Value::kBoolValue: return value.bool_value() ? "true" : "false";
-    // No cell may nest this deep, so what is inside does not matter.
-    case Value::kStructValue:
-    case Value::kListValue: return "{}";
-    default: return "null";
-  }
-}
-
-std::string NestedJson(const Value& value) {
-  std::vector<std::string> items;
-  for (const Value& item : value.list_value().values()) items.push_back(ScalarJson(item));
-  if (value.has_list_value()) return fmt::format("[{}]", fmt::join(items, ","));
-  for (const auto& [key, item] : value.struct_value().fields())
-    items.push_back(JsonString(key) + ":" + ScalarJson(item));
-  std::ranges::sort(items);  // a map has no order of its own
-  return fmt::format("{{{}}}", fmt::join(items, ","));
-}
-
-bool IsNull(const Value* value) { return value == nullptr || value->kind_case() <= Value::kNullValue; }
-
-void AddAsText(const Value* value, Column& column) {
+// A row that lacks the field has no value.
+absl::Status Fill(std::span<const Value* const> values, const Table& table, Column& column) {
   std::string storage;
-  if (IsNull(value)) return column.Add({});
-  if (value->kind_case() == Value::kStringValue) return column.Add({.text = value->string_value()});
-  if (value->kind_case() == Value::kNumberValue)
-    return column.Add({.text = Spelling({.number = value->number_value(), .is_number = true}, storage)});
-  column.Add({.text = value->kind_case() == Value::kBoolValue ? ScalarJson(*value) : NestedJson(*value)});
-}
-
-void Fill(std::span<const Value* const> values, Column& column) {
-  const bool all_numbers = std::ranges::all_of(
-      values, [](const Value* v) { return IsNull(v) || v->kind_case() == Value::kNumberValue; });
   for (const Value* value : values) {
-    if (value == nullptr) column.absent_rows.push_back(column.size());
-    all_numbers ? column.numbers.push_back(IsNull(value) ? NAN : value->number_value())
-                : AddAsText(value, column);
+    const absl::StatusOr<Cell> cell =
+        value != nullptr ? ToCell(*value, storage) : Cell{.kind = Cell::Kind::kAbsent};
+    if (!cell.ok()) return table.CellError(column.size(), column.name, cell.status());
+    column.Add(*cell);
   }
+  return absl::OkStatus();
 }
 
 }  // namespace
 
 absl::Status ReadRecords(const google::protobuf::RepeatedPtrField<google::protobuf::Struct>& records,
-                         Table& table) {
-  if (table.format.decimal != CellFormat::Decimal::kPoint)
-    return Invalid("records have decimal points; send other numbers as columns");
+                         CellFormat format, Table& table) {
   // Each spelling of a name is listed, and so is its key.
   absl::flat_hash_map<std::string, size_t> positions;
   positions.reserve(2 * records[0].fields_size());
@@ -78,7 +40,7 @@ absl::Status ReadRecords(const google::protobuf::RepeatedPtrField<google::protob
       auto found = positions.find(name);
       if (found == positions.end()) {
         if (table.columns.size() <= columns) table.columns.emplace_back();
-        table.columns[columns].Reset(name);
+        table.columns[columns].Reset(name, format);
         const size_t position = positions.try_emplace(table.columns[columns].key, columns).first->second;
         found = positions.try_emplace(name, position).first;
         columns = std::max(columns, position + 1);
@@ -102,7 +64,7 @@ absl::Status ReadRecords(const google::protobuf::RepeatedPtrField<google::protob
   }
   table.columns.resize(columns);
   for (size_t i = 0; i < columns; ++i)
-    Fill(std::span(values).subspan(i * table.rows, table.rows), table.columns[i]);
+    RETURN_IF_ERROR(Fill(std::span(values).subspan(i * table.rows, table.rows), table, table.columns[i]));
   return absl::OkStatus();
 }
 

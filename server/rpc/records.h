@@ -6,8 +6,8 @@
 
 namespace scorenet {
 
-// Turns one object a row into the table's columns. The table knows its rows and format already.
+// Turns one object a row into the table's columns. The table knows its rows already.
 absl::Status ReadRecords(const google::protobuf::RepeatedPtrField<google::protobuf::Struct>& records,
-                         Table& table);
+                         CellFormat format, Table& table);
 
 }  // namespace scorenet

@@ -14,7 +14,7 @@ size_t BytesIn(const Table& table, const Scores& scores) {
                  table.sparse.entries().size_bytes() +
                  scores.explanations.contributions.size() * sizeof(Contribution) +
                  scores.notes.warnings.size() * sizeof(Warning);
-  for (const Column& column : table.columns) bytes += column.text.size() + column.size() * sizeof(double);
+  for (const Column& column : table.columns) bytes += column.bytes.size() + column.size() * sizeof(double);
   return bytes;
 }
 

@@ -6,7 +6,8 @@
 #include "server/base/limits.h"
 #include "server/kernels/elementwise.h"
 #include "server/rpc/records.h"
-#include "server/table/bag.h"
+#include "server/rpc/typed_cells.h"
+#include "server/table/members.h"
 #include "server/table/unicode.h"
 
 namespace scorenet {
@@ -79,27 +80,58 @@ absl::Status ReadSparseRow(const v1::SparseRow& message, size_t row, Table& tabl
   return absl::OkStatus();
 }
 
-absl::Status ReadColumn(const v1::Column& message, size_t rows, Column& column) {
-  column.Reset(message.name());
-  const size_t cells = message.numbers_size() + message.lengths_size();
-  if (cells != rows || (!message.numbers().empty() && !message.lengths().empty())) {
-    return Invalid("column {} must have either {} numbers or as many lengths, like the first column",
-                   Quoted(message.name()), rows);
+size_t CountCells(const v1::Column& column) {
+  return column.numbers_size() + column.lengths_size() + column.cells_size();
+}
+
+absl::StatusOr<CellFormat> ReadFormat(const v1::CellFormat& format) {
+  if (!v1::CellFormat::Decimal_IsValid(format.decimal()) ||
+      !v1::CellFormat::DateOrder_IsValid(format.date_order()))
+    return Invalid("the cell format is not one that this server knows");
+  return CellFormat{static_cast<CellFormat::Decimal>(format.decimal()),
+                    static_cast<CellFormat::DateOrder>(format.date_order())};
+}
+
+absl::Status MarkAbsent(const v1::Column& message, Column& column) {
+  std::vector<bool> is_absent(column.size());
+  for (const uint32_t row : message.absent_rows()) {
+    if (row >= is_absent.size())
+      return Invalid("column {} has an absent row beyond its end", Quoted(message.name()));
+    is_absent[row] = true;
+  }
+  const Column sent = column;
+  column.Reset(sent.name, sent.format);
+  for (size_t row = 0; row < sent.size(); ++row)
+    column.Add(is_absent[row] ? Cell{.kind = Cell::Kind::kAbsent} : sent[row]);
+  return absl::OkStatus();
+}
+
+absl::Status ReadColumn(const v1::Column& message, CellFormat format, const Table& table, Column& column) {
+  if (message.has_format()) {
+    ASSIGN_OR_RETURN(format, ReadFormat(message.format()));
+  }
+  column.Reset(message.name(), format);
+  const size_t longest = std::max({message.numbers_size(), message.lengths_size(), message.cells_size()});
+  if (CountCells(message) != table.rows || longest != table.rows) {
+    return Invalid("column {} must have either {} numbers or as many lengths or cells, like the first column",
+                   Quoted(message.name()), table.rows);
   }
   column.numbers.assign(message.numbers().begin(), message.numbers().end());
-  column.text = message.text();
+  column.bytes = message.text();
   column.ends.resize(message.lengths_size());
   uint64_t end = 0;
   std::ranges::transform(message.lengths(), column.ends.begin(),
                          [&end](uint32_t length) { return end += length; });
-  if (end != column.text.size())
+  if (end != column.bytes.size())
     return Invalid("the lengths of column {} add up to {}, but its text has {} bytes", Quoted(message.name()),
-                   end, column.text.size());
-  column.absent_rows.assign(message.absent_rows().begin(), message.absent_rows().end());
-  std::ranges::sort(column.absent_rows);
-  if (!column.absent_rows.empty() && column.absent_rows.back() >= rows)
-    return Invalid("column {} has an absent row beyond its end", Quoted(message.name()));
-  return absl::OkStatus();
+                   end, column.bytes.size());
+  std::string storage;
+  for (const v1::Cell& typed : message.cells()) {
+    const absl::StatusOr<Cell> cell = ToCell(typed, storage);
+    if (!cell.ok()) return table.CellError(column.size(), column.name, cell.status());
+    column.Add(*cell);
+  }
+  return message.absent_rows().empty() ? absl::OkStatus() : MarkAbsent(message, column);
 }
 
 absl::Status ReadForm(const v1::Rows& rows, Table& table) {
@@ -107,24 +139,23 @@ absl::Status ReadForm(const v1::Rows& rows, Table& table) {
   table.form = rows.sparse().empty() ? Table::Form::kRecords : Table::Form::kSparse;
   for (int row = 0; row < rows.sparse_size(); ++row)
     RETURN_IF_ERROR(ReadSparseRow(rows.sparse(row), row, table));
-  if (!rows.records().empty()) RETURN_IF_ERROR(ReadRecords(rows.records(), table));
+  ASSIGN_OR_RETURN(const CellFormat format, ReadFormat(rows.format()));
+  if (!rows.records().empty()) RETURN_IF_ERROR(ReadRecords(rows.records(), format, table));
   for (int i = 0; i < rows.columns_size(); ++i)
-    RETURN_IF_ERROR(ReadColumn(rows.columns(i), table.rows, table.columns[i]));
+    RETURN_IF_ERROR(ReadColumn(rows.columns(i), format, table, table.columns[i]));
   return CheckColumns(table);
 }
 
 absl::Status CheckCells(const Table& table, const Column& column) {
-  const bool is_ascii = IsAscii(column.text);
-  if (is_ascii && column.text.size() <= limits::kCellBytes) return absl::OkStatus();
+  const bool is_ascii = IsAscii(column.bytes);
+  if (is_ascii && column.bytes.size() <= limits::kCellBytes) return absl::OkStatus();
   for (size_t row = 0; row < table.rows; ++row) {
     const std::string_view text = column[row].text;
     if (text.size() > limits::kCellBytes) {
-      return Exhausted("{}, field {}: a cell may have {} bytes, not {}", table.Where(row),
-                       Quoted(column.name), limits::kCellBytes, text.size());
+      return table.CellError(row, column.name,
+                             Exhausted("a cell may have {} bytes, not {}", limits::kCellBytes, text.size()));
     }
-    if (!is_ascii && !IsUtf8(text))
-      return table.CellError(row, column,
-                             "the text is not UTF-8; for a file, name its encoding with --encoding");
+    if (!is_ascii && !IsUtf8(text)) return table.CellError(row, column.name, NotUtf8());
   }
   return absl::OkStatus();
 }
@@ -137,7 +168,7 @@ absl::Status CheckOnePerRow(size_t count, std::string_view what, const Table& ta
 }  // namespace
 
 size_t CountRows(const v1::Rows& rows) {
-  if (!rows.columns().empty()) return rows.columns(0).numbers_size() + rows.columns(0).lengths_size();
+  if (!rows.columns().empty()) return CountCells(rows.columns(0));
   return rows.dense_size() + rows.sparse_size() + rows.records_size() +
          rows.matrix_size() / std::max(1U, rows.width());
 }
@@ -166,10 +197,6 @@ absl::Status BorrowRows(const v1::Rows& rows, uint64_t first_row, Table& table) 
     return Invalid("give the rows in one form only: dense, matrix, sparse, records or columns");
   if (static_cast<size_t>(rows.columns_size()) > limits::kFields)
     return Exhausted("rows may have {} fields, not {}", limits::kFields, rows.columns_size());
-  if (!v1::CellFormat::Decimal_IsValid(rows.format().decimal()) ||
-      !v1::CellFormat::DateOrder_IsValid(rows.format().date_order())) {
-    return Invalid("the cell format is not one that this server knows");
-  }
   table.Reset(Table::Form::kDense);
   table.rows = CountRows(rows);
   table.first_row = first_row;
@@ -177,9 +204,6 @@ absl::Status BorrowRows(const v1::Rows& rows, uint64_t first_row, Table& table) 
   table.numbered_from_one = rows.numbered_from_one();
   if (rows.records().empty()) table.columns.resize(rows.columns_size());
   table.feature_names.assign(rows.feature_names().begin(), rows.feature_names().end());
-  // The two pairs of enums are in the same order.
-  table.format = {static_cast<CellFormat::Decimal>(rows.format().decimal()),
-                  static_cast<CellFormat::DateOrder>(rows.format().date_order())};
   RETURN_IF_ERROR(CheckOnePerRow(rows.lines_size(), "lines", table));
   table.lines.assign(rows.lines().begin(), rows.lines().end());
   RETURN_IF_ERROR(ReadForm(rows, table));
@@ -205,9 +229,12 @@ absl::Status ReadLabelledRows(const v1::Rows& rows, uint64_t first_row, Table& t
   table.labels.Reset("label");
   for (const std::string& label : rows.labels()) table.labels.Add({.text = label});
   for (const v1::LabelSet& set : rows.label_sets()) {
-    std::string list;
-    for (const std::string& label : set.labels()) list += (list.empty() ? "" : ",") + JsonString(label);
-    table.labels.Add({.text = "[" + list + "]"});
+    if (static_cast<size_t>(set.labels_size()) > limits::kClasses)
+      return Invalid("{} has more than {} labels", table.Where(table.labels.size()), limits::kClasses);
+    MembersBuilder list;
+    for (const std::string& label : set.labels()) list.Add("", {.text = label});
+    std::string storage;
+    table.labels.Add(list.Finish(Cell::Kind::kList, storage));
   }
   return absl::OkStatus();
 }

@@ -2,7 +2,7 @@
 
 #include <Eigen/Core>
 #include <bit>
-#include <cmath>
+#include <charconv>
 #include <cstring>
 
 #include "server/base/limits.h"
@@ -121,6 +121,23 @@ absl::Status ReadVectors(Tensor tensor, Table& table) {
   return CheckDense(table);
 }
 
+void AddNumber(double value, Column& column) { column.Add(Cell::Number(value)); }
+void AddNumber(int64_t value, Column& column) { column.Add(Cell::Integer(value)); }
+
+void AddNumber(uint64_t value, Column& column) {
+  value <= INT64_MAX ? AddNumber(static_cast<int64_t>(value), column)
+                     : column.Add({.text = std::to_string(value)});
+}
+
+// As the shortest decimal that rounds to it, so that 0.1F is the 0.1 of a file.
+void AddNumber(float value, Column& column) {
+  std::array<char, 32> digits{};
+  double wide = value;
+  std::from_chars(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr,
+                  wide);
+  AddNumber(wide, column);
+}
+
 absl::Status ReadField(Tensor tensor, bool is_first, Table& table, Column& column) {
   RETURN_IF_ERROR(tensor.ReadShape());
   if (is_first) table.rows = tensor.rows;
@@ -129,18 +146,7 @@ absl::Status ReadField(Tensor tensor, bool is_first, Table& table, Column& colum
         "must have the shape [{0}] or [{0}, 1]: the model takes one tensor for each field", table.rows));
   }
   if (tensor.is_text()) return tensor.ReadText(column);
-  // Floats and integers go as text, so that 0.1 and a long code read just as they would from a file.
-  return tensor.ForEachNumber(
-      [&](auto value) {
-        if constexpr (std::is_same_v<decltype(value), double>) {
-          column.numbers.push_back(value);
-        } else {
-          std::array<char, 32> text{};
-          column.Add({.text = {text.data(),
-                               std::isnan(value) ? text.data() : fmt::format_to(text.data(), "{}", value)}});
-        }
-      },
-      [] {});
+  return tensor.ForEachNumber([&](auto value) { AddNumber(value, column); }, [] {});
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "server/features/word_vectors.h"
 #include "server/rpc/intake.h"
+#include "server/table/field_names.h"
 #include "server/table/unicode.h"
 #include "server/training/settings.h"
 
@@ -25,10 +26,11 @@ void RecordParent(const v1::VersionInfo& parent, v1::VersionInfo& info) {
   if (parent.takes_vectors() || info.takes_vectors()) return;
   absl::flat_hash_set<std::string> accounted;
   for (const v1::FieldInfo& field : info.fields()) {
-    if (field.left_out().empty() || field.left_out() == "ignored") accounted.insert(Fold(field.name()));
+    if (field.left_out().empty() || field.left_out() == "ignored")
+      accounted.insert(LooseKey(Fold(field.name())));
   }
   for (const v1::FieldInfo& field : parent.fields()) {
-    if (!field.left_out().empty() || accounted.contains(Fold(field.name()))) continue;
+    if (!field.left_out().empty() || accounted.contains(LooseKey(Fold(field.name())))) continue;
     info.add_warnings(
         fmt::format("field {}, which version {} uses, is absent from these rows or was left out",
                     Quoted(field.name()), parent.version()));
@@ -61,12 +63,13 @@ class TrainCall {
     if (messages_++ > 0 && message.has_settings())
       return Invalid("only the first message of a stream may have settings");
     RETURN_IF_ERROR(AddWordVectors(message.word_vectors(), word_vectors_));
-    // Only what this request says is checked: an inherited setting may name a field that has since gone.
-    return intake_->Add(message.rows(), message.validation(), given_);
+    return intake_->Add(message.rows(), message.validation());
   }
 
   absl::Status Finish(v1::TrainResponse& response) {
     RETURN_IF_ERROR(intake_->Close());
+    // Only what this request says is checked: an inherited setting may name a field that has since gone.
+    RETURN_IF_ERROR(intake_->rows().CheckNames(given_));
     TrainingJob job = intake_->Job(settings_);
     if (!word_vectors_.empty()) {
       job.word_vectors = word_vectors_.Finish();

@@ -17,14 +17,15 @@ class UpdateCall {
     if (!v1::UpdateMode_IsValid(first.mode())) return Invalid("the mode is not one that this server knows");
     reference_ = first.model();
     label_ = first.label();
+    label_map_ = first.label_map();
     mode_ = first.mode();
     ASSIGN_OR_RETURN(ref_, ModelRef::Parse(reference_));
     // The store, and not the last poll, says which version it is: another replica may have just made it.
     ASSIGN_OR_RETURN(const StoredVersion stored, making_.backend.registry.store().Describe(ref_));
     ASSIGN_OR_RETURN(const VersionHandle parent,
                      making_.backend.registry.Resolve(ModelRef{ref_.name, stored.version}));
-    ASSIGN_OR_RETURN(
-        intake_, Intake::Open(making_, WithLabel(parent->info.settings(), label_), parent->model.classes));
+    ASSIGN_OR_RETURN(intake_, Intake::Open(making_, WithLabels(parent->info.settings(), label_, label_map_),
+                                           parent->model.classes));
     return absl::OkStatus();
   }
 
@@ -47,7 +48,7 @@ class UpdateCall {
                    "version {} was promoted during the update, and has other classes; send the rows again",
                    parent.number());
     }
-    const v1::Settings settings = WithLabel(parent.info.settings(), label_);
+    const v1::Settings settings = WithLabels(parent.info.settings(), label_, label_map_);
     ASSIGN_OR_RETURN(Trained trained, Update({parent.model, parent.info}, intake_->Job(settings), labelled,
                                              mode_, making_.resources()));
     RETURN_IF_ERROR(making_.StartStoring());
@@ -58,6 +59,7 @@ class UpdateCall {
   std::string reference_;
   ModelRef ref_;
   std::string label_;
+  LabelMap label_map_;
   v1::UpdateMode mode_ = v1::AUTOMATIC;
   std::unique_ptr<Intake> intake_;
 };

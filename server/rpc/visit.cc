@@ -30,7 +30,7 @@ void Visit::LogChange(std::string_view change) const {
   std::string caller = token_name_.empty() ? "" : "token " + Quoted(token_name_) + " ";
   if (const auto certificate = context_.auth_context()) {
     for (const grpc::string_ref& name : certificate->FindPropertyValues("x509_common_name")) {
-      caller += "certificate " + Quoted({name.data(), name.size()}) + " ";
+      caller += "certificate " + Quoted(std::string_view{name.data(), name.size()}) + " ";
     }
   }
   spdlog::info("{}: {}, by {}at {}", kMethods[method_].name, change,

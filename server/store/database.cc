@@ -1,52 +1,24 @@
 #include "server/store/database.h"
 
-#include <array>
+#include "server/store/schema.h"
 
 namespace scorenet {
 namespace {
 
 constexpr size_t kIdleSessions = 4;
 
-// docs/format.md describes these. Both databases take them as they are.
-constexpr std::array kTables = {
-    "CREATE TABLE IF NOT EXISTS scorenet_state (id BIGINT PRIMARY KEY, format BIGINT NOT NULL, revision "
-    "BIGINT NOT NULL)",
-    "CREATE TABLE IF NOT EXISTS scorenet_names (name TEXT PRIMARY KEY, last_version BIGINT NOT NULL, "
-    "revision BIGINT NOT NULL)",
-    "CREATE INDEX IF NOT EXISTS scorenet_names_by_revision ON scorenet_names (revision)",
-    "CREATE TABLE IF NOT EXISTS scorenet_versions (name TEXT NOT NULL, version BIGINT NOT NULL, "
-    "format BIGINT NOT NULL, request_id BYTEA NOT NULL, held_back TEXT NOT NULL, info BYTEA NOT NULL, "
-    "info_checksum BIGINT NOT NULL, model_size BIGINT NOT NULL, model_checksum BIGINT NOT NULL, "
-    "PRIMARY KEY (name, version))",
-    "CREATE TABLE IF NOT EXISTS scorenet_chunks (name TEXT NOT NULL, version BIGINT NOT NULL, "
-    "start BIGINT NOT NULL, bytes BYTEA NOT NULL, PRIMARY KEY (name, version, start))",
-    "CREATE TABLE IF NOT EXISTS scorenet_aliases (name TEXT NOT NULL, alias TEXT NOT NULL, "
-    "version BIGINT NOT NULL, PRIMARY KEY (name, alias))",
-    "CREATE TABLE IF NOT EXISTS scorenet_traffic (name TEXT NOT NULL, version BIGINT NOT NULL, "
-    "hour BIGINT NOT NULL, replica BIGINT NOT NULL, counts BYTEA NOT NULL, PRIMARY KEY (name, version, hour, "
-    "replica))",
-};
-
-absl::Status CreateTables(sql::Session& session) {
-  RETURN_IF_ERROR(session.Do(kTables[0]));
-  RETURN_IF_ERROR(
-      session.Do("INSERT INTO scorenet_state VALUES (1, $1, 0) ON CONFLICT DO NOTHING", {Database::kFormat}));
-  ASSIGN_OR_RETURN(const int64_t format, session.Number("SELECT format FROM scorenet_state"));
-  if (format != Database::kFormat) {
-    return Error(absl::StatusCode::kFailedPrecondition,
-                 "the database has format {}, and this release reads only {}; run a later release", format,
-                 Database::kFormat);
-  }
-  for (const char* table : kTables) RETURN_IF_ERROR(session.Do(table));
-  return absl::OkStatus();
-}
-
 }  // namespace
 
 absl::Status Database::Prepare() {
+  bool is_current = false;
+  RETURN_IF_ERROR(Read([&](sql::Session& session) {
+    is_current = IsSchemaCurrent(session);
+    return absl::OkStatus();
+  }));
+  if (is_current) return absl::OkStatus();
   // Of replicas that create a table at the same moment, PostgreSQL fails all but one.
-  const absl::Status status = Transact(CreateTables);
-  return absl::IsUnavailable(status) ? Transact(CreateTables) : status;
+  const absl::Status status = Transact(MigrateSchema);
+  return absl::IsUnavailable(status) ? Transact(MigrateSchema) : status;
 }
 
 absl::Status Database::Read(const Work& work) {

@@ -12,12 +12,9 @@ class Database {
  public:
   using Work = std::function<absl::Status(sql::Session&)>;
 
-  // The format of the tables and of the models that this release writes.
-  static constexpr int64_t kFormat = 1;
-
   explicit Database(sql::Connector connector) : connector_(std::move(connector)) {}
 
-  // Creates the tables if need be, and refuses a database of a later format.
+  // Creates or migrates the tables if need be, and refuses those of a later release.
   absl::Status Prepare();
 
   absl::Status Read(const Work& work);

@@ -21,6 +21,8 @@ struct NewVersion {
   std::string_view held_back;
   // The commit is ABORTED unless this is the live version, or 0 and there is none.
   uint32_t expected_live = 0;
+  // Of `model`.
+  uint32_t format = 0;
 };
 
 // A version without its model.

@@ -81,7 +81,7 @@ absl::StatusOr<Store::Committed> Store::Commit(const NewVersion& version) {
         ASSIGN_OR_RETURN(const uint32_t number, TakeNumber(session, version.name));
         RETURN_IF_ERROR(
             session.Do("INSERT INTO scorenet_versions VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
-                       {version.name, number, Database::kFormat, sql::Blob{version.request_id},
+                       {version.name, number, version.format, sql::Blob{version.request_id},
                         version.held_back, sql::Blob{version.info}, queries::Checksum(version.info),
                         static_cast<int64_t>(version.model.size()), model_checksum}));
         for (size_t start = 0; start < version.model.size(); start += kChunkBytes) {

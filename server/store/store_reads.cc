@@ -95,14 +95,11 @@ absl::StatusOr<StoredVersion> Store::Describe(const ModelRef& ref) {
 absl::StatusOr<std::string> Store::ReadModel(std::string_view name, uint32_t version) {
   std::string model;
   RETURN_IF_ERROR(database_.Read([&](sql::Session& session) {
-    ASSIGN_OR_RETURN(const sql::Result head, session.Run("SELECT format, model_size, model_checksum FROM "
+    ASSIGN_OR_RETURN(const sql::Result head, session.Run("SELECT model_size, model_checksum FROM "
                                                          "scorenet_versions WHERE name = $1 AND version = $2",
                                                          {name, version}));
     if (head.empty()) return DeletedMeanwhile(name, version);
-    if (head[0][0].number != Database::kFormat)
-      return Damaged(name, version,
-                     fmt::format("its format is {}, which this release does not read", head[0][0].number));
-    const size_t size = std::min<size_t>(head[0][1].number, limits::kModelBytes);
+    const size_t size = std::min<size_t>(head[0][0].number, limits::kModelBytes);
     model.reserve(size);
     while (model.size() < size) {
       ASSIGN_OR_RETURN(
@@ -113,7 +110,7 @@ absl::StatusOr<std::string> Store::ReadModel(std::string_view name, uint32_t ver
       model += chunk[0][0].bytes;
       GiveWay();
     }
-    if (queries::Checksum(model) == head[0][2].number) return absl::OkStatus();
+    if (queries::Checksum(model) == head[0][1].number) return absl::OkStatus();
     RETURN_IF_ERROR(queries::Resolve(session, {name, version}).status());
     return Damaged(name, version, "it does not match its checksum");
   }));

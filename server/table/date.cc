@@ -1,12 +1,13 @@
-// ParseDate of cell.h.
+// ParseDate of parse.h.
 
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <tuple>
 
 #include "absl/strings/ascii.h"
-#include "absl/time/civil_time.h"
-#include "server/table/cell.h"
+#include "server/table/clock.h"
+#include "server/table/parse.h"
 #include "server/table/unicode.h"
 
 namespace scorenet {
@@ -27,6 +28,7 @@ constexpr std::array<std::string_view, 7> kWeekdays = {"monday", "tuesday",  "we
 struct Parts {
   std::string shape;
   std::array<int, 3> values{};
+  std::array<bool, 3> has_two_digits{};
   char separator = 0;
 };
 
@@ -35,11 +37,6 @@ int PositionAmong(std::string_view word, const std::array<std::string_view, N>& 
   const auto* found =
       std::find_if(names.begin(), names.end(), [word](auto name) { return name.starts_with(word); });
   return word.size() < 3 || found == names.end() ? 0 : static_cast<int>(found - names.begin()) + 1;
-}
-
-std::string_view WithoutTime(std::string_view text) {
-  const size_t colon = text.find(':');
-  return colon == std::string_view::npos ? text : text.substr(0, text.find_last_of(" t", colon));
 }
 
 std::string_view TakeRun(std::string_view& text, bool (*belongs)(unsigned char)) {
@@ -51,14 +48,15 @@ std::string_view TakeRun(std::string_view& text, bool (*belongs)(unsigned char))
 
 std::optional<Parts> Split(std::string_view text) {
   Parts parts;
-  const auto add = [&parts](char letter, int value) {
-    if (parts.shape.size() < parts.values.size()) parts.values[parts.shape.size()] = value;
+  const auto add = [&parts](char letter, int value, bool has_two_digits = false) {
+    if (const size_t at = parts.shape.size(); at < parts.values.size())
+      std::tie(parts.values[at], parts.has_two_digits[at]) = std::pair(value, has_two_digits);
     parts.shape += letter;
   };
   while (!text.empty()) {
     if (const auto digits = TakeRun(text, absl::ascii_isdigit); !digits.empty()) {
       if (digits.size() > 2 && digits.size() != 4) return std::nullopt;
-      add(digits.size() == 4 ? 'Y' : 'n', std::stoi(std::string(digits)));
+      add(digits.size() == 4 ? 'Y' : 'n', std::stoi(std::string(digits)), digits.size() == 2);
     } else if (const auto word = TakeRun(text, absl::ascii_isalpha); !word.empty()) {
       const bool is_filler =
           word == "st" || word == "nd" || word == "rd" || word == "th" || PositionAmong(word, kWeekdays) != 0;
@@ -99,64 +97,107 @@ Parsed IsoDay(std::string_view text) {
   return has_digits ? day : Parsed{};
 }
 
-Parsed DayAndMonth(const Parts& parts, DateOrder order) {
-  const auto [first, second, year] = parts.values;
-  const Parsed day_first = Day(year, second, first);
-  const Parsed month_first = Day(year, first, second);
-  const bool is_day_first = day_first.kind == Kind::kValue;
-  const bool is_month_first = month_first.kind == Kind::kValue;
-  if (!is_day_first && !is_month_first) return {};
-  if (order != DateOrder::kUnstated) {
-    const Parsed stated = order == DateOrder::kDayFirst ? day_first : month_first;
-    if (stated.kind == Kind::kValue) return stated;
-    return {
-        .kind = Kind::kUnclear,
-        .advice = "has day and month in the other order than expected; see --date-order (format.date_order)"};
+// The day whose year is part `at`, which has four digits or two.
+ParsedDate DayIn(const Parts& parts, size_t at, int month, int day, const DateRules& rules) {
+  const int year = parts.values[at];
+  if (parts.shape[at] == 'Y') return {Day(year, month, day)};
+  if (!parts.has_two_digits[at] || Day(2000, month, day).kind != Kind::kValue) return {};
+  if (rules.first_year == 0) {
+    return {{.kind = Kind::kUnclear,
+             .advice = "has a two-digit year, for which this version has no century; write years in full"}};
   }
-  // Where dates are written with dots, the day comes first.
-  if (!is_day_first || !is_month_first || first == second || parts.separator == '.') {
-    return is_day_first ? day_first : month_first;
-  }
-  return {.kind = Kind::kUnclear,
-          .advice = "could have the day or the month first; say which with --date-order (format.date_order)"};
+  return {Day(rules.first_year + (year + 100 - rules.first_year % 100) % 100, month, day), {}, year};
 }
 
-Parsed Interpret(const Parts& parts, DateOrder order) {
+// Three numbers, of which the first is no four-digit year.
+ParsedDate InOrder(const Parts& parts, const DateRules& rules) {
+  const auto [a, b, c] = parts.values;
+  const bool may_start_with_year = parts.shape == "nnn";
+  // By DateOrder, from kDayFirst on.
+  const std::array<ParsedDate, 3> readings = {
+      DayIn(parts, 2, b, a, rules), DayIn(parts, 2, a, b, rules),
+      may_start_with_year ? DayIn(parts, 0, b, c, rules) : ParsedDate{}};
+  const auto is_date = [](const Parsed& reading) { return reading.kind != Kind::kOther; };
+  const auto* first = std::ranges::find_if(readings, is_date);
+  if (first == readings.end()) return {};
+  if (rules.order != DateOrder::kUnstated && (rules.order != DateOrder::kYearFirst || may_start_with_year)) {
+    const ParsedDate& stated = readings[static_cast<size_t>(rules.order) - 1];
+    if (is_date(stated)) return stated;
+    return {{.kind = Kind::kUnclear,
+             .advice =
+                 "has day and month in the other order than expected; see --date-order (format.date_order)"}};
+  }
+  const auto agrees = [&](const Parsed& other) { return !is_date(other) || other.value == first->value; };
+  // Where dates are written with dots, the day comes first.
+  if (parts.separator == '.' || std::ranges::all_of(readings, agrees)) return *first;
+  return {{.kind = Kind::kUnclear,
+           .advice = "could have the day, the month or the year first; say which with --date-order "
+                     "(format.date_order)"}};
+}
+
+ParsedDate Interpret(const Parts& parts, const DateRules& rules) {
   const auto [a, b, c] = parts.values;
   const std::string& shape = parts.shape;
   const bool has_dash = parts.separator == '-' || parts.separator == '/';
-  if (shape == "Ynn" || shape == "YMn") return Day(a, b, c);
-  if (shape == "nnY") return DayAndMonth(parts, order);
-  if (shape == "nMY") return Day(c, b, a);
-  if (shape == "MnY") return Day(c, a, b);
-  if (shape == "MY" || (shape == "nY" && has_dash)) return Day(b, a, 1);
-  if (shape == "YM" || (shape == "Yn" && (has_dash || parts.separator == 0))) return Day(a, b, 1);
-  const bool has_short_year =
-      shape == "nMn" || shape == "Mnn" || (shape == "Mn" && has_dash) ||
-      (shape == "nnn" && parts.separator != ' ' && a * b != 0 && std::min(a, b) <= 12);
-  if (!has_short_year) return {};
-  return {.kind = Kind::kUnclear,
-          .advice =
-              "has a two-digit year; write years in full, or declare the field a category with --type "
-              "(settings.types)"};
+  if (shape == "Ynn" || shape == "YMn") return DayIn(parts, 0, b, c, rules);
+  if (shape == "nnY" || (shape == "nnn" && parts.separator != ' ')) {
+    ParsedDate date = InOrder(parts, rules);
+    date.has_order = true;
+    return date;
+  }
+  if (shape == "nMn" && (a > 31 || rules.order == DateOrder::kYearFirst)) return DayIn(parts, 0, b, c, rules);
+  if (shape == "nMY" || shape == "nMn") return DayIn(parts, 2, b, a, rules);
+  if (shape == "MnY" || shape == "Mnn") return DayIn(parts, 2, a, b, rules);
+  if (shape == "MY" || ((shape == "nY" || shape == "Mn") && has_dash)) return DayIn(parts, 1, a, 1, rules);
+  if (shape == "YM" || (shape == "Yn" && (has_dash || parts.separator == 0)))
+    return DayIn(parts, 0, b, 1, rules);
+  return {};
+}
+
+ParsedDate ParseDay(std::string_view text, const DateRules& rules) {
+  if (const Parsed iso = IsoDay(text); iso.kind == Kind::kValue) return {iso};
+  if (text.size() == 8 && std::ranges::all_of(text, absl::ascii_isdigit)) {
+    const int digits = std::stoi(std::string(text));
+    return {Day(digits / 10000, digits / 100 % 100, digits % 100)};
+  }
+  const std::optional<Parts> parts = Split(text);
+  return parts ? Interpret(*parts, rules) : ParsedDate{};
+}
+
+// `seconds` count from the start of the date's day, and may lie outside it. Parts of a second are dropped.
+void SetTime(double seconds, ParsedDate& date) {
+  constexpr double kDaySeconds = 86'400;
+  const double days = std::floor(seconds / kDaySeconds);
+  date.value += days;
+  date.hour = (std::floor(seconds) - days * kDaySeconds) / 3600;
 }
 
 }  // namespace
 
-Parsed ParseDate(const Cell& cell, const CellFormat& format) {
-  if (const Parsed iso = IsoDay(cell.text); iso.kind == Kind::kValue) return iso;
-  if (IsMissing(cell)) return {Kind::kMissing};
+ParsedDate ParseDate(const Cell& cell, const DateRules& rules) {
+  if (const Parsed iso = IsoDay(cell.text); iso.kind == Kind::kValue) return {iso};
+  if (IsMissing(cell) || IsPythonNull(cell)) return {{Kind::kMissing}};
+  if (cell.kind == Cell::Kind::kTime) {
+    ParsedDate date{{Kind::kValue}, {}, {}, /*has_zone=*/true};
+    SetTime(cell.number, date);
+    return date;
+  }
   std::string spelled;
   std::string folded;
   const std::string_view raw = Spelling(cell, spelled);
   if (raw.size() > kLongestDate || std::none_of(raw.begin(), raw.end(), absl::ascii_isdigit)) return {};
-  const std::string_view text = WithoutTime(Fold(raw, folded));
-  if (text.size() == 8 && std::all_of(text.begin(), text.end(), absl::ascii_isdigit)) {
-    const int digits = std::stoi(std::string(text));
-    return Day(digits / 10000, digits / 100 % 100, digits % 100);
+  const std::string_view text = Fold(raw, folded);
+  const size_t colon = text.find(':');
+  const size_t day_end = colon == std::string_view::npos ? colon : text.find_last_of(" t", colon);
+  DateRules own = rules;
+  if (cell.format.date_order != DateOrder::kUnstated) own.order = cell.format.date_order;
+  ParsedDate date = ParseDay(text.substr(0, day_end), own);
+  if (date.kind != Kind::kValue || day_end == std::string_view::npos) return date;
+  if (const std::optional<ClockTime> time = ParseClock(text.substr(day_end + 1))) {
+    date.has_zone = time->offset.has_value();
+    SetTime(std::round(3600 * (time->hour - (rules.converts_to_utc ? time->offset.value_or(0) : 0))), date);
   }
-  const std::optional<Parts> parts = Split(text);
-  return parts ? Interpret(*parts, format.date_order) : Parsed{};
+  return date;
 }
 
 }  // namespace scorenet

@@ -1,4 +1,4 @@
-// ParseNumber of cell.h.
+// ParseNumber and Complaint of parse.h.
 
 #include <unicode/uchar.h>
 #include <unicode/utf8.h>
@@ -8,7 +8,8 @@
 #include <charconv>
 #include <cmath>
 
-#include "server/table/cell.h"
+#include "server/base/status.h"
+#include "server/table/parse.h"
 #include "server/table/unicode.h"
 
 namespace scorenet {
@@ -134,7 +135,8 @@ Parsed ParseDecorated(std::string_view raw, Decimal decimal) {
   if (HasRaisedDigit(raw)) return {};
   std::string storage;
   std::string_view text = Fold(raw, storage);
-  if (text == "none" || text == "-" || text == "." || text == "–" || text == "—") return {Kind::kMissing};
+  if (text == "none" || text == "nat" || text == "-" || text == "." || text == "–" || text == "—")
+    return {Kind::kMissing};
   if (text.find_first_of("0123456789") == std::string_view::npos) return {};
   bool negative = StripMinus(text);
   if (!negative) Strip(text, "+");
@@ -149,22 +151,27 @@ Parsed ParseDecorated(std::string_view raw, Decimal decimal) {
 
 }  // namespace
 
-Parsed ParseNumber(const Cell& cell, const CellFormat& format) {
-  if (cell.is_number) {
-    if (std::isnan(cell.number)) return {Kind::kMissing};
-    return std::isinf(cell.number) ? Parsed{} : Parsed{Kind::kValue, cell.number};
+Parsed ParseNumber(const Cell& cell) {
+  if (!cell.is_text()) {
+    if (cell.is_number() && std::isfinite(cell.number)) return {Kind::kValue, cell.number};
+    return {IsBlank(cell) ? Kind::kMissing : Kind::kOther};
   }
-  if (double value = 0; ParseShort(cell.text, format.decimal == Decimal::kPoint, value))
+  const Decimal decimal =
+      cell.format.decimal == Decimal::kProbablyPoint ? Decimal::kPoint : cell.format.decimal;
+  if (double value = 0; ParseShort(cell.text, decimal == Decimal::kPoint, value))
     return {Kind::kValue, value};
-  if (format.decimal == Decimal::kPoint || cell.text.find('.') == std::string_view::npos) {
-    if (const auto value = ParsePlain(cell.text)) return {Kind::kValue, *value};
-    if (cell.text.ends_with('%')) {
-      if (const auto value = ParsePlain(cell.text.substr(0, cell.text.size() - 1)))
-        return {Kind::kValue, *value, "%"};
-    }
+  if (decimal == Decimal::kPoint || cell.text.find('.') == std::string_view::npos) {
+    const bool is_percent = cell.text.ends_with('%');
+    if (const auto value = ParsePlain(cell.text.substr(0, cell.text.size() - (is_percent ? 1 : 0))))
+      return {Kind::kValue, *value, is_percent ? "%" : ""};
   }
   if (IsMissing(cell)) return {Kind::kMissing};
-  return cell.text.size() > kLongestNumber ? Parsed{} : ParseDecorated(cell.text, format.decimal);
+  return cell.text.size() > kLongestNumber ? Parsed{} : ParseDecorated(cell.text, decimal);
+}
+
+std::string Complaint(const Cell& cell, const Parsed& parsed, std::string_view wanted) {
+  if (parsed.kind == Kind::kUnclear) return fmt::format("{} {}", Quoted(cell), parsed.advice);
+  return fmt::format("expected {}, got {}", wanted, Quoted(cell));
 }
 
 }  // namespace scorenet

@@ -1,8 +1,8 @@
-// SplitQuantity and ParseNumberIn of cell.h.
+// SplitQuantity and ParseNumberIn of parse.h.
 
 #include <unicode/ucurr.h>
 
-#include "server/table/cell.h"
+#include "server/table/parse.h"
 #include "server/table/unicode.h"
 
 namespace scorenet {
@@ -27,16 +27,18 @@ std::optional<Quantity> SplitQuantity(const Cell& cell) {
   const size_t space = unit_leads ? first : text.rfind(' ');
   const std::string_view word = unit_leads ? text.substr(0, space) : text.substr(space + 1);
   if (word.size() > kLongestUnit || word.find_first_of(kDigits) == 0) return std::nullopt;
-  Quantity quantity{{.text = unit_leads ? text.substr(space + 1) : text.substr(0, space)}, Fold(word)};
+  Quantity quantity{
+      {.text = unit_leads ? text.substr(space + 1) : text.substr(0, space), .format = cell.format},
+      Fold(word)};
   if (quantity.unit.size() > 2 && quantity.unit.ends_with('s')) quantity.unit.pop_back();
   return quantity;
 }
 
-Parsed ParseNumberIn(std::string_view unit, const Cell& cell, const CellFormat& format) {
-  const Parsed plain = ParseNumber(cell, format);
+Parsed ParseNumberIn(std::string_view unit, const Cell& cell) {
+  const Parsed plain = ParseNumber(cell);
   if (plain.kind != Parsed::Kind::kOther || unit.empty()) return plain;
   const std::optional<Quantity> quantity = SplitQuantity(cell);
-  return quantity && quantity->unit == unit ? ParseNumber(quantity->number, format) : plain;
+  return quantity && quantity->unit == unit ? ParseNumber(quantity->number) : plain;
 }
 
 }  // namespace scorenet

@@ -25,8 +25,8 @@ class Archive {
 
   bool Transfer(Ref<Table> table) {
     All(table.form, table.rows, table.width, table.dense, table.sparse, table.feature_names,
-        table.numbered_from_one, table.columns, table.format, table.labels, table.weights, table.first_row,
-        table.positions, table.lines);
+        table.numbered_from_one, table.columns, table.labels, table.weights, table.first_row, table.positions,
+        table.lines);
     return ok_;
   }
 
@@ -40,7 +40,7 @@ class Archive {
   void One(Value& value) {
     using T = std::remove_const_t<Value>;
     if constexpr (std::is_same_v<T, Column>) {
-      All(value.name, value.key, value.numbers, value.text, value.ends, value.absent_rows);
+      All(value.name, value.key, value.format, value.numbers, value.bytes, value.ends, value.kinds);
     } else if constexpr (std::is_same_v<T, SparseRows>) {
       SparseRows::VisitStorage(value, [this](auto&... arrays) { this->All(arrays...); });
     } else if constexpr (std::is_trivially_copyable_v<T>) {
@@ -102,11 +102,21 @@ absl::Status Spool::Add(const Table& table) {
 absl::Status Spool::ForEach(const std::function<absl::Status(const Table&)>& visit) const {
   if (tables_ > 0) std::rewind(file_.get());
   Table table;
+  size_t position = 0;
+  auto dropped = dropped_.begin();
   for (size_t i = 0; i < tables_; ++i) {
     RETURN_IF_ERROR(monitor_.Check());
     if (!Archive<false>(file_.get()).Transfer(table)) return FileError();
     GiveWay();
-    RETURN_IF_ERROR(visit(table));
+    const size_t first = std::exchange(position, position + table.rows);
+    if (dropped != dropped_.end() && *dropped < position) {
+      std::vector<uint32_t> kept;
+      for (uint32_t row = 0; row < table.rows; ++row)
+        dropped != dropped_.end() && *dropped == first + row ? static_cast<void>(++dropped)
+                                                             : kept.push_back(row);
+      table = table.Select(kept);
+    }
+    if (table.rows > 0) RETURN_IF_ERROR(visit(table));
   }
   return absl::OkStatus();
 }

@@ -20,9 +20,12 @@ class Spool {
   // Add every table before the first ForEach.
   absl::Status Add(const Table& table);
 
+  // Leaves out the rows at these positions, which ascend. Call it at most once, after the last Add.
+  void Drop(std::vector<uint32_t> rows) { dropped_ = std::move(rows); }
+
   absl::Status ForEach(const std::function<absl::Status(const Table&)>& visit) const;
 
-  size_t rows() const { return rows_; }
+  size_t rows() const { return rows_ - dropped_.size(); }
 
  private:
   struct Close {
@@ -33,6 +36,7 @@ class Spool {
   std::unique_ptr<FILE, Close> file_;
   size_t tables_ = 0;
   size_t rows_ = 0;
+  std::vector<uint32_t> dropped_;
 };
 
 }  // namespace scorenet

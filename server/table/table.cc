@@ -1,79 +1,10 @@
 #include "server/table/table.h"
 
-#include <algorithm>
-#include <numeric>
-
-#include "server/table/unicode.h"
-
 namespace scorenet {
-namespace {
-
-size_t EditDistance(std::string_view a, std::string_view b) {
-  std::vector<size_t> costs(b.size() + 1);
-  std::iota(costs.begin(), costs.end(), 0);
-  for (const char letter : a) {
-    size_t diagonal = costs[0]++;
-    for (size_t j = 0; j < b.size(); ++j) {
-      const size_t replaced = diagonal + (letter == b[j] ? 0 : 1);
-      diagonal = std::exchange(costs[j + 1], std::min({replaced, costs[j] + 1, costs[j + 1] + 1}));
-    }
-  }
-  return costs.back();
-}
-
-bool IsAbsent(const Column& column, size_t row) {
-  return std::binary_search(column.absent_rows.begin(), column.absent_rows.end(), row);
-}
-
-absl::Status AbsentError(const Table& table, size_t row, std::string_view name) {
-  std::vector<std::string_view> present;
-  for (const Column& column : table.columns) {
-    if (!IsAbsent(column, row)) present.emplace_back(column.name);
-  }
-  const std::string near_miss = NearMiss(name, present);
-  if (!near_miss.empty()) {
-    return Invalid("{}: field {} is absent; is {} meant to be it?", table.Where(row), Quoted(name),
-                   Quoted(near_miss));
-  }
-  return Invalid("{}: field {} is absent; send null or an empty cell if its value is unknown",
-                 table.Where(row), Quoted(name));
-}
-
-}  // namespace
-
-std::string NearMiss(std::string_view name, std::span<const std::string_view> candidates) {
-  constexpr size_t kLongest = 64;  // the distance takes quadratic time
-  const std::string key = Fold(name).substr(0, kLongest);
-  size_t best = 1 + std::max<size_t>(std::min<size_t>(2, key.size() / 2), key.size() / 3);
-  std::string_view nearest;
-  for (const std::string_view candidate : candidates) {
-    const size_t distance = EditDistance(key, Fold(candidate).substr(0, kLongest));
-    if (distance < best) std::tie(best, nearest) = std::pair(distance, candidate);
-  }
-  return std::string(nearest);
-}
-
-void Column::Add(const Cell& cell) {
-  if (cell.is_number) return numbers.push_back(cell.number);
-  text += cell.text;
-  ends.push_back(text.size());
-}
-
-void Column::Reset(std::string_view new_name) {
-  if (name != new_name) {
-    name = new_name;
-    key = Fold(name);
-  }
-  numbers.clear();
-  text.clear();
-  ends.clear();
-  absent_rows.clear();
-}
 
 void Table::Reset(Form new_form) {
   form = new_form;
   rows = first_row = width = 0;
-  format = {};
   dense.clear();
   borrowed = {};
   sparse.Clear();
@@ -100,21 +31,8 @@ std::string Table::Where(size_t row) const {
   return lines.empty() ? fmt::format("row {}", number) : fmt::format("row {} (line {})", number, lines[row]);
 }
 
-absl::Status Table::CellError(size_t row, const Column& column, std::string_view problem) const {
-  return Invalid("{}, field {}: {}", Where(row), Quoted(column.name), problem);
-}
-
-absl::StatusOr<const Column*> Table::Require(std::string_view name) const {
-  const std::string key = Fold(name);
-  const Column* found = nullptr;
-  for (const Column& column : columns) {
-    if (column.key != key) continue;
-    if (found != nullptr) return Invalid("field {} is given twice; rename or remove one", Quoted(name));
-    found = &column;
-  }
-  if (found == nullptr) return AbsentError(*this, 0, name);
-  if (!found->absent_rows.empty()) return AbsentError(*this, found->absent_rows.front(), name);
-  return found;
+absl::Status Table::CellError(size_t row, std::string_view field, const absl::Status& problem) const {
+  return Error(problem.code(), "{}, field {}: {}", Where(row), Quoted(field), MessageOf(problem));
 }
 
 Table Table::Select(std::span<const uint32_t> kept) const {
@@ -123,10 +41,9 @@ Table Table::Select(std::span<const uint32_t> kept) const {
                .width = width,
                .feature_names = feature_names,
                .numbered_from_one = numbered_from_one,
-               .format = format,
-               .first_row = first_row,
-               .positions = {kept.begin(), kept.end()}};
+               .first_row = first_row};
   for (const uint32_t row : kept) {
+    chosen.positions.push_back(positions.empty() ? row : positions[row]);
     if (!lines.empty()) chosen.lines.push_back(lines[row]);
     if (form == Form::kDense) Append(dense_row(row), chosen.dense);
     if (form == Form::kSparse) {
@@ -135,11 +52,9 @@ Table Table::Select(std::span<const uint32_t> kept) const {
     }
   }
   for (const Column& column : columns) {
-    Column& copy = chosen.columns.emplace_back(Column{.name = column.name, .key = column.key});
-    for (const uint32_t row : kept) {
-      if (IsAbsent(column, row)) copy.absent_rows.push_back(copy.size());
-      copy.Add(column[row]);
-    }
+    Column& copy =
+        chosen.columns.emplace_back(Column{.name = column.name, .key = column.key, .format = column.format});
+    for (const uint32_t row : kept) copy.Add(column[row]);
   }
   return chosen;
 }

@@ -8,45 +8,9 @@
 
 #include "server/base/matrix.h"
 #include "server/base/status.h"
+#include "server/table/column.h"
 
 namespace scorenet {
-
-// What the sender knows of how its cells are written.
-struct CellFormat {
-  enum class Decimal { kPoint, kComma, kUnknown };
-  enum class DateOrder { kUnstated, kDayFirst, kMonthFirst };
-  Decimal decimal = Decimal::kPoint;
-  DateOrder date_order = DateOrder::kUnstated;
-};
-
-// A value as it was sent: text, or a number, where NaN is missing.
-struct Cell {
-  std::string_view text;
-  double number = 0;
-  bool is_number = false;
-};
-
-// One field of some rows, held as either numbers or text.
-struct Column {
-  std::string name;
-  // The name, trimmed and folded. Fields are matched by it.
-  std::string key;
-  std::vector<double> numbers;
-  std::string text;
-  std::vector<uint32_t> ends;
-  // Rows that lack the field altogether, in order.
-  std::vector<uint32_t> absent_rows;
-
-  size_t size() const { return numbers.size() + ends.size(); }
-  Cell operator[](size_t row) const {
-    if (!numbers.empty()) return {.number = numbers[row], .is_number = true};
-    const size_t begin = row == 0 ? 0 : ends[row - 1];
-    return {.text = {text.data() + begin, ends[row] - begin}};
-  }
-  void Add(const Cell& cell);
-  // Empties it and keeps the storage.
-  void Reset(std::string_view new_name);
-};
 
 // A chunk of input rows: the one form that training, evaluation and prediction read.
 struct Table {
@@ -66,9 +30,8 @@ struct Table {
   bool numbered_from_one = false;
 
   std::vector<Column> columns;
-  CellFormat format;
 
-  // Each is empty or has every row. A set of labels is a JSON list.
+  // Each is empty or has every row. A set of labels is a list.
   Column labels;
   std::vector<double> weights;
 
@@ -89,17 +52,11 @@ struct Table {
 
   // Such as "row 41 (line 43)", counting from 1.
   std::string Where(size_t row) const;
-  // INVALID_ARGUMENT that names the row and the field.
-  absl::Status CellError(size_t row, const Column& column, std::string_view problem) const;
-
-  // The field, or an error if any row lacks it or has it twice.
-  absl::StatusOr<const Column*> Require(std::string_view name) const;
+  // The problem, with the row and the field named.
+  absl::Status CellError(size_t row, std::string_view field, const absl::Status& problem) const;
 
   // A copy with only these rows, which are in order, and without the labels and weights.
   Table Select(std::span<const uint32_t> kept) const;
 };
-
-// The candidate that `name` could be a misspelling of, or "".
-std::string NearMiss(std::string_view name, std::span<const std::string_view> candidates);
 
 }  // namespace scorenet

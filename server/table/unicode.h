@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 
@@ -10,6 +11,11 @@ bool IsUtf8(std::string_view text);
 
 // Without the ASCII white space at either end.
 std::string_view Trim(std::string_view text);
+
+// Whether the text is `lower_case` but for the case of its ASCII letters.
+inline bool EqualsInAnyCase(std::string_view text, std::string_view lower_case) {
+  return std::ranges::equal(text, lower_case, {}, [](char c) { return c >= 'A' && c <= 'Z' ? c | 0x20 : c; });
+}
 
 // The form in which text is compared: Unicode's NFKC with case folding, trimmed. The view is into
 // `storage`. Bytes that are not UTF-8 pass through.

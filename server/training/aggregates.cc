@@ -1,12 +1,13 @@
 #include "server/training/aggregates.h"
 
-#include <array>
 #include <cfloat>
 #include <cmath>
 
 #include "server/analysis/drift.h"
 #include "server/analysis/importance.h"
-#include "server/model/decision.h"
+#include "server/analysis/leaks.h"
+#include "server/features/field_fit.h"
+#include "server/training/field_worth.h"
 
 namespace scorenet {
 namespace {
@@ -15,6 +16,31 @@ float SizeOf(std::span<const Entry> entries) {
   float size = 0;
   for (const Entry& entry : entries) size += std::abs(entry.value);
   return size;
+}
+
+void RecordOutputs(const ScoredRows& scored, stored::Statistics& statistics) {
+  const Targets& targets = scored.targets;
+  std::vector<double> rates(targets.outputs());
+  std::vector<double> curvatures(targets.outputs());
+  double total = 0;
+  for (const uint32_t row : scored.rows) {
+    const double weight = targets.weights[row];
+    const std::span<const float> probabilities = scored.Of(row).last(targets.outputs());
+    for (size_t k = 0; k < rates.size(); ++k) {
+      rates[k] += targets.HasOutput(row, k) ? weight : 0;
+      curvatures[k] += weight * probabilities[k] * (1.0 - probabilities[k]);
+    }
+    total += weight;
+  }
+  statistics.clear_rates();
+  statistics.clear_curvatures();
+  for (size_t k = 0; k < rates.size(); ++k) {
+    statistics.add_rates(static_cast<float>(rates[k] / total));
+    statistics.add_curvatures(static_cast<float>(std::max(0.0, curvatures[k] / total)));
+  }
+  const Estimate skill = MeasureSkill(scored);
+  statistics.set_skill(static_cast<float>(skill.value));
+  statistics.set_skill_error(static_cast<float>(skill.error));
 }
 
 }  // namespace
@@ -49,43 +75,22 @@ void AddStiffness(const InputLayout& layout, const EncodedStock& rows, const Tar
   for (float& stiffness : *statistics.mutable_stiffness()) stiffness = std::min(stiffness, FLT_MAX);
 }
 
-OutputMeans MeasureOutputs(const ScoredRows& scored) {
-  const Targets& targets = scored.targets;
-  std::vector<std::array<double, 3>> sums(targets.outputs());
-  double total = 0;
-  double wrong = 0;
-  for (const uint32_t row : scored.rows) {
-    const double weight = targets.weights[row];
-    const std::span<const float> probabilities = scored.Of(row).last(targets.outputs());
-    bool is_wrong =
-        targets.task == Task::kMulticlass && ChooseClass({}, probabilities) != targets.labels[row];
-    for (size_t k = 0; k < sums.size(); ++k) {
-      const double p = probabilities[k];
-      sums[k][0] += targets.HasOutput(row, k) ? weight : 0;
-      sums[k][1] += weight * p;
-      sums[k][2] += weight * p * (1 - p);
-      is_wrong = is_wrong || (targets.task != Task::kMulticlass && (p > 0.5) != targets.HasOutput(row, k));
-    }
-    total += weight;
-    wrong += is_wrong ? weight : 0;
-  }
-  OutputMeans means{.error_rate = static_cast<float>(wrong / total)};
-  for (const auto& [rate, probability, curvature] : sums) {
-    means.rates.push_back(static_cast<float>(rate / total));
-    means.probabilities.push_back(static_cast<float>(probability / total));
-    means.curvatures.push_back(static_cast<float>(std::max(0.0, curvature / total)));
-  }
-  return means;
-}
-
-void RecordAggregates(const EncodedSet& set, const Assessment& held_out, Model& model,
-                      v1::VersionInfo& info) {
-  const OutputMeans means = MeasureOutputs(held_out.scored());
-  model.statistics.mutable_rates()->Assign(means.rates.begin(), means.rates.end());
-  model.statistics.mutable_curvatures()->Assign(means.curvatures.begin(), means.curvatures.end());
-  model.statistics.set_error_rate(means.error_rate);
+void RecordAggregates(const EncodedSet& set, const Targets& targets, const Learned& learned,
+                      const Assessment& held_out, Model& model, v1::VersionInfo& info) {
+  RecordOutputs(held_out.scored(), model.statistics);
   RecordDriftReference(held_out.probabilities, set.bins, model);
   RecordImportance(model, set.inputs, set.bins, info);
+
+  const auto& fields = model.encoder->stored().fields();
+  const std::vector<uint32_t> uninformative =
+      FindUninformativeFields(model, set.inputs, targets, learned.folds);
+  model.statistics.mutable_uninformative_fields()->Assign(uninformative.begin(), uninformative.end());
+  const std::vector<size_t> leaks = FindLeaks(set.bins, fields.size(), targets);
+  ForEachUsedField(model.encoder->stored(), info, [&](size_t position, v1::FieldInfo& field) {
+    DescribeRange(fields[static_cast<int>(position)], field);
+    field.set_uninformative(std::ranges::binary_search(uninformative, position));
+    if (std::ranges::count(leaks, position) > 0) field.set_leaks_label(true);
+  });
 }
 
 }  // namespace scorenet

@@ -3,6 +3,7 @@
 #include "scorenet/v1/version.pb.h"
 #include "server/analysis/evaluator.h"
 #include "server/training/encode_all.h"
+#include "server/training/learn.h"
 
 namespace scorenet {
 
@@ -14,18 +15,9 @@ void GrowStatistics(const InputLayout& before, const InputLayout& after, stored:
 void AddStiffness(const InputLayout& layout, const EncodedStock& rows, const Targets& targets,
                   stored::Statistics& statistics);
 
-// For each output, over some scored rows.
-struct OutputMeans {
-  std::vector<float> rates;
-  std::vector<float> probabilities;
-  std::vector<float> curvatures;
-  // Of the rows as a whole, with no threshold.
-  float error_rate = 0;
-};
-
-OutputMeans MeasureOutputs(const ScoredRows& scored);
-
 // Keeps in the model, and in its record, all the aggregates of its rows that come from their scores.
-void RecordAggregates(const EncodedSet& set, const Assessment& held_out, Model& model, v1::VersionInfo& info);
+// `held_out` has the scores of the rows that `learned` held out.
+void RecordAggregates(const EncodedSet& set, const Targets& targets, const Learned& learned,
+                      const Assessment& held_out, Model& model, v1::VersionInfo& info);
 
 }  // namespace scorenet

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "server/analysis/skill.h"
 #include "server/base/hash.h"
 #include "server/training/decide.h"
 #include "server/training/folds.h"
@@ -13,12 +14,7 @@ Assessment FromHeldOut(const Targets& targets, std::span<const uint32_t> rows, M
                         .probabilities = std::vector<float>(rows.size() * targets.classes),
                         .rows = AllRows(rows.size())};
   ToClassProbabilities(targets.task, logits, assessment.probabilities.data());
-  for (const uint32_t row : rows) {
-    assessment.targets.weights.push_back(targets.weights[row]);
-    if (!targets.labels.empty()) assessment.targets.labels.push_back(targets.labels[row]);
-    for (size_t k = 0; k < targets.classes && targets.labels.empty(); ++k)
-      assessment.targets.flags.push_back(targets.HasClass(row, k));
-  }
+  for (const uint32_t row : rows) assessment.targets.Append(targets, row);
   return assessment;
 }
 
@@ -31,39 +27,65 @@ absl::StatusOr<Assessment> FromValidation(const Model& model, const v1::Settings
   return InValidationRows(assessment.status());
 }
 
-absl::Status Conclude(const TrainingJob& job, const Assessment& held_out, Threshold threshold,
-                      Workers& workers, Trained& trained) {
+absl::Status Conclude(const TrainingJob& job, const Assessment* held_out, Workers& workers,
+                      Trained& trained) {
   Model& model = trained.model;
   trained.info.set_validated(job.validation.rows() > 0);
-  ASSIGN_OR_RETURN(
-      const Assessment validated,
-      trained.info.validated() ? FromValidation(model, job.settings, job.validation, workers) : Assessment());
-  const Assessment& assessment = trained.info.validated() ? validated : held_out;
-  if (threshold == Threshold::kChoose) {
-    RecordRecalls(assessment.scored(), model.statistics);
+  if (trained.info.validated()) {
+    ASSIGN_OR_RETURN(trained.validation, FromValidation(model, job.settings, job.validation, workers));
+  }
+  const Assessment* assessment = trained.validation ? &*trained.validation : held_out;
+  if (held_out != nullptr) {
+    RecordRecalls(assessment->scored(), model.statistics);
     ASSIGN_OR_RETURN(model.decision, Decide(job.settings, model));
   }
-  *trained.info.mutable_evaluation() = assessment.Evaluate(model);
+  trained.info.clear_evaluation();
+  if (assessment != nullptr) *trained.info.mutable_evaluation() = assessment->Evaluate(model);
   Describe(model, trained.info);
   return absl::OkStatus();
 }
 
-void RecordTraining(const TrainingSet& rows, const Targets& targets, const std::vector<EpochLoss>& curve,
-                    std::chrono::steady_clock::time_point start, v1::TrainingInfo& training) {
-  training.set_seconds(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
-  training.clear_learning_curve();
+void RecordRows(const TrainingSet& rows, const Labelled& labelled, v1::VersionInfo& info) {
+  const Targets& targets = labelled.targets;
+  v1::TrainingInfo& training = *info.mutable_training();
   training.set_rows(targets.rows());
-  training.set_unlabelled_rows(rows.unlabelled_rows());
+  training.set_unlabelled_rows(labelled.unlabelled_rows);
   uint64_t fingerprint = rows.fingerprint();
-  for (const uint32_t label : targets.labels) fingerprint = Combine(fingerprint, label);
-  for (const bool flag : targets.flags) fingerprint = Combine(fingerprint, flag ? 1 : 0);
-  for (const float weight : targets.weights)
-    fingerprint = Combine(fingerprint, std::bit_cast<uint32_t>(weight));
+  for (size_t row = 0; row < targets.rows(); ++row)
+    fingerprint =
+        Combine(Combine(fingerprint, targets.LabelHash(row)), std::bit_cast<uint32_t>(targets.weights[row]));
   training.set_fingerprint(fmt::format("{:016x}", fingerprint));
+  info.mutable_notes()->Assign(labelled.notes.begin(), labelled.notes.end());
+}
+
+void RecordCourse(const std::vector<EpochLoss>& curve, std::chrono::steady_clock::time_point start,
+                  v1::TrainingInfo& training) {
+  training.set_seconds(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
   for (const EpochLoss& loss : curve) {
     v1::EpochLoss& point = *training.add_learning_curve();
     point.set_training(loss.training);
     point.set_held_out(loss.held_out);
+  }
+}
+
+void WarnOfQuality(const Model& model, v1::VersionInfo& info) {
+  for (const v1::FieldInfo& field : info.fields()) {
+    if (!field.leaks_label()) continue;
+    info.add_warnings(
+        fmt::format("field {} alone gives the label away; if it is not known at the time of a decision, "
+                    "leave it out with --ignore (settings.ignore)",
+                    Quoted(field.name())));
+  }
+  const stored::Statistics& statistics = model.statistics;
+  // A correction has no measures of its own, and keeps its parent's skill.
+  const bool is_chance =
+      info.evaluation().has_roc_auc() ? info.evaluation().roc_auc() < 0.53 : statistics.skill() <= 0;
+  if (statistics.rows() < kFewRows) {
+    info.add_warnings(
+        fmt::format("{} rows are too few to calibrate or measure a model; do not rely on its probabilities",
+                    statistics.rows()));
+  } else if (is_chance) {
+    info.add_warnings("the model ranks rows no better than chance");
   }
 }
 

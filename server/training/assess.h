@@ -14,17 +14,19 @@ Assessment FromHeldOut(const Targets& targets, std::span<const uint32_t> rows, M
 absl::StatusOr<Assessment> FromValidation(const Model& model, const v1::Settings& settings,
                                           const Spool& validation, Workers& workers);
 
-// Whether a target recall's threshold is chosen from the rows that measure the model.
-enum class Threshold { kChoose, kKeep };
+// Fills in the record's measures, from the job's validation rows if it has any. Without `held_out` rows, as
+// for a correction, the threshold stays as it is, and there may be no measures.
+absl::Status Conclude(const TrainingJob& job, const Assessment* held_out, Workers& workers, Trained& trained);
 
-// Fills in the record's measures and, for kChoose, the model's decision, from the job's validation rows if it
-// has any.
-absl::Status Conclude(const TrainingJob& job, const Assessment& held_out, Threshold threshold,
-                      Workers& workers, Trained& trained);
+// Fills in what the record says of the rows as they were sent.
+void RecordRows(const TrainingSet& rows, const Labelled& labelled, v1::VersionInfo& info);
 
-// Fills in what the record says of the rows, and of the course of a training that began at `start`.
-void RecordTraining(const TrainingSet& rows, const Targets& targets, const std::vector<EpochLoss>& curve,
-                    std::chrono::steady_clock::time_point start, v1::TrainingInfo& training);
+// The same for the learning curve and the time of a training that began at `start`.
+void RecordCourse(const std::vector<EpochLoss>& curve, std::chrono::steady_clock::time_point start,
+                  v1::TrainingInfo& training);
+
+// Adds the warnings that follow from the finished model and record: leaks, too few rows, and no skill.
+void WarnOfQuality(const Model& model, v1::VersionInfo& info);
 
 // Fills in what the record says of the model's shape.
 void Describe(const Model& model, v1::VersionInfo& info);

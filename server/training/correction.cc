@@ -2,12 +2,12 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <cmath>
 #include <numeric>
 
-#include "server/kernels/sparse.h"
+#include "server/analysis/skill.h"
 #include "server/training/dual_solver.h"
 #include "server/training/folds.h"
-#include "server/training/wide.h"
 
 namespace scorenet {
 namespace {
@@ -16,7 +16,6 @@ namespace {
 // values are small.
 constexpr float kLevelVariance = 4;
 constexpr float kWideVariance = 20;
-constexpr size_t kFolds = 5;
 // With fewer rows that lack a class, nothing would tell a model where that class ends.
 constexpr size_t kRowsToBoundClass = 10;
 
@@ -85,15 +84,21 @@ Matrix Variances(const stored::Statistics& statistics, const Lesson& lesson,
 }
 
 // What the change does to the average old row, but for outputs that those rows never had.
-std::vector<float> MeanShift(const stored::Statistics& statistics, std::span<const uint32_t> inputs,
-                             const Matrix& change) {
+std::vector<float> MeanShift(const stored::Statistics& statistics, const InputLayout& layout,
+                             std::span<const uint32_t> inputs, const Matrix& change) {
+  // The means of wide inputs are not kept. Their stiffness is about the mean times the rows and the size of a
+  // row.
+  const auto wide = std::span(statistics.stiffness().data(), statistics.stiffness_size()).last(layout.wide);
+  const double rows_times_size =
+      std::sqrt(static_cast<double>(statistics.rows()) * std::accumulate(wide.begin(), wide.end(), 0.0));
   std::vector<float> shift(change.cols());
   for (size_t i = 0; i < inputs.size(); ++i) {
-    if (inputs[i] >= static_cast<uint32_t>(statistics.means_size())) continue;
-    for (size_t k = 0; k < shift.size(); ++k) {
-      if (statistics.rates(static_cast<int>(k)) > 0)
-        shift[k] += statistics.means(static_cast<int>(inputs[i])) * change[i][k];
-    }
+    const auto input = static_cast<int>(inputs[i]);
+    const float mean = input < statistics.means_size()
+                           ? statistics.means(input)
+                           : static_cast<float>(statistics.stiffness(input) / std::max(rows_times_size, 1.0));
+    for (size_t k = 0; k < shift.size(); ++k)
+      shift[k] += statistics.rates(static_cast<int>(k)) > 0 ? mean * change[i][k] : 0;
   }
   return shift;
 }
@@ -119,8 +124,8 @@ void Apply(const InputLayout& layout, std::span<const uint32_t> inputs, const Ma
 
 }  // namespace
 
-absl::StatusOr<Learned> Correct(const Model& model, const Lesson& lesson, const Matrix& logits,
-                                const Resources& resources) {
+absl::StatusOr<Ensemble> Correct(const Model& model, const Lesson& lesson, const Matrix& logits,
+                                 const Resources& resources) {
   const size_t rows = lesson.targets.rows();
   const CompactRows compact = Compact(lesson);
   if (compact.inputs.size() > PackedRows::kMaxWidth)
@@ -129,23 +134,37 @@ absl::StatusOr<Learned> Correct(const Model& model, const Lesson& lesson, const 
   Matrix offsets = logits;
   ToOffsets(lesson.targets.task, offsets);
   const LinearProblem problem{compact.rows, compact.inputs.size(), lesson.targets, offsets};
-  const Folds folds(lesson.targets, std::min(kFolds, rows), 0);
-
-  Learned learned{*model.ensemble, AllRows(rows), logits};
-  resources.workers.ForEach(folds.count() + 1, [&](size_t job) {
-    const Split split = job == 0 ? Split{AllRows(rows)} : folds.HoldOut(job - 1);
-    const Matrix change =
-        SolveLinear(problem, split.training, 1, &variances, Random(0, job), resources.monitor);
-    const std::vector<float> shift = MeanShift(model.statistics, compact.inputs, change);
-    if (job == 0) Apply(lesson.layout, compact.inputs, change, shift, learned.ensemble);
-    const Matrix moves = WideLogits(compact.rows, split.held_out, change);
-    for (size_t i = 0; i < moves.rows(); ++i) {
-      for (size_t k = 0; k < shift.size(); ++k)
-        learned.held_out_logits[split.held_out[i]][k] += moves[i][k] - shift[k];
-    }
-  });
+  const Matrix change = SolveLinear(problem, AllRows(rows), 1, &variances, Random(0), resources.monitor);
   RETURN_IF_ERROR(resources.monitor.Check());
-  return learned;
+  Ensemble ensemble = *model.ensemble;
+  Apply(lesson.layout, compact.inputs, change,
+        MeanShift(model.statistics, lesson.layout, compact.inputs, change), ensemble);
+  return ensemble;
+}
+
+double ShareContradicted(const stored::Statistics& statistics, const ScoredRows& scored) {
+  const Targets& targets = scored.targets;
+  // The variance of the old rows' scores, which a model with no skill lacks.
+  double variance = 0;
+  for (int k = 0; k < statistics.rates_size(); ++k)
+    variance += statistics.rates(k) * (1 - statistics.rates(k)) - statistics.curvatures(k);
+  WeightedMean pull;
+  for (const uint32_t row : scored.rows) {
+    const std::span<const float> scores = scored.Of(row).last(targets.outputs());
+    double against = 0;
+    bool has_new_class = false;
+    for (size_t k = 0; k < scores.size(); ++k) {
+      const float rate = statistics.rates(static_cast<int>(k));
+      against += (scores[k] - (targets.HasOutput(row, k) ? 1.0 : 0.0)) * (scores[k] - rate);
+      has_new_class = has_new_class || (targets.HasOutput(row, k) && rate == 0);
+    }
+    pull.Add(has_new_class ? 0 : against, targets.weights[row]);
+  }
+  const double share =
+      static_cast<double>(scored.rows.size()) / static_cast<double>(scored.rows.size() + statistics.rows());
+  // Less two standard errors, so that fair samples do not add up to a contradiction.
+  const double own = std::max(0.0, pull.Get().value - 2 * pull.Get().error) / std::max(variance, 0.005);
+  return (1 - share) * statistics.contradicted() + share * own;
 }
 
 }  // namespace scorenet

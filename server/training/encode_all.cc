@@ -1,5 +1,6 @@
 #include "server/training/encode_all.h"
 
+#include "server/base/hash.h"
 #include "server/base/limits.h"
 #include "server/base/machine.h"
 #include "server/kernels/denormals.h"
@@ -13,6 +14,7 @@ constexpr size_t kBinnedVectors = 10'000;
 struct Part {
   EncodedRows rows;
   Notes notes;
+  std::vector<uint64_t> hashes;
   absl::Status status;
 };
 
@@ -29,6 +31,10 @@ void ReserveByExample(const EncodedRows& example, size_t rows, size_t memory_byt
 }
 
 }  // namespace
+
+uint64_t HashInputs(const EncodedRows& rows, size_t row) {
+  return HashValues(rows.wide[row], HashValues(rows.sparse[row], HashValues(rows.dense[row])));
+}
 
 size_t EncodedSet::bytes() const {
   // Each row also has its offsets, label, weight and place in each member's order.
@@ -51,6 +57,7 @@ absl::StatusOr<EncodedSet> EncodeAll(const Encoder& encoder, const Spool& spool,
   }
   // Fitting the encoder has left memory free that the rows' large arrays would not reuse.
   if (spool.rows() > 100'000) ReleaseFreeMemory();
+  set.hashes.reserve(spool.rows());
   std::vector<Part> parts(resources.workers.size());
   for (Part& part : parts) part.notes.binned_vector_stride = 1 + spool.rows() / kBinnedVectors;
   RETURN_IF_ERROR(spool.ForEach([&](const Table& table) -> absl::Status {
@@ -64,11 +71,15 @@ absl::StatusOr<EncodedSet> EncodeAll(const Encoder& encoder, const Spool& spool,
         parts[i].notes.warnings.clear();
         parts[i].status =
             encoder.Encode(table, {first + range.begin, first + range.end}, parts[i].rows, parts[i].notes);
+        parts[i].hashes.resize(parts[i].status.ok() ? range.size() : 0);
+        for (size_t row = 0; row < parts[i].hashes.size(); ++row)
+          parts[i].hashes[row] = HashInputs(parts[i].rows, row);
       });
       for (const Part& part : std::span(parts).first(used)) {
         RETURN_IF_ERROR(part.status);
         if (set.inputs.rows() == 0) ReserveByExample(part.rows, spool.rows(), memory_bytes, set.inputs);
         part.rows.AppendTo(set.inputs);
+        set.hashes.insert(set.hashes.end(), part.hashes.begin(), part.hashes.end());
         set.warnings.Add(part.notes.warnings);
         set.bins.insert(set.bins.end(), part.notes.bins.begin(), part.notes.bins.end());
       }

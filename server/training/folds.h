@@ -13,7 +13,8 @@ struct Split {
   std::vector<uint32_t> held_out;
 };
 
-// The rows dealt at random into even parts, each class evenly too.
+// The rows dealt at random into even parts, each class evenly too. A group of rows stays whole, so there may
+// be fewer parts than were asked for.
 class Folds {
  public:
   Folds(const Targets& targets, size_t count, uint64_t seed);
@@ -22,6 +23,8 @@ class Folds {
   Split HoldOut(size_t fold) const;
 
  private:
+  void DealGroups(const Targets& targets, uint64_t seed);
+
   size_t count_;
   std::vector<uint32_t> fold_of_row_;
 };

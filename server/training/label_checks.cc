@@ -1,6 +1,6 @@
 #include "server/training/label_checks.h"
 
-#include "server/table/cell.h"
+#include "server/table/level.h"
 #include "server/table/unicode.h"
 
 namespace scorenet {
@@ -43,9 +43,7 @@ absl::StatusOr<std::vector<std::string>> CheckRareClasses(const Labelled& labell
   const std::vector<std::string>& names = labelled.classes.names;
   std::vector<std::string> warnings;
   if (names.size() > kFewClasses || labelled.classes.multi_label) return warnings;
-  if (names.size() > 2 && std::ranges::all_of(names, [](const std::string& name) {
-        return ParseBoolean({.text = name}).has_value();
-      })) {
+  if (names.size() > 2 && SpellYesAndNo(names)) {
     return Invalid(
         "the labels {} all spell yes or no; join them with --label-map (settings.label_map), or list them "
         "with --classes (settings.classes)",

@@ -64,6 +64,8 @@ class Learner {
                      TrainMembers(lesson_, recipe_, std::move(splits), resources_));
     learned_.curve = MeanCurve(members);
     GatherLogits(members);
+    for (size_t i = 0; i < held_out_folds_ && rows() >= kFewRows; ++i)
+      learned_.folds.push_back({members[i].network, members[i].held_out});
     if (rows() < kFewRows) {
       Recipe brief = recipe_;
       brief.epochs = std::min<size_t>(brief.epochs, recipe_.architecture.linear_path ? 60 : 2'000);

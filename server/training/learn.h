@@ -2,14 +2,18 @@
 
 #include <vector>
 
+#include "server/analysis/skill.h"
 #include "server/network/ensemble.h"
 #include "server/training/member.h"
 #include "server/training/resources.h"
 
 namespace scorenet {
 
-// With fewer rows none can be spared: the networks that are served see them all.
-constexpr size_t kFewRows = 40;
+// A network, and the rows that it did not train on.
+struct FoldNetwork {
+  Network network;
+  std::vector<uint32_t> held_out;
+};
 
 struct Learned {
   Ensemble ensemble;
@@ -17,6 +21,8 @@ struct Learned {
   std::vector<uint32_t> held_out;
   Matrix held_out_logits;
   std::vector<EpochLoss> curve;
+  // Empty with few rows.
+  std::vector<FoldNetwork> folds;
 };
 
 // Trains the members, then the wide weights on what the members leave unexplained, then the calibration.

@@ -72,16 +72,34 @@ Member::Member(const Lesson& lesson, const Recipe& recipe, Split split, size_t p
                                        : Start(lesson, recipe, rows_, random_)),
       optimizer_(recipe.method, recipe.penalties, lesson.layout, lesson.statistics, network_,
                  lesson.start != nullptr),
-      average_(network_),
-      result_{.held_out = std::move(split.held_out)} {}
+      average_(network_) {
+  const std::vector<uint32_t>& groups = lesson.targets.groups;
+  for (const uint32_t row : split.held_out)
+    halves_[Combine(1, groups.empty() ? row : groups[row]) >> 63].rows.push_back(row);
+}
+
+double Member::MeasureHeldOut() {
+  std::array<double, 2> losses{};
+  double weight = 0;
+  for (size_t i = 0; i < halves_.size(); ++i) {
+    Half& half = halves_[i];
+    ForwardRows(average_, lesson_.inputs, half.rows, half.logits);
+    losses[i] = TotalLoss(recipe_.loss, lesson_.targets, half.rows, half.logits);
+    weight += TotalWeight(lesson_.targets, half.rows);
+  }
+  for (size_t i = 0; i < halves_.size(); ++i) {
+    if (losses[i] > halves_[i].best_loss && recipe_.patience > 0) continue;
+    halves_[i].best_loss = losses[i];
+    std::swap(halves_[1 - i].reported_logits, halves_[1 - i].logits);
+  }
+  return (losses[0] + losses[1]) / weight;
+}
 
 absl::Status Member::RunEpoch(const Monitor& monitor) {
   const FlushDenormals flush;
   const double training_loss = TrainOnce(monitor);
   RETURN_IF_ERROR(monitor.Check());
-  ForwardRows(average_, lesson_.inputs, result_.held_out, logits_);
-  const double loss = TotalLoss(recipe_.loss, lesson_.targets, result_.held_out, logits_) /
-                      TotalWeight(lesson_.targets, result_.held_out);
+  const double loss = MeasureHeldOut();
   if (!std::isfinite(training_loss + loss) || !AllFinite(average_)) return Diverged(recipe_);
   result_.curve.push_back({training_loss, loss});
   // A gain too small to matter is kept, but does not buy more epochs.
@@ -90,7 +108,6 @@ absl::Status Member::RunEpoch(const Monitor& monitor) {
   if (recipe_.patience > 0 ? loss < best_loss_ : finished()) {
     result_.network = average_;
     result_.held_out_loss = loss;
-    std::swap(result_.held_out_logits, logits_);
   }
   best_loss_ = std::min(best_loss_, loss);
   return absl::OkStatus();
@@ -138,6 +155,13 @@ bool Member::finished() const {
 absl::StatusOr<TrainedMember> Member::Finish() {
   // Weights can run away and still be finite.
   if (result_.curve.back().training > 10 * (starting_loss_ + 1)) return Diverged(recipe_);
+  result_.held_out_logits.Resize(halves_[0].rows.size() + halves_[1].rows.size(), network_.outputs());
+  for (const Half& half : halves_) {
+    for (size_t i = 0; i < half.rows.size(); ++i) {
+      std::ranges::copy(half.reported_logits[i], result_.held_out_logits.data(result_.held_out.size()));
+      result_.held_out.push_back(half.rows[i]);
+    }
+  }
   return std::move(result_);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <vector>
 
@@ -38,7 +39,9 @@ struct TrainedMember {
 };
 
 // One network in training. It runs an epoch at a time, on any thread, and depends on nothing but its seed.
-// What it keeps is the moving average of its weights at the epoch with the lowest held-out loss.
+// What it keeps is the moving average of its weights at the epoch with the lowest held-out loss. That epoch
+// flatters the rows that chose it, so each half of them reports its logits from the epoch that was best for
+// the other half.
 class Member {
  public:
   // `position` is its place among the members.
@@ -54,6 +57,15 @@ class Member {
   absl::StatusOr<TrainedMember> Finish();
 
  private:
+  struct Half {
+    std::vector<uint32_t> rows;
+    Matrix logits;
+    double best_loss = HUGE_VAL;
+    Matrix reported_logits;
+  };
+
+  // Returns the mean loss of all the held-out rows.
+  double MeasureHeldOut();
   // Returns the mean loss of a sample of the batches.
   double TrainOnce(const Monitor& monitor);
   void Average(float epochs_passed);
@@ -68,7 +80,7 @@ class Member {
   float averaged_weight_ = 0;
   EncodedRows batch_;
   Pass pass_;
-  Matrix logits_;
+  std::array<Half, 2> halves_;
   TrainedMember result_;
   double starting_loss_ = 0;
   double best_loss_ = HUGE_VAL;

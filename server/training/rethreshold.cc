@@ -35,7 +35,7 @@ absl::StatusOr<Trained> Rethreshold(Trained version, const v1::Settings& change)
   }
   version.model.decision = decision;
   version.info.set_origin(v1::VersionInfo::RETHRESHOLDED);
-  DropDecisionMeasures(*version.info.mutable_evaluation());
+  if (version.info.has_evaluation()) DropDecisionMeasures(*version.info.mutable_evaluation());
   Describe(version.model, version.info);
   return version;
 }

@@ -7,7 +7,8 @@
 #include <cmath>
 
 #include "server/base/limits.h"
-#include "server/table/cell.h"
+#include "server/features/classes.h"
+#include "server/table/level.h"
 #include "server/table/unicode.h"
 
 namespace scorenet {
@@ -52,10 +53,7 @@ void Remove(const google::protobuf::Map<std::string, Value>& unwanted,
 
 absl::Status CheckSameMeaning(const v1::Settings& given, const v1::Settings& inherited,
                               const std::string& old_positive) {
-  std::string before;
-  std::string now;
-  if (!given.has_positive() || old_positive.empty() ||
-      LevelKey({.text = old_positive}, {}, before) == LevelKey({.text = given.positive()}, {}, now))
+  if (!given.has_positive() || old_positive.empty() || LevelKey(old_positive) == LevelKey(given.positive()))
     return absl::OkStatus();
   std::vector<std::string_view> reversed;
   if (!inherited.increasing().empty()) reversed.emplace_back("increasing");
@@ -130,10 +128,20 @@ absl::Status CheckSettings(const v1::Settings& settings) {
   return absl::OkStatus();
 }
 
-v1::Settings WithLabel(v1::Settings settings, const std::string& field) {
-  if (field.empty()) return settings;
-  settings.set_label(field);
-  settings.clear_label_fields();
+v1::Settings WithLabels(v1::Settings settings, const std::string& field, const LabelMap& renames) {
+  if (!field.empty()) {
+    settings.set_label(field);
+    settings.clear_label_fields();
+  }
+  LabelIndex index;
+  std::vector<std::string> targets;
+  for (const auto& [from, to] : settings.label_map()) {
+    if (index.Add(from)) targets.push_back(to);
+  }
+  for (const auto& [from, to] : renames) {
+    const std::optional<uint32_t> onward = index.Find({.text = to});
+    (*settings.mutable_label_map())[from] = onward ? targets[*onward] : to;
+  }
   return settings;
 }
 

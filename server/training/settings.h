@@ -11,8 +11,11 @@ namespace scorenet {
 // INVALID_ARGUMENT for a value that is out of range whatever the data.
 absl::Status CheckSettings(const v1::Settings& settings);
 
-// The settings with the class in `field`, unless that is empty.
-v1::Settings WithLabel(v1::Settings settings, const std::string& field);
+using LabelMap = google::protobuf::Map<std::string, std::string>;
+
+// The settings for rows that have their class in `field`, unless that is empty, and whose labels are renamed
+// first.
+v1::Settings WithLabels(v1::Settings settings, const std::string& field, const LabelMap& renames);
 
 // `given`, with each setting that it lacks taken from `inherited` unless `reset` names it or holds "all".
 // Settings that name fields are inherited field by field.

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <optional>
+
 #include "scorenet/v1/version.pb.h"
+#include "server/analysis/evaluator.h"
 #include "server/model/model.h"
 #include "server/training/resources.h"
 #include "server/training/training_set.h"
@@ -11,6 +14,8 @@ namespace scorenet {
 struct Trained {
   Model model;
   v1::VersionInfo info;
+  // Its scores for the validation rows, if there were any.
+  std::optional<Assessment> validation;
 };
 
 struct TrainingJob {

@@ -1,37 +1,39 @@
 #include "server/training/training_set.h"
 
 #include <algorithm>
-#include <bit>
 
-#include "absl/container/flat_hash_map.h"
 #include "server/base/hash.h"
+#include "server/features/name_hints.h"
+#include "server/table/unicode.h"
 
 namespace scorenet {
 namespace {
 
-template <typename T>
-uint64_t HashOf(std::span<const T> values, uint64_t seed) {
-  return Hash({reinterpret_cast<const char*>(values.data()), values.size_bytes()}, seed);
-}
-
 uint64_t AddRows(const Table& table, uint64_t hash) {
-  for (size_t row = 0; row < table.rows; ++row) {
-    uint64_t of_row = table.form == Table::Form::kDense    ? HashOf(table.dense_row(row), 0)
-                      : table.form == Table::Form::kSparse ? HashOf(table.sparse[row], 0)
-                                                           : 0;
-    for (const Column& column : table.columns) {
-      const Cell cell = column[row];
-      of_row = Combine(of_row, cell.is_number ? std::bit_cast<uint64_t>(cell.number) : Hash(cell.text));
+  // A sum over the cells, so that the order of the fields does not show.
+  std::vector<uint64_t> of_rows(table.rows);
+  for (const Column& column : table.columns) {
+    const uint64_t seed = Hash(column.key);
+    for (size_t row = 0; row < table.rows; ++row) {
+      if (const Cell cell = column[row]; !IsBlank(cell)) of_rows[row] += Hash(cell.Payload(), seed);
     }
-    hash = Combine(hash, of_row);
+  }
+  for (size_t row = 0; row < table.rows; ++row) {
+    hash = Combine(hash, table.form == Table::Form::kDense    ? HashValues(table.dense_row(row))
+                         : table.form == Table::Form::kSparse ? HashValues(table.sparse[row])
+                                                              : of_rows[row]);
   }
   return hash;
 }
 
+bool MayGroup(std::string_view name) { return IsNamedLikeIdentifier(name) || IsNamedLikeSubject(name); }
+
 }  // namespace
 
 TrainingSet::TrainingSet(LabelReader labels, Declarations declarations, const Monitor& monitor)
-    : labels_(std::move(labels)), declarations_(std::move(declarations)), spool_(monitor) {}
+    : labels_(std::move(labels)), declarations_(std::move(declarations)), spool_(monitor) {
+  for (const std::string& name : labels_.binder().names()) label_keys_.insert(Fold(name));
+}
 
 absl::Status TrainingSet::Add(Table table) {
   if (table.rows == 0) return absl::OkStatus();
@@ -41,11 +43,18 @@ absl::Status TrainingSet::Add(Table table) {
   ASSIGN_OR_RETURN(const std::vector<uint32_t> kept, labels_.Read(table));
   if (kept.empty()) return absl::OkStatus();
   if (kept.size() < table.rows) table = table.Select(kept);
-  RETURN_IF_ERROR(has_vectors_ ? CheckVectors(table) : KeepInputFields(table));
+  RETURN_IF_ERROR(has_vectors_ ? CheckVectors(table) : NoteColumns(table));
+  std::erase_if(table.columns, [this](const Column& column) { return !IsSpooled(column); });
   fingerprint_ = AddRows(table, fingerprint_);
   table.labels = {};
   table.weights.clear();
   return spool_.Add(table);
+}
+
+absl::StatusOr<Labelled> TrainingSet::FinishLabels(const Resources& resources) {
+  ASSIGN_OR_RETURN(Labelled labelled, labels_.Finish(resources.memory_bytes / 128));
+  spool_.Drop(std::move(labelled.withdrawn_rows));
+  return labelled;
 }
 
 absl::Status TrainingSet::CheckVectors(const Table& table) {
@@ -65,40 +74,57 @@ absl::Status TrainingSet::CheckVectors(const Table& table) {
   return Invalid("{} has other feature names than earlier rows", table.Where(0));
 }
 
-std::string_view TrainingSet::ReasonToLeaveOut(const Column& column) const {
-  if (labels_.Reads(column)) return "label or weight";
-  if (column.key.empty()) return "no name";
-  return declarations_.Of(column.name).ignored ? "ignored" : "";
+absl::Status TrainingSet::NoteColumns(const Table& table) {
+  RETURN_IF_ERROR(declarations_.MatchColumns(table));
+  std::vector<FieldCells> labels;
+  RETURN_IF_ERROR(labels_.binder().Bind(table, labels));
+  for (const FieldCells& field : labels) {
+    if (field.column != nullptr && field.member.empty()) label_keys_.insert(field.column->key);
+  }
+  for (const Column& column : table.columns) RETURN_IF_ERROR(catalog_.Add(column));
+  return absl::OkStatus();
 }
 
-absl::Status TrainingSet::KeepInputFields(Table& table) {
-  const bool is_first = spool_.rows() == 0;
-  absl::flat_hash_map<std::string, Column*> inputs;
-  for (Column& column : table.columns) {
-    const std::string_view reason = ReasonToLeaveOut(column);
-    if (!reason.empty()) {
-      if (!is_first) continue;
-      v1::FieldInfo& info = left_out_.emplace_back();
-      info.set_name(column.name);
-      info.set_left_out(std::string(reason));
-    } else if (column.absent_rows.size() < table.rows) {
-      if (!inputs.emplace(column.key, &column).second || !column.absent_rows.empty())
-        return table.Require(column.name).status();
-      if (is_first) fields_.push_back({.name = column.name, .key = column.key});
+std::string_view TrainingSet::ReasonToLeaveOut(const std::string& name) const {
+  const std::string key = Fold(name);
+  if (label_keys_.contains(key)) return "label or weight";
+  if (key.empty()) return "no name";
+  const Declaration& declaration = declarations_.Of(name);
+  if (declaration.ignored) return "ignored";
+  return declaration.is_group && declaration.type == v1::INFERRED && declaration.direction == 0 ? "group"
+                                                                                                : "";
+}
+
+bool TrainingSet::IsSpooled(const Column& column) const {
+  const std::string_view reason = ReasonToLeaveOut(column.name);
+  return reason.empty() || declarations_.Of(column.name).is_group ||
+         (reason == "ignored" && MayGroup(column.name));
+}
+
+absl::StatusOr<TrainingSet::Fields> TrainingSet::ListFields() const {
+  ASSIGN_OR_RETURN(const std::vector<std::string> names, catalog_.Fields([this](const std::string& name) {
+    const Declaration& declaration = declarations_.Of(name);
+    return !declaration.name.empty() || label_keys_.contains(Fold(name));
+  }));
+  Fields fields;
+  for (const std::string& name : names) {
+    const std::string_view reason = ReasonToLeaveOut(name);
+    if (reason.empty()) {
+      fields.inputs.push_back(name);
+      continue;
     }
+    if (reason == "ignored" && MayGroup(name)) fields.ignored_ids.push_back(name);
+    v1::FieldInfo& info = fields.left_out.emplace_back();
+    info.set_name(name);
+    info.set_left_out(std::string(reason));
   }
-  // Whatever order they came in, the same fields give the same model.
-  if (is_first) std::ranges::sort(fields_, {}, &Column::key);
-  for (const Column& field : fields_) {
-    if (!inputs.contains(field.key)) return table.Require(field.name).status();
-  }
-  std::vector<Column> ordered;
-  for (const Column& field : fields_) ordered.push_back(std::move(*inputs.extract(field.key).mapped()));
-  if (!inputs.empty())
-    return Invalid("{} has a field {} that earlier rows lack", table.Where(0),
-                   Quoted(inputs.begin()->second->name));
-  table.columns = std::move(ordered);
-  return absl::OkStatus();
+  return fields;
+}
+
+absl::Status TrainingSet::CheckNames(const Declarations& given) const {
+  const std::vector<std::string> names = catalog_.AllNames();
+  return spool_.rows() == 0 ? absl::OkStatus()
+                            : given.CheckNames(std::vector<std::string_view>(names.begin(), names.end()));
 }
 
 }  // namespace scorenet

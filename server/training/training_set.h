@@ -1,19 +1,20 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "scorenet/v1/version.pb.h"
 #include "server/features/declarations.h"
+#include "server/features/field_catalog.h"
 #include "server/features/labels.h"
 #include "server/table/spool.h"
 #include "server/training/resources.h"
 
 namespace scorenet {
 
-// The labelled rows of one call, as they arrive. The labels are kept in memory, and the rest in a spool
-// whose tables all have the same fields in the same order: those that a model may use.
+// The labelled rows of one call, as they arrive. The labels are kept in memory, and the columns that may be
+// of use in a spool.
 class TrainingSet {
  public:
   TrainingSet(LabelReader labels, Declarations declarations, const Monitor& monitor);
@@ -21,24 +22,32 @@ class TrainingSet {
   absl::Status Add(Table table);
 
   // Call it once, after the last Add. Training will keep several floats for each of their bits.
-  absl::StatusOr<Labelled> FinishLabels(const Resources& resources) {
-    return labels_.Finish(resources.memory_bytes / 128);
-  }
+  absl::StatusOr<Labelled> FinishLabels(const Resources& resources);
+
+  struct Fields {
+    std::vector<std::string> inputs;
+    // Ignored fields that are named like identifiers, and so may still group the rows.
+    std::vector<std::string> ignored_ids;
+    // Each with its reason.
+    std::vector<v1::FieldInfo> left_out;
+  };
+  absl::StatusOr<Fields> ListFields() const;
+
+  // Fails if `given` names a field that no row has.
+  absl::Status CheckNames(const Declarations& given) const;
 
   const Spool& spool() const { return spool_; }
   const Declarations& declarations() const { return declarations_; }
   bool has_vectors() const { return has_vectors_; }
-  size_t unlabelled_rows() const { return labels_.unlabelled_rows(); }
-  // The fields that were set aside unread.
-  const std::vector<v1::FieldInfo>& left_out() const { return left_out_; }
   // A hash of the rows that does not depend on how they were cut into tables.
   uint64_t fingerprint() const { return fingerprint_; }
 
  private:
   absl::Status CheckVectors(const Table& table);
+  absl::Status NoteColumns(const Table& table);
   // Why the field is not an input, or "".
-  std::string_view ReasonToLeaveOut(const Column& column) const;
-  absl::Status KeepInputFields(Table& table);
+  std::string_view ReasonToLeaveOut(const std::string& name) const;
+  bool IsSpooled(const Column& column) const;
 
   LabelReader labels_;
   Declarations declarations_;
@@ -49,9 +58,9 @@ class TrainingSet {
   uint64_t extent_ = 0;
   std::string extent_place_;
   std::vector<std::string> feature_names_;
-  // Without their cells.
-  std::vector<Column> fields_;
-  std::vector<v1::FieldInfo> left_out_;
+  FieldCatalog catalog_;
+  // The folded names of the fields that hold labels or weights.
+  absl::flat_hash_set<std::string> label_keys_;
   uint64_t fingerprint_ = 0;
 };
 

@@ -7,7 +7,7 @@ namespace scorenet {
 
 // Continues `parent` on the job's rows, whose labels are `labelled`. It leaves the rows as they are, so it
 // can run again on another parent. The same parent and rows give the same model.
-absl::StatusOr<Trained> Update(Trained parent, const TrainingJob& job, const Labelled& labelled,
+absl::StatusOr<Trained> Update(const Trained& parent, const TrainingJob& job, const Labelled& labelled,
                                v1::UpdateMode mode, const Resources& resources);
 
 }  // namespace scorenet

@@ -1,5 +1,6 @@
 import harness
 import pytest
+import synthetic
 
 
 @pytest.fixture
@@ -11,6 +12,46 @@ def server(tmp_path):
 @pytest.fixture
 def loans(tmp_path):
     return harness.sample(tmp_path / "loans.csv", "loans", 1500)
+
+
+class Model:
+    """Trains, updates and asks the model "m" with rows that are dictionaries."""
+
+    def __init__(self, server, folder):
+        self.server = server
+        self.folder = folder
+
+    def file(self, rows, name="rows.csv"):
+        return synthetic.write(self.folder / name, rows)
+
+    def train(self, rows, *flags, name="rows.csv", label="status"):
+        return self.server.json("train", "m", self.file(rows, name), "--label", label, *flags)["info"]
+
+    def attempt(self, command, rows, *flags, name="rows.csv"):
+        return self.server.attempt(command, "m", self.file(rows, name), *flags)
+
+    def evaluate(self, rows, *flags, model="m"):
+        return self.server.json("evaluate", model, self.file(rows), *flags)["evaluation"]
+
+    def predict(self, rows, *flags, name="rows.csv"):
+        return self.server.predict("m", self.file(rows, name), *flags)
+
+    def risks(self, rows, *flags, name="rows.csv"):
+        return [answer["probabilities"]["bad"] for answer in self.predict(rows, *flags, name=name)]
+
+    def field(self, name):
+        return next(field for field in self.server.json("show", "m")["fields"] if field["name"] == name)
+
+    def summary(self):
+        return self.server.run("show", "m")
+
+    def live(self):
+        return self.server.json("show", "m")["version"]
+
+
+@pytest.fixture
+def model(server, tmp_path):
+    return Model(server, tmp_path)
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import json
 import math
 
 import pytest
@@ -52,6 +53,17 @@ def test_an_update_of_one_class_costs_under_a_point(server, data, tmp_path, name
     server.run("update", "m", tmp_path / "fresh")
     both = server.json("evaluate", "m", data / name / "test.csv.gz", "--against", "m@1")
     assert both["evaluation"]["accuracy"] > both["against"]["evaluation"]["accuracy"] - 0.01
+
+
+def test_every_table_trains_with_no_flag_but_its_label(server, data):
+    tables = [spec for spec in json.loads((data / "datasets.json").read_text()) if spec["kind"] == "tabular"]
+    assert tables
+    for spec in tables:
+        ignored = ["--ignore", ",".join(spec["ignore"])] if spec["ignore"] else []
+        folder = data / spec["name"]
+        info = server.json("train", spec["name"], folder / "train.csv.gz", "--label", spec["label"], *ignored)["info"]
+        fresh = server.json("evaluate", spec["name"], folder / "test.csv.gz")["evaluation"]
+        assert info["evaluation"]["roc_auc"] < fresh["roc_auc"] + 0.04, spec["name"]
 
 
 ADULT = "age,work,weight,school,years,marriage,job,family,race,sex,gain,loss,hours,country,income"

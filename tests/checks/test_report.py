@@ -5,6 +5,7 @@ import subprocess
 
 import harness
 import pytest
+import synthetic
 
 
 def draw(server, tmp_path):
@@ -64,7 +65,17 @@ def test_other_kinds_of_model_are_drawn(server, tmp_path, kind, flags):
     else:
         harness.sample(rows, kind, 400)
     server.run("train", "m", rows, *flags)
-    server.run("threshold", "m")
+    server.run("threshold", "m", "--remove")
     main, charts = draw(server, tmp_path)
     assert charts > 0
+    assert not re.search("undefined|NaN", main)
+
+
+def test_a_correction_and_a_time_of_day_are_drawn(model, server, tmp_path):
+    rows = synthetic.risky("at", lambda dice: (f"{(hour := dice.randrange(24))}:30", hour < 6))
+    model.train(rows * 2)
+    server.run("update", "m", model.file(rows[:4] * 2))
+    main, charts = draw(server, tmp_path)
+    assert charts > 0
+    assert "no measures of its own" in main and "00:30 to 23:30" in main and "4 rows are duplicates" in main
     assert not re.search("undefined|NaN", main)

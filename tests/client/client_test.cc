@@ -85,9 +85,17 @@ TEST(Rows, LineUpRecordsWhoseFieldsComeInAnyOrderOrAreAbsent) {
       .AddRecord({{"a", 9007199254740993}});
   const v1::Rows& message = rows.messages().at(0);
   ASSERT_EQ(message.columns_size(), 2);
-  EXPECT_EQ(message.columns(0).text(), "0.1x9007199254740993");
+  EXPECT_EQ(message.columns(0).cells(0).number(), 0.1);
+  EXPECT_EQ(message.columns(0).cells(1).text(), "x");
+  EXPECT_EQ(message.columns(0).cells(2).integer(), 9007199254740993);
   EXPECT_EQ(message.columns(1).numbers(1), 2);
   EXPECT_THAT(message.columns(1).absent_rows(), testing::ElementsAre(2));
+}
+
+TEST(Rows, KeepTextPackedBesideMissingValues) {
+  Rows rows;
+  rows.AddRecord({{"a", nullptr}}).AddRecord({{"a", "xy"}}).AddRecord({{"a", nullptr}});
+  EXPECT_THAT(rows.messages().at(0).columns(0).lengths(), testing::ElementsAre(0, 2, 0));
 }
 
 TEST(IsLoopback, TrustsNoNameButLocalhost) {

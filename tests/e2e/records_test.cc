@@ -109,13 +109,14 @@ TEST_F(Records, AFewDirtyCellsInANumberColumnAreAnErrorThatNamesThem) {
   EXPECT_THAT(server->Train("m", RowsOf(loans), LoanOptions()), IsRefused("row 41: \"about 5k\""));
 }
 
-TEST_F(Records, ANumberThatFitsOnlyWithAThousandsMarkIsRefused) {
+TEST_F(Records, ANumberReadsTheSameWhateverElseIsInItsColumn) {
   Train(loans);
-  for (const char* income : {"23.800", "€23.800"})
-    EXPECT_THAT(Predict(With(applicant, "income", income)), IsRefused("groups thousands"));
-  for (const char* income : {"23.80", "999.800"})
-    EXPECT_THAT(Warning(With(applicant, "income", income)), HasSubstr("far outside"));
-  EXPECT_EQ(Risk(With(applicant, "income", "23800.000")), Risk(With(applicant, "income", 23'800)));
+  const Record small = With(applicant, "income", 1.125);
+  const Rows mixed = RowsOf({small, With(applicant, "income", "NA"), With(applicant, "income", "1.125")});
+  const std::vector<float> scores = ProbabilitiesOf(server->Predict("m", mixed));
+  EXPECT_EQ(scores[0], Risk(small));
+  EXPECT_EQ(scores[4], Risk(small));
+  EXPECT_THAT(Warning(small), HasSubstr("far outside"));
 }
 
 TEST_F(Records, AReasonSaysThatItsValueIsSpecialOrUnseen) {
@@ -229,13 +230,12 @@ TEST_F(Records, AUnitThatIsAWordLeavesANumberANumber) {
 TEST_F(Records, DoubtfulColumnsAndSettingsThatMatchNothingAreReported) {
   loans = LoansWith("zip", [](size_t i, bool) { return std::array{"02134", "98101", "60614"}[i % 3]; });
   loans = LoansWith("nested", [](size_t i, bool) { return Bag{{"fico", 600 + i % 200}, {"age", 30}}; });
-  loans = LoansWith("share", [](size_t i, bool) { return i % 2 == 0 ? "20%" : "0.2"; });
   const v1::VersionInfo info =
       Train(loans, "label_map { key: 'Curent' } special_values { key: 'age' value { values: '-99' } }");
   EXPECT_EQ(FieldOf(info, "zip").type(), v1::CATEGORY);
-  EXPECT_THAT(info.warnings(), testing::UnorderedElementsAre(
-                                   HasSubstr("leading zeros"), HasSubstr("same keys"),
-                                   HasSubstr("mixes percentages"), HasSubstr("Curent"), HasSubstr("-99")));
+  EXPECT_THAT(info.warnings(), testing::UnorderedElementsAre(HasSubstr("leading zeros"), HasSubstr("Curent"),
+                                                             HasSubstr("-99")));
+  EXPECT_EQ(FieldOf(info, "nested.fico").type(), v1::NUMBER);
 }
 
 TEST_F(Records, EvaluateAndUpdateReportAFieldInAnotherUnit) {

@@ -41,18 +41,29 @@ TEST_F(Updates, AHundredRowsOfOneClassCostUnderAPointOnOldRows) {
   }
 }
 
-TEST_F(Updates, ARealShiftIsFollowed) {
+TEST_F(Updates, ARealShiftIsFollowedOnceValidationRowsProveIt) {
   Must(server->Train("m", Loans(4000, 1), LoanOptions()));
   const Rows now = Loans(5000, 2, true);
   EXPECT_LT(Measure(now).roc_auc(), 0.6);
-  EXPECT_TRUE(Must(server->Update("m", Loans(1500, 3, true))).info().training().followed_shift());
+  EXPECT_THAT(Must(server->Update("m", Loans(1500, 3, true))).held_back(), testing::HasSubstr("contradict"));
+  const Rows proof = Loans(1000, 4, true);
+  RowsInMemory validation(proof);
+  UpdateOptions options;
+  options.validation = &validation;
+  EXPECT_TRUE(Must(server->Update("m", Loans(1500, 3, true), options)).info().training().followed_shift());
   EXPECT_GT(Measure(now).roc_auc(), 0.78);
 }
 
 TEST_F(Updates, MoreRowsFromTheSameWorldAreNoShift) {
   Must(server->Train("m", Loans(4000, 1), LoanOptions()));
   const double before = Measure(Loans(5000, 2)).log_loss();
-  EXPECT_FALSE(Must(server->Update("m", Loans(500, 3))).info().training().followed_shift());
+  const Rows later = Loans(1000, 4);
+  RowsInMemory validation(later);
+  UpdateOptions options;
+  options.validation = &validation;
+  const v1::TrainResponse updated = Must(server->Update("m", Loans(500, 3), options));
+  EXPECT_TRUE(updated.live());
+  EXPECT_FALSE(updated.info().training().followed_shift());
   EXPECT_LT(Measure(Loans(5000, 2)).log_loss(), before + 0.003);
 }
 
@@ -107,7 +118,9 @@ TEST_F(Updates, ARestartInBetweenChangesNothing) {
   for (const char* name : {"a", "b"}) Must(server->Train(name, Loans(1000, 1), LoanOptions()));
   const auto update = [&](const char* name) {
     Must(server->Update(name, Loans(50, 2)));
-    Must(server->Update(name, Loans(800, 3, true)));
+    UpdateOptions follow;
+    follow.mode = v1::FOLLOW;
+    EXPECT_TRUE(Must(server->Update(name, Loans(800, 3, true), follow)).live());
     return ProbabilitiesOf(server->Predict(name, Loans(20, 4)));
   };
   const std::vector<float> without_restart = update("a");

@@ -94,7 +94,8 @@ TEST_F(Versions, RetrainingNeverDropsOrReversesAConstraintUnasked) {
   for (Record& row : rows) row = With(row, "grade", "");
   EXPECT_THAT(Must(train("", RowsOf(rows))).info().warnings(),
               ElementsAre(HasSubstr("\"grade\", which version 2 uses")));
-  Must(server->SetAlias("m@2"));
+  EXPECT_THAT(server->SetAlias("m@2"), FailsWith(Code::kFailedPrecondition, "\"grade\""));
+  Must(server->SetAlias("m@2", "live", std::nullopt, /*force=*/true));
   EXPECT_THAT(
       Must(train("positive: 'good' decreasing: 'age' increasing: ['income', 'employed']")).held_back(),
       HasSubstr("another positive class"));

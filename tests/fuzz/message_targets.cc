@@ -39,6 +39,12 @@ const std::vector<std::string>& Requests() {
                records { fields { key: "t" value { string_value: "too bad" } } fields { key: "y" value { number_value: 1 } } } }
         settings { label: "y" label_separator: "|" })"),
       Wire<v1::TrainRequest>(R"(
+        rows { columns { name: "o" cells { object { members { key: "k" value { text: "a" } } members { key: "l" value { list { items { integer: 1 } } } } } }
+                                   cells { object { members { key: "k" value { boolean: true } } } } cells {} }
+               columns { name: "t" cells { time { seconds: 1700000000 } } cells { text: "17-Aug-85 10:30" } cells {} absent_rows: 2 }
+               columns { name: "id" numbers: [1, 1, 2] } labels: ["NA", "EU", "EU"] weights: [3, 40, 1] }
+        settings { group: "id" })"),
+      Wire<v1::TrainRequest>(R"(
         rows { sparse { indices: [0, 9] values: [2, 1] } sparse { indices: 0 } sparse { indices: 3 } labels: ["a", "b", "c"] }
         settings { hidden { units: [3, 2] } activation: TANH loss: HINGE optimizer: SGD })"),
       Wire<v1::TrainRequest>(

@@ -10,7 +10,8 @@
 #include "server/features/ngrams.h"
 #include "server/rpc/tables.h"
 #include "server/table/bag.h"
-#include "server/table/cell.h"
+#include "server/table/level.h"
+#include "server/table/parse.h"
 #include "server/table/unicode.h"
 
 namespace scorenet::fuzz {
@@ -18,15 +19,17 @@ namespace {
 
 void Cells(std::string_view input) {
   if (!IsUtf8(input)) return Require(IsUtf8(Quoted(input)));
-  const Cell cell{.text = input};
-  for (int choice = 0; choice < 3; ++choice) {
-    const CellFormat format{static_cast<CellFormat::Decimal>(choice),
-                            static_cast<CellFormat::DateOrder>(choice)};
-    Require(std::isfinite(ParseNumber(cell, format).value + ParseDate(cell, format).value));
+  for (int choice = 0; choice < 4; ++choice) {
+    const Cell cell{
+        .text = input,
+        .format = {static_cast<CellFormat::Decimal>(choice), static_cast<CellFormat::DateOrder>(choice)}};
+    const ParsedDate date = ParseDate(cell, {.first_year = 975 * choice, .converts_to_utc = choice > 1});
+    Require(std::isfinite(ParseNumber(cell).value + date.value));
+    for (const double hour : {date.hour.value_or(0), ParseTime(cell).value}) Require(hour >= 0 && hour < 24);
     std::string storage;
-    Require(IsUtf8(LevelKey(cell, format, storage)));
+    Require(IsUtf8(LevelKey(cell, static_cast<Matching>(choice % 3), storage)));
   }
-  for (const BagItem& item : ParseBag(cell).value_or(std::vector<BagItem>()))
+  for (const BagItem& item : ParseBag({.text = input}).value_or(std::vector<BagItem>()))
     Require(std::isfinite(item.amount));
 }
 
@@ -79,7 +82,7 @@ void AddTextTargets(Targets& targets) {
   using std::string_literals::operator""s;
   targets["cells"] = {Cells,
                       {"-$1,200.50", "(83,7 %)", "Fri, 15 Mar 2024 08:30", "2024年3月15日", "01/02/2024",
-                       R"({"a": "1e3", "b": true})"}};
+                       "17-Aug-85 2:30:05.5 pm +02:00", R"({"a": "1e3", "b": true})"}};
   targets["tokenizer"] = {
       Tokens,
       {"It ISN’T good, 'really'! 质量很好👍 Ｃａｆé ไม่ดี",
@@ -87,7 +90,8 @@ void AddTextTargets(Targets& targets) {
   targets["files"] = {
       Files,
       {"sep=;\nTitle\n\na;b;c\r\n1,5;\"x\"\"y\";13/01/2024\n;;\nTotal;;3\n", "\"a\"\t\"b\"\n\"1\"\t2\t3\n",
-       "{\"a\": 1, \"b\": [\"x\"]}\n{\"b\": null}\n", "+1 qid:3 1:0.5 7:1 # note\n-1\n"}};
+       "{\"a\": 1, \"b\": [\"x\"]}\n{\"b\": null}\n", "+1 qid:3 1:0.5 7:1 # note\n-1\n", "0,2 1:1\n 2:1\n",
+       "[{\"a\": {\"b\": \"}\"}},\n {}]", "a  b c\n1 2  3\n4 5 6\n"}};
   targets["word_vectors"] = {
       WordVectorFiles,
       {"2 2\ngood 0.5 1\nbad -1 2e-3\n", "a b 1 2\nc 3 4\n", "1 2\nab \0\0\x80\x3f\0\0\0\x40\n"s}};

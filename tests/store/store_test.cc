@@ -45,8 +45,8 @@ TEST_P(StoreTest, NamesADamagedVersion) {
 
 TEST_P(StoreTest, RefusesADatabaseOfALaterFormat) {
   OpenStore();
-  Run("UPDATE scorenet_state SET format = 2");
-  EXPECT_THAT(Store::Open(connector), FailsWith(Code::kFailedPrecondition, "format 2"));
+  Run("UPDATE scorenet_state SET format = 99");
+  EXPECT_THAT(Store::Open(connector), FailsWith(Code::kFailedPrecondition, "format 99"));
 }
 
 TEST_P(StoreTest, KeepsEachReplicasLatestTrafficOfLivingVersions) {

@@ -7,6 +7,9 @@
 
 #include "server/base/random.h"
 #include "server/table/bag.h"
+#include "server/table/level.h"
+#include "server/table/members.h"
+#include "server/table/parse.h"
 #include "server/table/unicode.h"
 
 namespace scorenet {
@@ -17,10 +20,10 @@ using Decimal = CellFormat::Decimal;
 using DateOrder = CellFormat::DateOrder;
 
 Parsed Number(std::string_view text, Decimal decimal = Decimal::kPoint) {
-  return ParseNumber({.text = text}, {decimal});
+  return ParseNumber({.text = text, .format = {decimal}});
 }
-Parsed Date(std::string_view text, DateOrder order = DateOrder::kUnstated) {
-  return ParseDate({.text = text}, {.date_order = order});
+ParsedDate Date(std::string_view text, DateOrder order = DateOrder::kUnstated, DateRules rules = {}) {
+  return ParseDate({.text = text, .format = {.date_order = order}}, rules);
 }
 
 TEST(Number, PlainDigitsReadAsTheCLibraryReadsThem) {
@@ -74,10 +77,10 @@ TEST(Number, RefusesWhatIsNoFiniteNumber) {
 }
 
 TEST(Number, HasOneMeaningForEverySpellingOfMissing) {
-  for (const char* text : {"", " ", "NA", "n/a", "NaN", "null", "?", "#N/A", "-", "None"}) {
+  for (const char* text : {"", " ", "NA", "n/a", "NaN", "null", "?", "#N/A", "-", "None", "NaT"}) {
     EXPECT_EQ(Number(text).kind, Kind::kMissing) << text;
   }
-  EXPECT_EQ(ParseNumber({.number = NAN, .is_number = true}, {}).kind, Kind::kMissing);
+  EXPECT_EQ(ParseNumber(Cell::Null()).kind, Kind::kMissing);
 }
 
 TEST(Date, ReadsTheUsualSpellingsAsOneDay) {
@@ -99,11 +102,69 @@ TEST(Date, NeverGuessesAnOrderOrACentury) {
   EXPECT_EQ(Date("2023-02-29").kind, Kind::kOther);
 }
 
+TEST(Date, ReadsATwoDigitYearInTheHundredYearsOfItsRules) {
+  const DateRules rules{.first_year = 1930};
+  const auto day = [&](const char* text, DateOrder order) { return Date(text, order, rules).value; };
+  EXPECT_EQ(day("17-Aug-85", DateOrder::kUnstated), Date("1985-08-17").value);
+  EXPECT_EQ(day("Aug 17, 29", DateOrder::kUnstated), Date("2029-08-17").value);
+  EXPECT_EQ(day("Dec-11", DateOrder::kUnstated), Date("2011-12-01").value);
+  EXPECT_EQ(day("01/02/30", DateOrder::kDayFirst), Date("1930-02-01").value);
+  EXPECT_EQ(day("01/02/30", DateOrder::kMonthFirst), Date("1930-01-02").value);
+  EXPECT_EQ(day("01/02/28", DateOrder::kYearFirst), Date("2001-02-28").value);
+  EXPECT_EQ(Date("18/05/22", DateOrder::kUnstated, rules).kind, Kind::kUnclear);
+  EXPECT_EQ(Date("1.2.3", DateOrder::kUnstated, rules).kind, Kind::kOther);
+}
+
+TEST(Date, KeepsTheTimeOfDayAndConvertsZonesOnlyIfItsRulesSaySo) {
+  EXPECT_EQ(Date("2024-03-15").hour, std::nullopt);
+  for (const char* text : {"2024-03-15 14:30", "2024-03-15T14:30:00.250+09:00", "Mar 15, 2024 2:30 PM"})
+    EXPECT_EQ(Date(text).hour, 14.5) << text;
+  for (const char* text : {"2024-03-14T23:30Z", "2024-03-15T01:30:00+02:00", "2024-03-14 18:00 -0530"}) {
+    const ParsedDate date = Date(text, DateOrder::kUnstated, {.converts_to_utc = true});
+    EXPECT_EQ(date.value, 19796) << text;
+    EXPECT_EQ(date.hour, 23.5) << text;
+  }
+  const ParsedDate typed = ParseDate({.number = 19796.75 * 86400, .kind = Cell::Kind::kTime}, {});
+  EXPECT_EQ(typed.value, 19796);
+  EXPECT_EQ(typed.hour, 18);
+  EXPECT_EQ(ParseTime({.text = "12:15 am"}).value, 0.25);
+  EXPECT_EQ(ParseTime({.text = "45:30"}).kind, Kind::kOther);
+}
+
+TEST(Boolean, IsToldFromLetterCodes) {
+  using Spellings = std::vector<std::string>;
+  for (const Spellings& spellings :
+       std::vector<Spellings>{{"Y", "N"}, {"t", "F"}, {"yes", "Y", "no", "false"}, {"yes"}})
+    EXPECT_TRUE(SpellYesAndNo(spellings)) << spellings[0];
+  for (const Spellings& spellings :
+       std::vector<Spellings>{{"F", "N", "T"}, {"F", "N"}, {"F"}, {"T", "F", "Y", "N"}})
+    EXPECT_FALSE(SpellYesAndNo(spellings)) << spellings.size();
+}
+
+TEST(Members, KeepTheirTypesAndAreFoundByPath) {
+  MembersBuilder inner;
+  inner.Add("Size", {.text = "L"});
+  inner.Add("code", Cell::Integer(9'007'199'254'740'993));
+  MembersBuilder outer;
+  std::string storage;
+  outer.Add("style", inner.Finish(Cell::Kind::kObject, storage));
+  outer.Add("a.b", Cell::Number(1.125));
+  outer.Add("gone", Cell::Null());
+  const Cell object = outer.Finish(Cell::Kind::kObject, storage);
+  EXPECT_EQ(Members(object).Find("style.size").text, "L");
+  EXPECT_EQ(Quoted(Members(object).Find("style.code")), "\"9007199254740993\"");
+  EXPECT_EQ(Members(object).Find("a.b").number, 1.125);
+  EXPECT_TRUE(Members(object).Find("style.colour").is_absent());
+  EXPECT_FALSE(Members(object).Find("gone.x").is_absent());
+  EXPECT_TRUE(IsBlank(Members(object).Find("gone.x")));
+}
+
 TEST(LevelKey, JoinsSpellingsOfOneValueAndKeepsCodesApart) {
-  const auto key = [](std::string_view text) {
-    std::string storage;
-    return std::string(LevelKey({.text = text}, {}, storage));
-  };
+  const auto key = [](std::string_view text) { return LevelKey(text); };
+  EXPECT_NE(key("2.1"), key("2.10"));
+  EXPECT_NE(key("042"), key("42"));
+  EXPECT_EQ(LevelKey("042", Matching::kByValue), LevelKey("42.0", Matching::kByValue));
+  EXPECT_NE(LevelKey("Aa", Matching::kExact), LevelKey("AA", Matching::kExact));
   EXPECT_EQ(key("1"), key("+1.0"));
   EXPECT_EQ(key(" RENT "), key("rent"));
   EXPECT_EQ(key("Straße"), key("STRASSE"));

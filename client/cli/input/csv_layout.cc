@@ -26,6 +26,16 @@ class Sample {
   // The right way gives most rows one width above 1.
   auto Merit() const { return std::tuple(width > 1 ? rows_of_width : 0, is_valid, width); }
 
+  // Any text has spaces, so they separate columns only if the first line and nearly all others have as many.
+  // R's quoted header lacks one.
+  bool IsEven(const FileOptions& options, bool starts_with_quote) const {
+    if (!is_valid || parser.rows() == 0 || 10 * rows_of_width < 9 * (parser.rows() - 1)) return false;
+    if (!options.columns.empty()) return options.columns.size() == width;
+    const size_t first = parser.row(0).size();
+    return parser.rows() > 1 && rows_of_width > 1 &&
+           (first == width || (first + 1 == width && starts_with_quote));
+  }
+
   CsvSyntax syntax;
   CsvParser parser;
   bool is_valid = false;
@@ -36,9 +46,10 @@ class Sample {
 
 CsvSyntax FindSyntax(std::string_view start, bool is_whole, const FileOptions& options) {
   constexpr size_t kEnough = 1 << 16;
-  const auto try_out = [&](CsvSyntax syntax) {
-    return Sample(syntax, start.substr(0, kEnough), is_whole && start.size() <= kEnough).Merit();
+  const auto sample = [&](CsvSyntax syntax) {
+    return Sample(syntax, start.substr(0, kEnough), is_whole && start.size() <= kEnough);
   };
+  const auto try_out = [&](CsvSyntax syntax) { return sample(syntax).Merit(); };
   CsvSyntax best{options.separator.value_or(','), !options.no_quotes};
   auto best_merit = try_out(best);
   for (const CsvSyntax other : {CsvSyntax{';'}, {'\t'}, {'|'}, {'\t', false}}) {
@@ -46,6 +57,13 @@ CsvSyntax FindSyntax(std::string_view start, bool is_whole, const FileOptions& o
     if (options.separator.value_or(syntax.separator) != syntax.separator) continue;
     if (const auto merit = try_out(syntax); std::get<0>(merit) > 0 && merit > best_merit)
       std::tie(best, best_merit) = std::pair(syntax, merit);
+  }
+  if (options.separator.value_or(' ') != ' ') return best;
+  for (const bool joins_separators : {false, true}) {
+    const Sample spaced = sample({' ', !options.no_quotes, joins_separators});
+    if ((options.separator || spaced.IsEven(options, start.starts_with('"'))) && spaced.width > 1 &&
+        spaced.rows_of_width > std::get<0>(best_merit))
+      std::tie(best, best_merit) = std::pair(spaced.syntax, spaced.Merit());
   }
   return best;
 }
@@ -76,16 +94,20 @@ size_t FindHeader(const Sample& sample) {
   return 0;
 }
 
-v1::CellFormat FindFormat(const Sample& sample, size_t first_row, const FileOptions& options) {
-  FormatClues clues;
-  for (size_t i = first_row; i < sample.parser.rows(); ++i) {
+// Fills in what the rows under the header show.
+void StudyRows(const Sample& sample, const FileOptions& options, CsvLayout& layout) {
+  std::vector<FormatClues> clues(layout.names.size());
+  bool has_rows = false;
+  for (size_t i = layout.rows_before_data; i < sample.parser.rows(); ++i) {
     const CsvRow row = sample.parser.row(i);
-    for (size_t cell = 0; cell < row.size(); ++cell) clues.Add(row[cell]);
+    if (row.size() < clues.size()) continue;
+    for (size_t cell = 0; cell < clues.size(); ++cell) clues[cell].Add(row[cell]);
+    if (row.UsedWidth() < 2) continue;
+    has_rows = true;
+    layout.starts_with_phrases = layout.starts_with_phrases || row[0].find(' ') != std::string_view::npos;
   }
-  v1::CellFormat format;
-  format.set_decimal(options.decimal ? *options.decimal : clues.Decimal(sample.syntax.separator));
-  format.set_date_order(options.date_order ? *options.date_order : clues.DateOrder());
-  return format;
+  layout.starts_with_phrases = layout.starts_with_phrases || !has_rows;
+  layout.formats = SettleFormats(clues, sample.syntax.separator, options);
 }
 
 }  // namespace
@@ -104,7 +126,7 @@ CsvLayout FindLayout(std::string_view start, bool is_whole, const FileOptions& o
   }
   if (!std::ranges::all_of(layout.names, IsUtf8))
     throw Failure("the header is not UTF-8; name the file's encoding with --encoding");
-  layout.format = FindFormat(sample, layout.rows_before_data, options);
+  StudyRows(sample, options, layout);
   return layout;
 }
 

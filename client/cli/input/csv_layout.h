@@ -11,7 +11,10 @@ struct CsvLayout {
   std::vector<std::string> names;
   // The rows up to and including the header.
   size_t rows_before_data = 0;
-  v1::CellFormat format;
+  // Of each column.
+  std::vector<v1::CellFormat> formats;
+  // Whether the rows' first cells have several words, as a heading among them would.
+  bool starts_with_phrases = false;
 };
 
 // Works the layout out from the start of a file, or all of it. A wrong guess at the header or the separator

@@ -27,7 +27,8 @@ std::vector<std::string> CsvRow::Copy() const {
 
 CsvParser::CsvParser(CsvSyntax syntax, size_t first_line)
     : parser_(std::make_unique<csv_parser>()), row_line_(first_line) {
-  csv_init(parser_.get(), CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
+  csv_init(parser_.get(),
+           CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL | (syntax.joins_separators ? CSV_EMPTY_IS_NULL : 0));
   csv_set_delim(parser_.get(), syntax.separator);
   // No UTF-8 text has this byte.
   if (!syntax.has_quotes) csv_set_quote(parser_.get(), 0xff);
@@ -50,7 +51,8 @@ size_t CsvParser::pending_bytes() const {
 
 CsvRow CsvParser::row(size_t index) const {
   const size_t first = index == 0 ? 0 : rows_[index - 1].cells;
-  return {text_.data(), &starts_[first], rows_[index].cells - first, rows_[index].line};
+  return {text_.data(), &starts_[first], rows_[index].cells - first, rows_[index].line,
+          rows_[index].follows_blank_line};
 }
 
 void CsvParser::DropRows() {
@@ -64,6 +66,7 @@ void CsvParser::DropRows() {
 
 void CsvParser::OnCell(void* text, size_t size, void* self) {
   auto& parser = *static_cast<CsvParser*>(self);
+  if (text == nullptr) return;
   parser.text_.append(static_cast<const char*>(text), size);
   parser.starts_.push_back(parser.text_.size());
 }
@@ -75,11 +78,13 @@ void CsvParser::OnLineEnd(int terminator, void* self) {
   const bool ends_crlf =
       std::exchange(parser.after_carriage_return_, terminator == '\r') && terminator == '\n' && !has_cells;
   if (has_cells) {
-    parser.rows_.push_back({parser.starts_.size() - 1, parser.row_line_});
+    parser.rows_.push_back({parser.starts_.size() - 1, parser.row_line_, parser.after_blank_line_});
     for (size_t at = parser.starts_[first]; (at = parser.text_.find('\n', at)) != std::string::npos; ++at)
       ++parser.row_line_;
   }
-  if (!ends_crlf) ++parser.row_line_;
+  if (ends_crlf) return;
+  ++parser.row_line_;
+  parser.after_blank_line_ = !has_cells;
 }
 
 }  // namespace scorenet::cli

@@ -13,19 +13,22 @@ namespace scorenet::cli {
 struct CsvSyntax {
   char separator = ',';
   bool has_quotes = true;
+  // Whether a run of separators is one, as where spaces align the columns.
+  bool joins_separators = false;
 };
 
 // The cells of one row, and the line that it starts on. A view into a parser.
 class CsvRow {
  public:
-  CsvRow(const char* text, const uint32_t* starts, size_t cells, size_t line)
-      : text_(text), starts_(starts), cells_(cells), line_(line) {}
+  CsvRow(const char* text, const uint32_t* starts, size_t cells, size_t line, bool follows_blank_line)
+      : text_(text), starts_(starts), cells_(cells), line_(line), follows_blank_line_(follows_blank_line) {}
 
   size_t size() const { return cells_; }
   std::string_view operator[](size_t cell) const {
     return {text_ + starts_[cell], text_ + starts_[cell + 1]};
   }
   size_t line() const { return line_; }
+  bool follows_blank_line() const { return follows_blank_line_; }
 
   bool IsEmpty() const { return starts_[0] == starts_[cells_]; }
   // Nothing but blanks and dashes, as in a line that is ruled under the header.
@@ -43,6 +46,7 @@ class CsvRow {
   const uint32_t* starts_;
   size_t cells_;
   size_t line_;
+  bool follows_blank_line_;
 };
 
 // Splits text into rows, strictly: a stray quote could otherwise merge rows unnoticed. Blank lines give no
@@ -69,6 +73,7 @@ class CsvParser {
   struct RowEnd {
     size_t cells;
     size_t line;
+    bool follows_blank_line;
   };
   static void OnCell(void* text, size_t size, void* self);
   static void OnLineEnd(int terminator, void* self);
@@ -79,6 +84,7 @@ class CsvParser {
   std::vector<RowEnd> rows_;
   size_t row_line_;
   bool after_carriage_return_ = false;
+  bool after_blank_line_ = false;
 };
 
 }  // namespace scorenet::cli

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <deque>
 
-#include "absl/strings/ascii.h"
 #include "failure.h"
 #include "input/csv_layout.h"
 #include "input/readers.h"
+#include "input/stray_rows.h"
 #include "scorenet/rows.h"
 
 namespace scorenet::cli {
@@ -15,13 +15,8 @@ namespace {
 constexpr size_t kSampleBytes = 1 << 18;
 constexpr size_t kFeedBytes = 1 << 16;
 constexpr size_t kLongestRow = 64 << 20;
-constexpr size_t kMaxFooterRows = 20;
-
-bool IsTotal(std::string_view cell) {
-  if (cell.size() < 3 || cell.size() > 14 || !absl::ascii_isalpha(cell.front())) return false;
-  const std::string word = absl::AsciiStrToLower(std::string(cell.substr(0, cell.find(':'))));
-  return word == "total" || word == "totals" || word == "grand total" || word == "sum";
-}
+constexpr size_t kMaxTotals = 20;
+constexpr size_t kMaxNotes = 20;
 
 class CsvReader final : public Reader {
  public:
@@ -39,11 +34,15 @@ class CsvReader final : public Reader {
     if (layout_.names.empty() && start.size() >= kSampleBytes)
       layout_ = FindLayout(start = file.Peek(kLongestRow / 8), start.size() < kLongestRow / 8, options);
     parser_.emplace(layout_.syntax, file.line() + 1);
+    strays_.emplace(layout_, options.keeps_doubtful_rows);
   }
 
   bool Next(v1::Rows& rows) override {
-    for (const std::string& name : layout_.names) rows.add_columns()->set_name(name);
-    *rows.mutable_format() = layout_.format;
+    for (size_t i = 0; i < layout_.names.size(); ++i) {
+      v1::Column& column = *rows.add_columns();
+      column.set_name(layout_.names[i]);
+      *column.mutable_format() = layout_.formats[i];
+    }
     bytes_ = 0;
     while (static_cast<size_t>(rows.lines_size()) < RowStream::kMessageRows &&
            bytes_ < RowStream::kMessageBytes) {
@@ -60,10 +59,11 @@ class CsvReader final : public Reader {
   }
 
  private:
-  // A row that may be a total or a remark under the table. It is one only if no data follows.
-  struct Doubtful {
+  // A row that seems a total, and waits for the rows after it to show whether it is.
+  struct Total {
     std::vector<std::string> cells;
     size_t line;
+    bool is_complete;
   };
 
   bool ParseMore() {
@@ -91,17 +91,34 @@ class CsvReader final : public Reader {
       empty_rows_ += next_line_ == 0 ? 0 : row.line() - next_line_;
       next_line_ = row.line() + 1 + std::ranges::count(row[0], '\n');
     }
-    if (row.IsRule() && layout_.names.size() > 1) {
+    const bool follows_gap = std::exchange(after_empty_row_, false) || row.follows_blank_line();
+    if (layout_.names.size() > 1 && row.IsRule()) {
       ++empty_rows_;
-    } else if (MayBeFooter(row) && doubtful_.size() < kMaxFooterRows) {
-      doubtful_.push_back({row.Copy(), row.line()});
-    } else {
-      for (; !doubtful_.empty(); doubtful_.pop_front()) {
-        totals_are_data_ = true;
-        Add(doubtful_.front().cells, doubtful_.front().line, rows);
-      }
-      Add(row, row.line(), rows);
+      after_empty_row_ = true;
+      return;
     }
+    const StrayRows::Kind kind = strays_->Classify(row, follows_gap);
+    // A block of rows ends here, so what seemed its total is one.
+    while ((follows_gap || kind == StrayRows::Kind::kRemark) && !totals_.empty() &&
+           !totals_.front().is_complete)
+      SkipTotal();
+    if (kind == StrayRows::Kind::kRemark) return NoteSkipped(row.line(), "a heading or a remark");
+    if (kind != StrayRows::Kind::kData && totals_.size() < kMaxTotals)
+      return totals_.push_back({row.Copy(), row.line(), kind == StrayRows::Kind::kCompleteTotal});
+    for (; !totals_.empty(); totals_.pop_front()) {
+      strays_->TotalsAreData();
+      Add(totals_.front().cells, totals_.front().line, rows);
+    }
+    Add(row, row.line(), rows);
+  }
+
+  void SkipTotal() {
+    NoteSkipped(totals_.front().line, "a total");
+    totals_.pop_front();
+  }
+
+  void NoteSkipped(size_t line, std::string_view what) {
+    if (++skipped_rows_ <= kMaxNotes) Note(fmt::format("skipped line {}, {}", line, what));
   }
 
   bool RepeatsHeader(const CsvRow& row) const {
@@ -109,17 +126,6 @@ class CsvReader final : public Reader {
     size_t same = 0;
     while (same < row.size() && row[same] == layout_.names[same]) ++same;
     return same == row.size();
-  }
-
-  bool MayBeFooter(const CsvRow& row) const {
-    const size_t width = layout_.names.size();
-    if (width < 2) return false;
-    size_t first = 0;
-    while (row[first].empty()) ++first;
-    if (IsTotal(row[first]) && !totals_are_data_) return true;
-    // A remark is some words in the first cell alone.
-    return row.UsedWidth() == 1 && (row.size() == 1 ? width > 2 : width > 3 && !totals_are_data_) &&
-           row[0].find(' ') != std::string_view::npos;
   }
 
   template <typename Cells>
@@ -147,8 +153,9 @@ class CsvReader final : public Reader {
   void NoteWhatWasSkipped() {
     if (empty_rows_ > 0)
       Note(fmt::format("skipped {} rows whose cells are all empty or dashes", std::exchange(empty_rows_, 0)));
-    for (; !doubtful_.empty(); doubtful_.pop_front())
-      Note(fmt::format("skipped line {}, a total or a remark under the table", doubtful_.front().line));
+    while (!totals_.empty()) SkipTotal();
+    if (skipped_rows_ > kMaxNotes)
+      Note(fmt::format("skipped {} such lines in all", std::exchange(skipped_rows_, 0)));
   }
 
   InputFile& file_;
@@ -160,9 +167,10 @@ class CsvReader final : public Reader {
   size_t empty_rows_ = 0;
   size_t next_line_ = 0;
   size_t bytes_ = 0;
-  std::deque<Doubtful> doubtful_;
-  // Rows that looked like footers have turned out to be data before.
-  bool totals_are_data_ = false;
+  std::optional<StrayRows> strays_;
+  bool after_empty_row_ = false;
+  std::deque<Total> totals_;
+  size_t skipped_rows_ = 0;
 };
 
 }  // namespace

@@ -23,6 +23,9 @@ struct FileOptions {
   bool no_quotes = false;
   // Of LIBSVM rows.
   uint32_t width = 0;
+  // Whether each row is owed an answer, so that one in doubt is kept, and not passed over as a total or a
+  // heading.
+  bool keeps_doubtful_rows = false;
 };
 
 }  // namespace scorenet::cli

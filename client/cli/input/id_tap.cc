@@ -19,8 +19,16 @@ absl::StatusOr<bool> IdTap::Next(v1::Rows& rows) {
   if (column == rows.columns().end())
     return absl::InvalidArgumentError(fmt::format("the rows have no field \"{}\" for --id", field_));
   std::vector<std::string> ids;
-  for (const double number : column->numbers())
-    ids.push_back(std::isnan(number) ? "" : fmt::format("{}", number));
+  const auto spell = [](double number) { return std::isnan(number) ? "" : fmt::format("{}", number); };
+  for (const double number : column->numbers()) ids.push_back(spell(number));
+  for (const v1::Cell& cell : column->cells()) {
+    if (cell.has_list() || cell.has_object())
+      return absl::InvalidArgumentError(
+          fmt::format("the field \"{}\" for --id holds a list or an object", field_));
+    ids.push_back(cell.has_integer()  ? std::to_string(cell.integer())
+                  : cell.has_number() ? spell(cell.number())
+                                      : cell.text());
+  }
   size_t start = 0;
   for (const uint32_t length : column->lengths())
     ids.push_back(column->text().substr(std::exchange(start, start + length), length));

@@ -2,13 +2,10 @@
 
 #include <unicode/ucnv.h>
 #include <unicode/ustring.h>
-#include <unistd.h>
-#include <zlib.h>
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
-#include <system_error>
+#include <utility>
 
 #include "failure.h"
 
@@ -70,11 +67,7 @@ class InputFile::Converter {
   size_t lines_ = 0;
 };
 
-InputFile::InputFile(const std::string& path, const std::string& encoding)
-    : name_(path == "-" ? "standard input" : path),
-      file_(path == "-" ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path.c_str(), "rb"), gzclose) {
-  if (file_ == nullptr) throw Failure("cannot open {}: {}", name_, std::generic_category().message(errno));
-  gzbuffer(file_.get(), kBlockBytes / 2);
+InputFile::InputFile(const std::string& path, const std::string& encoding) : bytes_(path) {
   if (!encoding.empty()) converter_ = std::make_unique<Converter>(encoding);
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
   if (Peek(kByteOrderMark.size()).starts_with(kByteOrderMark)) Consume(kByteOrderMark.size());
@@ -87,12 +80,8 @@ std::string_view InputFile::Peek(size_t bytes) {
     buffer_.erase(0, std::exchange(consumed_, 0));
     const size_t kept = buffer_.size();
     buffer_.resize(kept + kBlockBytes);
-    const int count = gzread(file_.get(), &buffer_[kept], kBlockBytes);
-    // A gzip file that is cut short reads like a shorter one, but for this.
-    int error = Z_OK;
-    const char* problem = gzerror(file_.get(), &error);
-    if (error != Z_OK) throw Failure("cannot read {}", problem);
-    at_end_ = static_cast<size_t>(count) < kBlockBytes;
+    const size_t count = bytes_.Read(&buffer_[kept], kBlockBytes);
+    at_end_ = count < kBlockBytes;
     buffer_.resize(kept + count);
     if (converter_ != nullptr)
       buffer_.replace(kept, count, converter_->ToUtf8(std::string_view(buffer_).substr(kept), at_end_));
@@ -112,7 +101,7 @@ std::optional<std::string_view> InputFile::ReadLine() {
       return text.substr(0, end);
     }
     if (text.size() > kLongestLine)
-      throw Failure("line {} of {} is longer than {} MB", line_ + 1, name_, kLongestLine >> 20);
+      throw Failure("line {} of {} is longer than {} MB", line_ + 1, name(), kLongestLine >> 20);
     wanted = 2 * text.size();
   }
 }

@@ -5,18 +5,18 @@
 #include <string>
 #include <string_view>
 
-struct gzFile_s;
+#include "input/decompressor.h"
 
 namespace scorenet::cli {
 
-// The bytes of a file, or of standard input for "-", gunzipped if need be.
+// The text of a file, or of standard input for "-", decompressed if need be.
 class InputFile {
  public:
   // With an encoding, the text is converted from it to UTF-8. A byte-order mark is dropped.
   explicit InputFile(const std::string& path, const std::string& encoding = "");
   ~InputFile();
 
-  const std::string& name() const { return name_; }
+  const std::string& name() const { return bytes_.name(); }
 
   // At least `bytes` of what has not been consumed, or all of it. Valid until the next Peek or ReadLine.
   std::string_view Peek(size_t bytes);
@@ -30,8 +30,7 @@ class InputFile {
  private:
   class Converter;
 
-  std::string name_;
-  std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
+  Decompressor bytes_;
   std::unique_ptr<Converter> converter_;
   std::string buffer_;
   size_t consumed_ = 0;

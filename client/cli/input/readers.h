@@ -7,7 +7,8 @@
 
 namespace scorenet::cli {
 
-// Splits one kind of file into messages. The cells stay text, as only the server knows their types.
+// Splits one kind of file into messages. Cells keep the type that the file gives them, which in CSV is text:
+// only the server knows the fields.
 class Reader {
  public:
   virtual ~Reader() = default;
@@ -18,7 +19,7 @@ class Reader {
 
 // The file must outlive the reader.
 std::unique_ptr<Reader> MakeCsvReader(InputFile& file, const FileOptions& options);
-std::unique_ptr<Reader> MakeJsonLinesReader(InputFile& file, const FileOptions& options);
+std::unique_ptr<Reader> MakeJsonReader(InputFile& file, const FileOptions& options);
 std::unique_ptr<Reader> MakeLibsvmReader(InputFile& file, const FileOptions& options);
 
 }  // namespace scorenet::cli

@@ -108,11 +108,15 @@ std::string FormatComparison(const v1::EvaluateResponse& response) {
   return FormatTable(table);
 }
 
-std::string FormatMeasures(const v1::Evaluation& evaluation, Tables tables) {
-  std::string text = FormatTable(Overall(evaluation), 0) + ByClass(evaluation);
+std::string FormatCutOffs(const v1::Evaluation& evaluation) {
   const v1::ClassMeasures* of_interest = ClassOfInterest(evaluation);
-  if (of_interest != nullptr) text += CutOffs(*of_interest);
+  return of_interest != nullptr ? CutOffs(*of_interest) : "";
+}
+
+std::string FormatMeasures(const v1::Evaluation& evaluation, Tables tables) {
+  std::string text = FormatTable(Overall(evaluation), 0) + ByClass(evaluation) + FormatCutOffs(evaluation);
   if (tables == Tables::kFew) return text;
+  const v1::ClassMeasures* of_interest = ClassOfInterest(evaluation);
   return text + (of_interest != nullptr ? Deciles(*of_interest) : "") + Confusion(evaluation) +
          Groups(evaluation);
 }

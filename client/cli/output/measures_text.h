@@ -8,6 +8,7 @@ namespace scorenet::cli {
 
 enum class Tables { kFew, kAll };
 
+std::string FormatCutOffs(const v1::Evaluation& evaluation);
 std::string FormatMeasures(const v1::Evaluation& evaluation, Tables tables);
 
 // The overall measures of two versions, side by side.

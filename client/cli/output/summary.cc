@@ -31,6 +31,12 @@ std::string ValuesOf(const v1::FieldInfo& field) {
     };
     return day(field.min()) + " to " + day(field.max());
   }
+  if (field.type() == v1::TIME) {
+    const auto time = [](double hours) {
+      return absl::FormatTime("%H:%M", absl::UnixEpoch() + absl::Hours(hours), absl::UTCTimeZone());
+    };
+    return time(field.min()) + " to " + time(field.max());
+  }
   if (field.type() == v1::NUMBER) {
     return fmt::format("{:.7g} to {:.7g}{}{}", field.min(), field.max(),
                        field.unit().empty() ? "" : " " + field.unit(),
@@ -52,13 +58,13 @@ std::string FieldsOf(const v1::VersionInfo& info, Tables tables) {
       table.push_back({fields[i].name(), Fixed(fields[i].importance())});
     return "\n" + FormatTable(table);
   }
-  Table table = {{"field", "type", "values", "missing", "importance"}};
+  Table table = {{"field", "type", "values", "missing", "importance", ""}};
   for (const v1::FieldInfo& field : fields) {
     const bool is_used = field.left_out().empty();
-    table.push_back({field.name(), is_used ? absl::AsciiStrToLower(v1::FieldType_Name(field.type())) : "",
-                     ValuesOf(field),
-                     is_used && field.missing_rate() > 0 ? Percent(field.missing_rate()) : "",
-                     is_used ? Fixed(field.importance()) : ""});
+    table.push_back(
+        {field.name(), is_used ? absl::AsciiStrToLower(v1::FieldType_Name(field.type())) : "",
+         ValuesOf(field), is_used && field.missing_rate() > 0 ? Percent(field.missing_rate()) : "",
+         is_used ? Fixed(field.importance()) : "", field.uninformative() ? "no gain on held-out rows" : ""});
   }
   return "\n" + FormatTable(table, 3);
 }
@@ -78,19 +84,37 @@ std::string ShapeOf(const v1::VersionInfo& info) {
     text += fmt::format("{} rows had no label and were left out\n", training.unlabelled_rows());
   const v1::Settings& settings = info.settings();
   if (!settings.positive().empty()) text += "positive class " + Printable(settings.positive()) + "\n";
-  for (const auto& [word, names] :
+  // An inherited constraint may name a field that has gone.
+  const auto is_unused = [&info](const std::string& name) {
+    const auto letters = [](std::string spelled) {
+      std::erase_if(spelled, [](char c) { return absl::ascii_ispunct(c) || c == ' '; });
+      return absl::AsciiStrToLower(spelled);
+    };
+    return std::ranges::none_of(info.fields(), [&](const v1::FieldInfo& field) {
+      return field.left_out().empty() && letters(field.name()) == letters(name);
+    });
+  };
+  for (const auto& [word, declared] :
        {std::pair{"increasing", &settings.increasing()}, {"decreasing", &settings.decreasing()}}) {
-    if (!names->empty()) text += Printable(fmt::format("{} along {}", word, fmt::join(*names, ", "))) + "\n";
+    std::vector<std::string> names(declared->begin(), declared->end());
+    std::erase_if(names, is_unused);
+    if (!names.empty()) text += Printable(fmt::format("{} along {}", word, fmt::join(names, ", "))) + "\n";
   }
   if (info.has_threshold()) text += fmt::format("threshold {:.6g}\n", info.threshold());
+  for (const std::string& note : info.notes()) text += Printable(note) + "\n";
   return text;
 }
 
-std::string BodyOf(const v1::VersionInfo& info, Tables tables) {
-  return ShapeOf(info) + FieldsOf(info, tables) +
-         fmt::format("\nOn {} {} rows:\n", info.evaluation().rows(),
+std::string MeasuresOf(const v1::VersionInfo& info, Tables tables) {
+  if (!info.has_evaluation())
+    return "\nA correction has no measures of its own; see --validation, or `scorenet evaluate --against`.\n";
+  return fmt::format("\nOn {} {} rows:\n", info.evaluation().rows(),
                      info.validated() ? "validation" : "held-out") +
          FormatMeasures(info.evaluation(), tables);
+}
+
+std::string BodyOf(const v1::VersionInfo& info, Tables tables) {
+  return ShapeOf(info) + FieldsOf(info, tables) + MeasuresOf(info, tables);
 }
 
 }  // namespace
@@ -108,6 +132,13 @@ std::string Summarize(const v1::VersionInfo& info) {
   text += BodyOf(info, Tables::kAll);
   for (const std::string& warning : info.warnings()) text += "\nwarning: " + Printable(warning) + "\n";
   return text;
+}
+
+std::string SummarizeThreshold(const v1::VersionInfo& info) {
+  const std::string threshold =
+      info.has_threshold() ? fmt::format("the threshold {:.6g}", info.threshold()) : "no threshold";
+  return fmt::format("{}@{} has {}\n", info.model(), info.version(), threshold) +
+         FormatCutOffs(info.evaluation());
 }
 
 std::string Summarize(const v1::EvaluateResponse& response) {
@@ -156,7 +187,8 @@ std::string Summarize(const std::vector<v1::VersionInfo>& versions) {
   for (const v1::VersionInfo& info : versions) {
     table.push_back({std::to_string(info.version()), fmt::format("{}", fmt::join(info.aliases(), " ")),
                      TimeOf(info), OriginOf(info), info.parent() == 0 ? "" : std::to_string(info.parent()),
-                     std::to_string(info.training().rows()), Fixed(info.evaluation().log_loss()),
+                     std::to_string(info.training().rows()),
+                     Fixed(info.evaluation().log_loss(), info.has_evaluation()),
                      Fixed(info.evaluation().roc_auc(), info.evaluation().has_roc_auc())});
   }
   return FormatTable(table, 4);

@@ -10,6 +10,7 @@ namespace scorenet::cli {
 
 std::string Summarize(const v1::TrainResponse& response);
 std::string Summarize(const v1::VersionInfo& info);
+std::string SummarizeThreshold(const v1::VersionInfo& info);
 std::string Summarize(const v1::EvaluateResponse& response);
 std::string Summarize(const v1::Drift& drift);
 std::string Summarize(const std::vector<v1::ModelSummary>& models);

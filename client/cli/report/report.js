@@ -1,6 +1,7 @@
 "use strict";
 
 const { info, drift, versions } = JSON.parse(document.getElementById("data").textContent);
+// A correction has no measures of its own.
 const evaluation = info.evaluation;
 const [BLUE, ORANGE, GREY] = ["#2563b0", "#d9701f", "#9aa4b2"];
 // With fewer rows, chance alone gives a stability index near the usual limits.
@@ -70,10 +71,12 @@ function heading() {
   ];
   document.title = `${info.model}, version ${info.version}`;
   return element("header", "", element("h1", "", document.title), element("p", "", facts.filter(Boolean).join(" · ")),
+    ...info.notes.map((note) => element("p", "", note)),
     ...info.warnings.map((warning) => element("div", "warning", warning)));
 }
 
 function measures(focus) {
+  if (!evaluation) return section("Performance", "This correction has no measures of its own. Compare it with its parent by scorenet evaluate --against.");
   const figures = [
     ["ROC AUC", fixed(evaluation.roc_auc)],
     ...(focus ? [["Gini", fixed(focus.gini)], ["KS", fixed(focus.ks)]] : [["Macro F1", fixed(evaluation.macro_f1)]]),
@@ -137,6 +140,8 @@ function valuesOf(field) {
   const day = (days) => new Date(days * 864e5).toISOString().slice(0, 10);
   if (field.left_out) return `left out: ${field.left_out}`;
   if (field.min === undefined) return `${count(field.levels)} ${{ TEXT: "n-grams", BAG: "keys" }[field.type] ?? "levels"}`;
+  const clock = (hours) => new Date(hours * 36e5).toISOString().slice(11, 16);
+  if (field.type === "TIME") return `${clock(field.min)} to ${clock(field.max)}`;
   return field.type === "DATE" ? `${day(field.min)} to ${day(field.max)}` : `${field.min} to ${field.max} ${field.unit}`;
 }
 
@@ -194,11 +199,11 @@ function record() {
 }
 
 // Of two classes with no positive one, the tables of the rarer say all that the other's do.
-let tabled = evaluation.classes.filter((c) => c.deciles.length);
+let tabled = evaluation?.classes.filter((c) => c.deciles.length) ?? [];
 if (tabled.length === 2 && !info.multi_label) tabled = [tabled[0].support < tabled[1].support ? tabled[0] : tabled[1]];
 const focus = tabled.length === 1 && tabled[0];
 
 document.querySelector("main").replaceChildren(
-  ...[heading(), measures(focus), curves(tabled), focus && bands(focus), classes(), fields(), traffic(), record()].filter(Boolean));
+  ...[heading(), measures(focus), curves(tabled), focus && bands(focus), evaluation && classes(), fields(), traffic(), record()].filter(Boolean));
 for (const draw of charts) draw();
 document.body.dataset.charts = Object.keys(Chart.instances).length;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <future>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -38,6 +39,8 @@ struct UpdateOptions : LearningOptions {
   v1::UpdateMode mode = v1::AUTOMATIC;
   // The field that holds the class, if it is not the one of training.
   std::string label;
+  // Renames labels; one renamed to "" leaves its rows out.
+  std::map<std::string, std::string> label_map;
 };
 
 struct PredictOptions {
@@ -52,6 +55,8 @@ struct EvaluateOptions {
   std::string label;
   // A second version to measure on the same rows.
   std::string against;
+  // As in UpdateOptions.
+  std::map<std::string, std::string> label_map;
 };
 
 // Scorenet's calls. It is thread-safe and cheap to copy; copies share their connection. A `model` is NAME,
@@ -94,9 +99,11 @@ class Client {
   absl::StatusOr<std::vector<v1::VersionInfo>> ListVersions(const std::string& name) const;
   absl::StatusOr<v1::VersionInfo> GetModel(const std::string& model) const;
 
-  // A promotion or a rollback. With `expected_version`, only if the alias points to that one now.
+  // A promotion or a rollback. With `expected_version`, only if the alias points to that one now. A version
+  // that would break callers of the live one needs `force`.
   absl::StatusOr<v1::SetAliasResponse> SetAlias(const std::string& model, const std::string& alias = "live",
-                                                std::optional<uint32_t> expected_version = {}) const;
+                                                std::optional<uint32_t> expected_version = {},
+                                                bool force = false) const;
   absl::StatusOr<v1::TrainResponse> SetThreshold(v1::SetThresholdRequest request) const;
 
   absl::StatusOr<v1::Drift> GetDrift(const std::string& model, uint32_t hours = 24) const;

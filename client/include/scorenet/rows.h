@@ -31,17 +31,23 @@ class Value {
   template <std::integral Integer>
   Value(Integer number) : value_(static_cast<double>(number)) {
     // A double would confuse a longer one with its neighbours.
-    if (std::cmp_greater(+number, 1LL << 49) || std::cmp_less(+number, -(1LL << 49)))
+    if (std::cmp_greater(+number, INT64_MAX)) {
       value_ = std::to_string(number);
+    } else if (std::cmp_greater(+number, 1LL << 53) || std::cmp_less(+number, -(1LL << 53))) {
+      value_.emplace<v1::Cell>().set_integer(static_cast<int64_t>(number));
+    }
   }
   Value(const Bag& bag);
+  // Any other type: a time, a list or a nested object.
+  Value(v1::Cell cell) : value_(std::move(cell)) {}
   // NOLINTEND(google-explicit-constructor)
 
   const double* number() const { return std::get_if<double>(&value_); }
   const std::string* text() const { return std::get_if<std::string>(&value_); }
+  const v1::Cell* cell() const { return std::get_if<v1::Cell>(&value_); }
 
  private:
-  std::variant<std::monostate, double, std::string> value_;
+  std::variant<std::monostate, double, std::string, v1::Cell> value_;
 };
 
 // Field names with their values, in any order.

@@ -1,0 +1,98 @@
+#include "input/decompressor.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include <cerrno>
+#include <system_error>
+
+#include "failure.h"
+
+namespace scorenet::cli {
+namespace {
+
+constexpr size_t kBlockBytes = 1 << 18;
+
+// What macOS and others add to an archive.
+bool IsClutter(std::string_view path) {
+  return path.starts_with("__MACOSX/") || path.substr(path.rfind('/') + 1).starts_with('.');
+}
+
+}  // namespace
+
+std::string UnreadFormat(const std::string& name, const std::string& format) {
+  return fmt::format(
+      "{} is {}, which is not read. The formats that are read are CSV, TSV, JSON Lines and LIBSVM; "
+      "save it as one of them",
+      name, format);
+}
+
+Decompressor::Decompressor(const std::string& path)
+    : name_(path == "-" ? "standard input" : path),
+      file_(path == "-" ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path.c_str(), "rb"), gzclose),
+      block_(kBlockBytes),
+      archive_(archive_read_new(), archive_read_free) {
+  if (file_ == nullptr) throw Failure("cannot open {}: {}", name_, std::generic_category().message(errno));
+  gzbuffer(file_.get(), kBlockBytes / 2);
+  for (const auto support :
+       {archive_read_support_filter_bzip2, archive_read_support_filter_xz, archive_read_support_filter_zstd,
+        archive_read_support_format_zip_streamable, archive_read_support_format_tar,
+        archive_read_support_format_raw, archive_read_support_format_empty}) {
+    support(archive_.get());
+  }
+  // libarchive does not check gzip's checksum, so zlib reads the file for it, and passes any other kind
+  // through.
+  const auto read = [](archive* /*reader*/, void* self, const void** bytes) -> la_ssize_t {
+    auto& own = *static_cast<Decompressor*>(self);
+    *bytes = own.block_.data();
+    const int count = gzread(own.file_.get(), own.block_.data(), kBlockBytes);
+    int error = Z_OK;
+    // A gzip file that is cut short reads like a shorter one, but for this.
+    gzerror(own.file_.get(), &error);
+    return error == Z_OK ? count : ARCHIVE_FATAL;
+  };
+  if (archive_read_open(archive_.get(), this, nullptr, read, nullptr) != ARCHIVE_OK) Fail();
+  const std::string first = NextFile();
+  at_end_ = first.empty();
+  if (first.ends_with(".xml") || first.ends_with(".rels") || first == "mimetype")
+    throw Failure("{}", UnreadFormat(name_, "an Excel workbook or another office document"));
+}
+
+void Decompressor::Fail() const {
+  // zlib knows best why it stopped.
+  int error = Z_OK;
+  const char* cause = gzerror(file_.get(), &error);
+  if (error != Z_OK) throw Failure("cannot read {}", cause);
+  const char* problem = archive_error_string(archive_.get());
+  throw Failure("cannot read {}: {}", name_, problem != nullptr ? problem : "it is damaged");
+}
+
+std::string Decompressor::NextFile() {
+  while (true) {
+    archive_entry* entry = nullptr;
+    const int status = archive_read_next_header(archive_.get(), &entry);
+    if (status == ARCHIVE_EOF) return "";
+    // A warning is about the name's encoding.
+    if (status < ARCHIVE_WARN) Fail();
+    const char* path = archive_entry_pathname(entry);
+    if (archive_entry_filetype(entry) == AE_IFREG && (path == nullptr || !IsClutter(path)))
+      return path != nullptr && *path != '\0' ? path : "?";
+  }
+}
+
+size_t Decompressor::Read(char* bytes, size_t size) {
+  size_t filled = 0;
+  while (filled < size && !at_end_) {
+    const la_ssize_t count = archive_read_data(archive_.get(), bytes + filled, size - filled);
+    if (count < 0) Fail();
+    filled += count;
+    at_end_ = count == 0;
+    if (at_end_ && !NextFile().empty())
+      throw Failure("{} holds several files; unpack it, and give one of them", name_);
+  }
+  return filled;
+}
+
+}  // namespace scorenet::cli

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "server/analysis/scored_rows.h"
+
+namespace scorenet {
+
+// Fewer rows can neither calibrate nor measure a model. None is spared: the networks that are served see them
+// all.
+constexpr size_t kFewRows = 40;
+
+// A figure that was measured on some rows, and its standard error.
+struct Estimate {
+  double value = 0;
+  double error = 0;
+};
+
+// The weighted mean of a value for each row.
+class WeightedMean {
+ public:
+  void Add(double value, double weight);
+  Estimate Get() const;
+
+ private:
+  double weights_ = 0;
+  double squared_weights_ = 0;
+  double sum_ = 0;
+  double squares_ = 0;
+};
+
+// The share of a constant guess's log loss that the probabilities save: 0 for none, and 1 for all.
+Estimate MeasureSkill(const ScoredRows& scored);
+
+struct LossComparison {
+  double loss;
+  double rival_loss;
+  // loss - rival_loss, paired row by row.
+  Estimate excess;
+};
+
+// The log losses of two models on the same rows.
+LossComparison CompareLosses(const ScoredRows& scored, const ScoredRows& rival);
+
+}  // namespace scorenet

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string_view>
+
+// What a field's name suggests of it. Its cells must always agree before that counts.
+namespace scorenet {
+
+// Such as id, loan_id, LoanID, "row number" or pandas' "Unnamed: 0"; not paid.
+bool IsNamedLikeIdentifier(std::string_view name);
+
+// Such as zip, postal_code or store_id: numbers that name things, and measure nothing.
+bool IsNamedLikeCode(std::string_view name);
+
+// Such as customer_id, user or id: who or what a row is about, as opposed to the shop or product involved.
+bool IsNamedLikeSubject(std::string_view name);
+
+}  // namespace scorenet

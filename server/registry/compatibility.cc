@@ -1,0 +1,77 @@
+#include "server/registry/compatibility.h"
+
+#include <algorithm>
+
+#include "server/table/field_names.h"
+#include "server/table/unicode.h"
+
+namespace scorenet {
+namespace {
+
+std::string VectorChange(const stored::Vectors& live, const stored::Vectors& next) {
+  if (live.width() != next.width())
+    return fmt::format("it takes vectors of width {}, and not {} (0 is any)", next.width(), live.width());
+  const auto same = [](const std::string& a, const std::string& b) { return Fold(a) == Fold(b); };
+  const bool both_named = !live.names().empty() && !next.names().empty();
+  return both_named && !std::ranges::equal(live.names(), next.names(), same) ? "its elements have other names"
+                                                                             : "";
+}
+
+std::string FieldChange(const stored::Encoder& live, const stored::Encoder& next) {
+  absl::flat_hash_map<std::string, const stored::Field*> before;
+  for (const stored::Field& field : live.fields()) before[LooseKey(Fold(field.name()))] = &field;
+  for (const stored::Field& field : live.fields()) before[Fold(field.name())] = &field;
+  for (const stored::Field& field : next.fields()) {
+    auto found = before.find(Fold(field.name()));
+    if (found == before.end()) found = before.find(LooseKey(Fold(field.name())));
+    if (found == before.end() && field.reading().optional()) continue;
+    if (found == before.end()) return fmt::format("it needs the new field {}", Quoted(field.name()));
+    const stored::Field& old = *found->second;
+    if (old.reading().optional() && !field.reading().optional())
+      return fmt::format("it needs the field {}, which callers may leave out today", Quoted(field.name()));
+    // Words are still read as they were sent, whether as a category or as text.
+    const auto is_words = [](const stored::Field& f) {
+      return f.type() == v1::CATEGORY || f.type() == v1::TEXT;
+    };
+    if (field.type() != old.type() && !(is_words(field) && is_words(old))) {
+      return fmt::format("field {} is now a {}, and was a {}", Quoted(field.name()),
+                         v1::FieldType_Name(field.type()), v1::FieldType_Name(old.type()));
+    }
+    if (field.unit() != old.unit() &&
+        (field.unit() == "%" || old.unit() == "%" || (!field.unit().empty() && !old.unit().empty()))) {
+      return fmt::format("the unit of field {} is now {}, and was {}", Quoted(field.name()),
+                         Quoted(field.unit()), Quoted(old.unit()));
+    }
+  }
+  return "";
+}
+
+std::string ScaleOf(const v1::Scorecard& card) {
+  return fmt::format("{},{},{}", card.base_score(), card.base_odds(), card.points_to_double());
+}
+
+}  // namespace
+
+std::string Incompatibility(const Model& live, const Model& next) {
+  if (live.classes.multi_label != next.classes.multi_label)
+    return next.classes.multi_label ? "it is multi-label" : "it is not multi-label";
+  if (live.classes.names != next.classes.names)
+    return fmt::format("its classes are {}, and not {}", next.classes.List(), live.classes.List());
+  if (live.decision.has_positive() && next.decision.has_positive() &&
+      live.decision.positive() != next.decision.positive()) {
+    return "it has another positive class, which reverses its points and reasons";
+  }
+  if (live.decision.has_scorecard() && !next.decision.has_scorecard()) return "it gives no points";
+  if (live.decision.has_scorecard() &&
+      ScaleOf(live.decision.scorecard()) != ScaleOf(next.decision.scorecard())) {
+    return fmt::format("its scorecard is {}, and not {}", ScaleOf(next.decision.scorecard()),
+                       ScaleOf(live.decision.scorecard()));
+  }
+  const stored::Encoder& before = live.encoder->stored();
+  const stored::Encoder& after = next.encoder->stored();
+  if (before.has_vectors() != after.has_vectors())
+    return after.has_vectors() ? "it takes vectors, and not records" : "it takes records, and not vectors";
+  return after.has_vectors() ? VectorChange(before.vectors(), after.vectors()) : FieldChange(before, after);
+}
+
+}  // namespace scorenet

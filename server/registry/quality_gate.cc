@@ -1,0 +1,99 @@
+#include "server/registry/quality_gate.h"
+
+#include <cmath>
+
+#include "absl/container/flat_hash_set.h"
+#include "server/table/field_names.h"
+#include "server/table/unicode.h"
+
+namespace scorenet {
+namespace {
+
+// As shares of the live version's.
+constexpr double kLeastRows = 0.2;
+constexpr double kLeastSkill = 0.7;
+constexpr double kMostValidationLoss = 1.05;
+// A difference counts only beyond this many standard errors.
+constexpr double kErrors = 2;
+// About a tenth of all rows with their labels reversed, which costs up to a point of accuracy.
+constexpr double kMostContradicted = 0.15;
+
+// The first field that gives the label away in `info`, and not in `other`; else null.
+const v1::FieldInfo* LeakOnlyIn(const v1::VersionInfo& info, const v1::VersionInfo& other) {
+  absl::flat_hash_set<std::string> known;
+  for (const v1::FieldInfo& field : other.fields()) {
+    if (field.leaks_label()) known.insert(LooseKey(Fold(field.name())));
+  }
+  for (const v1::FieldInfo& field : info.fields()) {
+    if (field.leaks_label() && !known.contains(LooseKey(Fold(field.name())))) return &field;
+  }
+  return nullptr;
+}
+
+// Whether the live version owes its figures to a leak that the new one no longer uses.
+bool DropsLeak(const v1::VersionInfo& live, const v1::VersionInfo& next) {
+  const v1::FieldInfo* leak = LeakOnlyIn(live, next);
+  return leak != nullptr && std::ranges::none_of(next.fields(), [leak](const v1::FieldInfo& field) {
+           return field.left_out().empty() && Fold(field.name()) == Fold(leak->name());
+         });
+}
+
+std::string DoubtAboutRows(const Version& live, const stored::Statistics& own) {
+  const uint64_t live_rows = live.model.statistics.rows();
+  if (static_cast<double>(own.rows()) >= kLeastRows * static_cast<double>(live_rows) &&
+      (own.rows() >= kFewRows || live_rows < kFewRows))
+    return "";
+  return fmt::format("it learned from far fewer rows than version {}: {} against {}", live.number(),
+                     own.rows(), live_rows);
+}
+
+std::string DoubtAboutSkill(const Version& live, const stored::Statistics& own) {
+  const stored::Statistics& theirs = live.model.statistics;
+  const double noise = kErrors * std::hypot(own.skill_error(), theirs.skill_error());
+  if (theirs.rows() < kFewRows || theirs.skill() <= 0 || own.skill() >= kLeastSkill * theirs.skill() ||
+      own.skill() + noise >= theirs.skill())
+    return "";
+  return fmt::format(
+      "it has much less skill than version {}: on held-out rows it saves {:.0f}% of a blind guess's log "
+      "loss, against {:.0f}%",
+      live.number(), 100 * std::max(0.0F, own.skill()), 100 * theirs.skill());
+}
+
+}  // namespace
+
+std::string DescribeLosses(const LossComparison& losses, uint32_t live_version) {
+  return fmt::format("its log loss on the validation rows is {:.5f}, and that of version {} is {:.5f}",
+                     losses.loss, live_version, losses.rival_loss);
+}
+
+std::string ReasonToDoubt(const Version& live, const Model& model, const v1::VersionInfo& info,
+                          const std::optional<ValidationResult>& validation) {
+  const stored::Statistics& own = model.statistics;
+  // Too few rows show no leak, so the live version's having none says nothing.
+  if (const v1::FieldInfo* leak = LeakOnlyIn(info, live.info);
+      leak != nullptr && live.model.statistics.rows() >= kFewRows) {
+    return fmt::format("field {} now gives the label away, which it did not in version {}",
+                       Quoted(leak->name()), live.number());
+  }
+  const bool drops_leak = DropsLeak(live.info, info);
+  if (validation && !drops_leak) {
+    const LossComparison& losses = validation->losses;
+    if (losses.loss > kMostValidationLoss * losses.rival_loss &&
+        losses.excess.value > kErrors * losses.excess.error)
+      return DescribeLosses(losses, live.number());
+    if (validation->rows >= kFewRows && losses.excess.value <= 0) return "";
+  }
+  if (std::string doubt = DoubtAboutRows(live, own); !doubt.empty()) return doubt;
+  if (own.contradicted() > std::max<double>(kMostContradicted, live.model.statistics.contradicted()) &&
+      live.model.statistics.rows() >= kFewRows) {
+    return fmt::format(
+        "its rows contradict what version {} learned, so it may be worse on the old ones. Check their "
+        "labels; if the "
+        "world has changed, update with --mode follow (mode), or give --validation (validation) rows",
+        live.number());
+  }
+  if (!drops_leak) return DoubtAboutSkill(live, own);
+  return own.skill() > kErrors * own.skill_error() ? "" : "it is no better than chance";
+}
+
+}  // namespace scorenet

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "server/analysis/skill.h"
+#include "server/registry/version.h"
+
+namespace scorenet {
+
+// A new version beside the live one, on the validation rows of the call that made it.
+struct ValidationResult {
+  size_t rows;
+  LossComparison losses;
+};
+
+// Why a new version is plainly worse than the live one, or cannot be judged; else "". It quotes no cell.
+std::string ReasonToDoubt(const Version& live, const Model& model, const v1::VersionInfo& info,
+                          const std::optional<ValidationResult>& validation);
+
+// Says what the two log losses were.
+std::string DescribeLosses(const LossComparison& losses, uint32_t live_version);
+
+}  // namespace scorenet

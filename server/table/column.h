@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "server/table/cell.h"
+
+namespace scorenet {
+
+// One field of some rows. Numbers alone, and text alone, are packed; any mix keeps the kind of each cell.
+struct Column {
+  std::string name;
+  // The name, trimmed and folded. Fields are matched by it.
+  std::string key;
+  CellFormat format;
+
+  std::vector<double> numbers;
+  // Otherwise the cells' payloads, end to end.
+  std::string bytes;
+  std::vector<uint32_t> ends;
+  // Empty if all are text.
+  std::vector<Cell::Kind> kinds;
+
+  size_t size() const { return numbers.size() + ends.size(); }
+  Cell operator[](size_t row) const {
+    if (!numbers.empty()) return Cell::Number(numbers[row]);
+    const size_t begin = row == 0 ? 0 : ends[row - 1];
+    const std::string_view payload(bytes.data() + begin, ends[row] - begin);
+    if (kinds.empty()) return {.text = payload, .format = format};
+    Cell cell = Cell::FromPayload(kinds[row], payload);
+    cell.format = format;
+    return cell;
+  }
+  bool Has(Cell::Kind kind) const;
+
+  void Add(const Cell& cell);
+  // Empties it and keeps the storage.
+  void Reset(std::string_view new_name, CellFormat new_format = {});
+};
+
+}  // namespace scorenet

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "server/table/cell.h"
+
+// Reading a cell as a category's level, a class or a boolean.
+namespace scorenet {
+
+// Which spellings are the same level. It is in the order of Reading.Matching in model.proto.
+enum class Matching {
+  // Any letter case, and numerals by their value: 042 is 42, and 2.10 is 2.1.
+  kByValue,
+  // Any letter case, and 1 however it is written as a float: +1, 1.0 or 1.00.
+  kAnyCase,
+  kExact,
+};
+
+// The same for cells that match. The view is into the cell or `storage`.
+std::string_view LevelKey(const Cell& cell, Matching matching, std::string& storage);
+std::string LevelKey(std::string_view text, Matching matching = Matching::kAnyCase);
+
+std::optional<bool> ParseBoolean(const Cell& cell);
+
+// Whether these are ways of saying yes and no, as Y, yes and N are, and not codes, as F, N and T are.
+bool SpellYesAndNo(std::span<const std::string> spellings);
+
+// Whether a mark for a missing value is a value in a column that has these other values. Only NA can be:
+// among codes that look like it, as Namibia's does, or beside blanks.
+bool IsValueAmong(std::string_view mark, std::span<const std::string> others, bool has_blanks);
+
+}  // namespace scorenet

@@ -1,0 +1,222 @@
+#include "server/training/related_rows.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "server/features/group_field.h"
+#include "server/kernels/denormals.h"
+#include "server/training/equal_rows.h"
+
+namespace scorenet {
+namespace {
+
+// Counts become at most this many rows, or inputs. Beyond that each row stands for several.
+constexpr double kMaxCountedRows = 50'000;
+constexpr double kMaxCountedInputs = 1'000'000;
+
+absl::StatusOr<std::vector<uint64_t>> HashValidationRows(const TrainingJob& job, const Model& model) {
+  const FlushDenormals flush;
+  LabelReader labels(job.settings, model.classes);
+  std::vector<uint64_t> hashes;
+  EncodedRows block;
+  const absl::Status status = job.validation.ForEach([&](const Table& all) {
+    ASSIGN_OR_RETURN(const std::vector<uint32_t> kept, labels.Read(all));
+    const Table table = all.Select(kept);
+    for (size_t begin = 0; begin < table.rows; begin += kBlockRows) {
+      Notes notes;
+      RETURN_IF_ERROR(
+          model.encoder->Encode(table, {begin, std::min(begin + kBlockRows, table.rows)}, block, notes));
+      for (size_t row = 0; row < block.rows(); ++row) hashes.push_back(HashInputs(block, row));
+    }
+    return absl::OkStatus();
+  });
+  if (!status.ok()) return InValidationRows(status);
+  return hashes;
+}
+
+// What is to become of each row.
+class RowPlan {
+ public:
+  // A row's group is a hash, or 0 for none.
+  RowPlan(Targets& targets, std::vector<uint64_t> groups)
+      : targets_(targets), times_(targets.rows(), 1), groups_(std::move(groups)) {
+    groups_.resize(targets.rows());
+  }
+
+  void Drop(std::span<const uint32_t> rows) {
+    for (const uint32_t row : rows) times_[row] = 0;
+  }
+
+  // Keeps one row of each label, with the weight of its copies and all in one group, and returns how many it
+  // drops.
+  size_t Merge(const EqualRows& copies, uint64_t hash) {
+    const std::vector<uint32_t>& rows = copies.rows;
+    std::vector<float>& weights = targets_.weights;
+    const float share =
+        std::min(1.0F, static_cast<float>(copies.most_counted) / static_cast<float>(rows.size()));
+    const uint64_t group = groups_[rows[0]] != 0 ? groups_[rows[0]] : hash;
+    absl::flat_hash_map<uint64_t, uint32_t> kept;
+    for (const uint32_t row : rows) {
+      const auto [first, is_new] = kept.try_emplace(targets_.LabelHash(row), row);
+      if (is_new) continue;
+      weights[first->second] += weights[row];
+      times_[row] = 0;
+    }
+    for (const auto& [label, row] : kept) {
+      weights[row] *= share;
+      if (kept.size() > 1) groups_[row] = group;
+    }
+    return rows.size() - kept.size();
+  }
+
+  // Turns each row into `share` times as many as its weight counts.
+  void Expand(std::span<const uint32_t> rows, double share) {
+    for (const uint32_t row : rows) {
+      times_[row] = static_cast<uint32_t>(std::ceil(targets_.weights[row] * share));
+      targets_.weights[row] /= static_cast<float>(times_[row]);
+    }
+  }
+
+  // Returns the targets as they were.
+  Targets Apply(size_t binned_fields, EncodedSet& set) {
+    std::vector<uint32_t> kept;
+    // Positions among the kept rows.
+    std::vector<uint32_t> repeated;
+    for (uint32_t row = 0; row < times_.size(); ++row) {
+      if (times_[row] == 0) continue;
+      repeated.insert(repeated.end(), times_[row] - 1, kept.size());
+      kept.push_back(row);
+    }
+    if (kept.size() < times_.size()) set.inputs.Keep(kept);
+    EncodedRows more;
+    more.SelectWhole(set.inputs, repeated);
+    more.AppendTo(set.inputs);
+    for (const uint32_t position : repeated) kept.push_back(kept[position]);
+
+    Targets arranged{.task = targets_.task, .classes = targets_.classes, .groups = NumberGroups(kept)};
+    std::vector<uint8_t> bins;
+    for (const uint32_t row : kept) {
+      arranged.Append(targets_, row);
+      const std::span own = std::span(set.bins).subspan(row * binned_fields, binned_fields);
+      bins.insert(bins.end(), own.begin(), own.end());
+    }
+    // The bins of vectors are of a sample, and stay as they are.
+    if (binned_fields > 0) set.bins = std::move(bins);
+    return std::exchange(targets_, std::move(arranged));
+  }
+
+ private:
+  std::vector<uint32_t> NumberGroups(std::span<const uint32_t> rows) const {
+    absl::flat_hash_map<uint64_t, uint32_t> numbers;
+    std::vector<uint32_t> groups;
+    uint32_t count = 0;
+    for (const uint32_t row : rows) {
+      groups.push_back(groups_[row] == 0 ? count : numbers.try_emplace(groups_[row], count).first->second);
+      count += groups.back() == count ? 1 : 0;
+    }
+    return count < rows.size() ? groups : std::vector<uint32_t>();
+  }
+
+  Targets& targets_;
+  std::vector<uint32_t> times_;
+  std::vector<uint64_t> groups_;
+};
+
+double ShareOfCounts(std::span<const EqualRows> sets, const EncodedSet& set, const Targets& targets) {
+  double counted = 0;
+  for (const EqualRows& equal : sets) {
+    for (const uint32_t row : equal.rows)
+      counted += equal.cause == EqualRows::Cause::kCounts ? targets.weights[row] : 0;
+  }
+  const auto inputs = static_cast<double>(1 + (set.inputs.dense.size() + set.inputs.sparse.entries().size()) /
+                                                  targets.rows());
+  return std::min(1.0, std::min(kMaxCountedRows, kMaxCountedInputs / inputs) / std::max(counted, 1.0));
+}
+
+// The probabilities follow the rows as they were sent, as only the caller knows which rates are the real
+// ones.
+void WarnOfOversampling(const Targets& sent, const Targets& distinct, const Classes& classes,
+                        v1::VersionInfo& info) {
+  const auto shares = [](const Targets& targets) {
+    std::vector<double> by_class(targets.classes);
+    for (const uint32_t label : targets.labels) by_class[label] += 1 / static_cast<double>(targets.rows());
+    return by_class;
+  };
+  const std::vector<double> with_copies = shares(sent);
+  const std::vector<double> without = shares(distinct);
+  for (size_t k = 0; k < without.size(); ++k) {
+    if (with_copies[k] * (1 - without[k]) <= 1.5 * without[k] * (1 - with_copies[k]) ||
+        with_copies[k] < without[k] + 0.03)
+      continue;
+    return info.add_warnings(
+        fmt::format("copies make class {} {:.0f}% of the rows, and it is {:.0f}% of the distinct ones; the "
+                    "probabilities are for "
+                    "the first rate. If it was oversampled, send each row once and use --class-weight "
+                    "(settings.class_weights)",
+                    Quoted(classes.names[k]), 100 * with_copies[k], 100 * without[k]));
+  }
+}
+
+void AddNotes(bool has_counts, v1::VersionInfo& info) {
+  const v1::TrainingInfo& training = info.training();
+  if (training.repeated_rows() > 0) {
+    info.add_notes(fmt::format(
+        "{} rows are duplicates of others in every field that the model uses, and were held out with them",
+        training.repeated_rows()));
+  }
+  if (training.validation_overlap() > 0) {
+    info.add_notes(fmt::format("{} rows are also validation rows, and were left out of training",
+                               training.validation_overlap()));
+  }
+  if (!training.group().empty()) {
+    info.add_notes(
+        fmt::format("rows with the same {} were held out together, so the measures are for new ones; see "
+                    "--group (settings.group)",
+                    Quoted(training.group())));
+  }
+  if (has_counts) info.add_notes("the weights were taken as counts of rows");
+}
+
+}  // namespace
+
+absl::Status ArrangeRelatedRows(const TrainingJob& job, const Model& model, const std::string& group_field,
+                                EncodedSet& set, Targets& targets, v1::VersionInfo& info) {
+  ASSIGN_OR_RETURN(const std::vector<uint64_t> validation, HashValidationRows(job, model));
+  ASSIGN_OR_RETURN(std::vector<uint64_t> groups,
+                   group_field.empty() ? std::vector<uint64_t>()
+                                       : ReadGroups(job.rows.spool(), group_field, job.settings.has_group()));
+  const std::vector<EqualRows> sets = FindEqualRows(set, targets, validation);
+  const std::vector<uint64_t> hashes = std::exchange(set.hashes, {});
+  const bool has_groups = std::ranges::any_of(groups, [](uint64_t group) { return group != 0; });
+  v1::TrainingInfo& training = *info.mutable_training();
+  training.set_group(has_groups ? group_field : "");
+  if (sets.empty() && !has_groups) return absl::OkStatus();
+
+  const double share = ShareOfCounts(sets, set, targets);
+  RowPlan plan(targets, std::move(groups));
+  for (const EqualRows& equal : sets) {
+    if (equal.is_in_validation) {
+      plan.Drop(equal.rows);
+      training.set_validation_overlap(training.validation_overlap() + equal.rows.size());
+    } else if (equal.cause == EqualRows::Cause::kCopying) {
+      training.set_repeated_rows(training.repeated_rows() + plan.Merge(equal, hashes[equal.rows[0]]));
+    } else if (equal.cause == EqualRows::Cause::kCounts) {
+      plan.Expand(equal.rows, share);
+    }
+  }
+  if (training.validation_overlap() == targets.rows())
+    return Invalid("every row is also a validation row; validate on other rows, or on none");
+  const Targets sent = plan.Apply(model.encoder->stored().fields_size(), set);
+  const bool has_counts = std::ranges::count(sets, EqualRows::Cause::kCounts, &EqualRows::cause) > 0;
+  if (training.repeated_rows() > 0 && training.validation_overlap() == 0 && !has_counts)
+    WarnOfOversampling(sent, targets, model.classes, info);
+  if (!targets.groups.empty() && std::ranges::max(targets.groups) == 0) {
+    if (has_groups && info.origin() == v1::VersionInfo::TRAINED)
+      return Invalid("every row has the same {}, so none can be held out", Quoted(group_field));
+    targets.groups.clear();
+  }
+  AddNotes(has_counts, info);
+  return absl::OkStatus();
+}
+
+}  // namespace scorenet
