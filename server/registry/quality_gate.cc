@@ -13,8 +13,10 @@ namespace {
 constexpr double kLeastRows = 0.2;
 constexpr double kLeastSkill = 0.7;
 constexpr double kMostValidationLoss = 1.05;
-// A difference counts only beyond this many standard errors.
+// A difference counts only beyond this many standard errors. Skill needs more, as its error leaves out the
+// luck of training, and the live version has often been the lucky one.
 constexpr double kErrors = 2;
+constexpr double kSkillErrors = 3;
 // About a tenth of all rows with their labels reversed, which costs up to a point of accuracy.
 constexpr double kMostContradicted = 0.15;
 
@@ -49,10 +51,10 @@ std::string DoubtAboutRows(const Version& live, const stored::Statistics& own) {
 
 std::string DoubtAboutSkill(const Version& live, const stored::Statistics& own) {
   const stored::Statistics& theirs = live.model.statistics;
-  const double noise = kErrors * std::hypot(own.skill_error(), theirs.skill_error());
-  if (theirs.rows() < kFewRows || theirs.skill() <= 0 || own.skill() >= kLeastSkill * theirs.skill() ||
-      own.skill() + noise >= theirs.skill())
-    return "";
+  const double noise = kSkillErrors * std::hypot(own.skill_error(), theirs.skill_error());
+  const bool is_much_less = own.skill() < kLeastSkill * theirs.skill() && own.skill() + noise < theirs.skill();
+  const bool is_all_lost = own.skill() < theirs.skill() / 10 && theirs.skill() > kErrors * theirs.skill_error();
+  if (theirs.rows() < kFewRows || theirs.skill() <= 0 || !(is_much_less || is_all_lost)) return "";
   return fmt::format(
       "it has much less skill than version {}: on held-out rows it saves {:.0f}% of a blind guess's log "
       "loss, against {:.0f}%",

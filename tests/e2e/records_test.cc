@@ -228,11 +228,11 @@ TEST_F(Records, AUnitThatIsAWordLeavesANumberANumber) {
 }
 
 TEST_F(Records, DoubtfulColumnsAndSettingsThatMatchNothingAreReported) {
-  loans = LoansWith("zip", [](size_t i, bool) { return std::array{"02134", "98101", "60614"}[i % 3]; });
+  loans = LoansWith("area", [](size_t i, bool) { return std::array{"02134", "98101", "60614"}[i % 3]; });
   loans = LoansWith("nested", [](size_t i, bool) { return Bag{{"fico", 600 + i % 200}, {"age", 30}}; });
   const v1::VersionInfo info =
       Train(loans, "label_map { key: 'Curent' } special_values { key: 'age' value { values: '-99' } }");
-  EXPECT_EQ(FieldOf(info, "zip").type(), v1::CATEGORY);
+  EXPECT_EQ(FieldOf(info, "area").type(), v1::CATEGORY);
   EXPECT_THAT(info.warnings(), testing::UnorderedElementsAre(HasSubstr("leading zeros"), HasSubstr("Curent"),
                                                              HasSubstr("-99")));
   EXPECT_EQ(FieldOf(info, "nested.fico").type(), v1::NUMBER);
