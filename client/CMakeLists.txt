@@ -11,7 +11,7 @@ target_compile_features(scorenet_client PUBLIC cxx_std_20)
 target_include_directories(scorenet_client PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                                                   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(scorenet_client
-  PUBLIC scorenet_messages absl::status absl::statusor
+  PUBLIC scorenet_api absl::status absl::statusor
   PRIVATE scorenet_address scorenet_stubs absl::cleanup absl::random_random absl::strings Threads::Threads)
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -1,7 +1,7 @@
 include(CMakePackageConfigHelpers)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/scorenet)
-install(TARGETS scorenet_client scorenet_address scorenet_messages scorenet_stubs EXPORT scorenet-targets)
+install(TARGETS scorenet_client scorenet_address scorenet_api scorenet_stubs EXPORT scorenet-targets)
 install(EXPORT scorenet-targets NAMESPACE scorenet:: DESTINATION ${package_folder})
 write_basic_package_version_file(scorenet-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(FILES cmake/scorenet-config.cmake cmake/grpc.cmake ${PROJECT_BINARY_DIR}/scorenet-config-version.cmake

@@ -24,6 +24,10 @@ function(scorenet_proto_library target)
         DEPENDS ${root}/${file} ${imports}
         VERBATIM)
       target_sources(${target} PRIVATE ${stem}.cc)
+      if(kind STREQUAL MESSAGES)
+        # Each has file-level names that the others have too.
+        set_source_files_properties(${stem}.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+      endif()
     endforeach()
   endforeach()
   target_include_directories(${target} SYSTEM PUBLIC $<BUILD_INTERFACE:${SCORENET_GENERATED}>

@@ -8,9 +8,9 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
 #include "logging.h"
+#include "options.h"
 #include "server/base/machine.h"
-#include "server/rpc/server.h"
-#include "server/rpc/tuning.h"
+#include "server/grpc/grpc_server.h"
 
 namespace scorenet {
 namespace {
@@ -67,7 +67,34 @@ bool HasTakenEnvironment(const CLI::App& app) {
   return true;
 }
 
-int Serve(const ServerOptions& options) {
+absl::Status ServeUntil(const sigset_t& stop_signals, const ServerOptions& options) {
+  ASSIGN_OR_RETURN(Access access, AccessFor(options));
+  ASSIGN_OR_RETURN(GrpcOptions grpc_options, GrpcOptionsFor(options));
+  const Machine machine = ReadMachine();
+  const size_t threads = options.threads != 0 ? options.threads : machine.cpus;
+  const size_t memory_bytes = grpc_options.memory_bytes =
+      options.memory_mb != 0 ? options.memory_mb * limits::kMegabyte : machine.memory_bytes;
+
+  ASSIGN_OR_RETURN(sql::Connector connector, options.database.empty()
+                                                 ? sql::ConnectToSqlite(options.data_dir)
+                                                 : sql::ConnectToPostgres(options.database));
+  ASSIGN_OR_RETURN(std::unique_ptr<Store> store, Store::Open(std::move(connector)));
+  ASSIGN_OR_RETURN(const std::unique_ptr<Registry> registry, Registry::Open(std::move(store)));
+  Backend backend(*registry, std::move(access), threads, memory_bytes);
+  if (!options.metrics.empty()) {
+    ASSIGN_OR_RETURN(backend.metrics, Metrics::Serve(options.metrics, backend));
+  }
+  ASSIGN_OR_RETURN(const std::unique_ptr<GrpcServer> server, GrpcServer::Start(backend, grpc_options));
+  spdlog::info("serving {} models on {} with {} threads and {} MB", registry->LiveVersions().size(),
+               server->address(), threads, memory_bytes / limits::kMegabyte);
+
+  int received = 0;
+  sigwait(&stop_signals, &received);
+  spdlog::info("stopping");
+  return absl::OkStatus();
+}
+
+int Run(const ServerOptions& options) {
   // Blocked before any thread starts, so that only sigwait sees them.
   sigset_t stop_signals;
   sigemptyset(&stop_signals);
@@ -80,17 +107,9 @@ int Serve(const ServerOptions& options) {
   KeepFreedMemory();
   TuneGrpc();
 
-  absl::StatusOr<std::unique_ptr<Server>> server = Server::Start(options);
-  if (!server.ok()) {
-    spdlog::critical("{}", MessageOf(server.status()));
-    return 1;
-  }
-  int received = 0;
-  sigwait(&stop_signals, &received);
-  spdlog::info("stopping");
-  server->reset();
-  spdlog::info("stopped");
-  return 0;
+  const absl::Status status = ServeUntil(stop_signals, options);
+  status.ok() ? spdlog::info("stopped") : spdlog::critical("{}", MessageOf(status));
+  return status.ok() ? 0 : 1;
 }
 
 }  // namespace
@@ -105,5 +124,5 @@ int main(int argc, char** argv) {
   CLI11_PARSE(app, argc, argv);
   if (!scorenet::HasTakenEnvironment(app)) return 1;
   scorenet::StartLogging(log_format == "json");
-  return scorenet::Serve(options);
+  return scorenet::Run(options);
 }

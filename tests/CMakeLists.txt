@@ -17,6 +17,7 @@ function(scorenet_suite name)
   file(GLOB sources CONFIGURE_DEPENDS ${ARG_FOLDERS})
   add_executable(${name}_tests ${sources})
   set_target_properties(${name}_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  set_target_properties(${name}_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 7)
   target_link_libraries(${name}_tests PRIVATE scorenet_test_support GTest::gtest_main ${ARG_LINKS})
   gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
                        PROPERTIES LABELS ${name} TIMEOUT 900)
@@ -24,11 +25,11 @@ endfunction()
 
 add_library(scorenet_fuzz_targets STATIC fuzz/message_targets.cc fuzz/text_targets.cc)
 target_include_directories(scorenet_fuzz_targets PUBLIC ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(scorenet_fuzz_targets PRIVATE scorenet_rpc scorenet_cli_io)
+target_link_libraries(scorenet_fuzz_targets PRIVATE scorenet_messages scorenet_registry scorenet_cli_io)
 add_executable(scorenet-fuzz EXCLUDE_FROM_ALL fuzz/main.cc)
 target_link_libraries(scorenet-fuzz PRIVATE scorenet_fuzz_targets -fsanitize=fuzzer)
 
-scorenet_suite(unit FOLDERS base table kernels network features store registry client fuzz
-               LINKS scorenet_fuzz_targets scorenet_registry scorenet_training scorenet_cli_io hwy::hwy)
+scorenet_suite(unit FOLDERS base table kernels network text model analysis training store registry client fuzz
+               LINKS scorenet_fuzz_targets scorenet_registry scorenet_update scorenet_cli_io hwy::hwy)
 scorenet_suite(e2e FOLDERS e2e LINKS scorenet_standard SQLite::SQLite3)
 add_dependencies(e2e_tests scorenet-server)

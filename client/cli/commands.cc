@@ -6,6 +6,7 @@
 #include "input/row_file.h"
 #include "input/word_vector_file.h"
 #include "output/escape.h"
+#include "output/flag_names.h"
 #include "output/output_file.h"
 #include "output/prediction_writer.h"
 #include "output/report.h"
@@ -17,7 +18,7 @@ namespace {
 
 template <typename Message>
 void Show(const Arguments& arguments, const Message& message) {
-  Print(arguments.json ? ToJson(message) + "\n" : Summarize(message));
+  Print(WithFlagNames(arguments.json ? ToJson(message) + "\n" : Summarize(message)));
 }
 
 template <typename Message>
@@ -93,7 +94,8 @@ void RunReport(const Client& client, const Arguments& arguments) {
   const v1::VersionInfo info = OrFail(client.GetModel(arguments.model));
   const v1::Drift drift =
       OrFail(client.GetDrift(fmt::format("{}@{}", info.model(), info.version()), arguments.hours));
-  WriteFile(arguments.file, ReportPage(info, drift, OrFail(client.ListVersions(info.model()))));
+  WriteFile(arguments.file,
+            WithFlagNames(ReportPage(info, drift, OrFail(client.ListVersions(info.model())))));
   if (arguments.file != "-") ShowDone(arguments, "reported");
 }
 

@@ -17,6 +17,8 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only if
       scorenet::cli::Note("is a server running at " + arguments.server +
                           ", and does it use TLS? See --server, --ca, --tls and --plaintext");
     }
+    if (std::string_view(error.what()).starts_with("UNAUTHENTICATED: the token"))
+      scorenet::cli::Note("give it in SCORENET_TOKEN");
     return 1;
   }
 }

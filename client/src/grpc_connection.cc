@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "channel.h"
 #include "scorenet/v1/scorenet.grpc.pb.h"
+#include "wire/recycle.h"
 
 namespace scorenet {
 namespace {
@@ -22,21 +23,6 @@ template <typename Response>
 absl::StatusOr<Response> Outcome(const absl::Status& status, Response& response) {
   if (!status.ok()) return status;
   return std::move(response);
-}
-
-// Empties it, but keeps the storage of a matrix or of columns, which Clear would free. Kept row by row, each
-// row would hold the most that it ever had.
-template <typename Request>
-void Recycle(Request& request) {
-  if constexpr (requires { request.release_rows(); }) {
-    if (request.rows().matrix().empty() && request.rows().columns().empty()) return request.Clear();
-    v1::Rows* const rows = request.release_rows();
-    request.Clear();
-    rows->Clear();
-    request.set_allocated_rows(rows);
-  } else {
-    request.Clear();
-  }
 }
 
 // Sends all that `source` gives. If it fails, the call is cancelled and not closed, so that the server does

@@ -2,11 +2,12 @@
 
 #include "server/analysis/measures.h"
 #include "server/base/limits.h"
-#include "server/features/reading.h"
+#include "server/encoding/reading.h"
 
 namespace scorenet {
 
-Evaluator::Evaluator(const Model& model, const v1::Settings& settings, std::string group_by, Workers& workers)
+Evaluator::Evaluator(const Model& model, const v1::Settings& settings, std::string group_by,
+                     ThreadPool& workers)
     : model_(model), labels_(settings, model.classes), group_by_(std::move(group_by)), workers_(workers) {
   // A field that the model uses is read as the model reads it. In any other, NA may well be a value.
   reading_.set_matching(stored::Reading::ANY_CASE);
@@ -18,8 +19,7 @@ Evaluator::Evaluator(const Model& model, const v1::Settings& settings, std::stri
 
 absl::Status Evaluator::Add(const Table& table) {
   if (table.rows == 0) return absl::OkStatus();
-  if ((assessment_.rows.size() + table.rows) * model_.classes.names.size() >
-      limits::kEvaluatedProbabilities) {
+  if ((dataset_.rows.size() + table.rows) * model_.classes.names.size() > limits::kEvaluatedProbabilities) {
     return Exhausted("an evaluation takes at most {} probabilities (rows times classes); send a sample",
                      limits::kEvaluatedProbabilities);
   }
@@ -29,11 +29,11 @@ absl::Status Evaluator::Add(const Table& table) {
   const Table& labelled = selection ? *selection : table;
   Scores scores;
   RETURN_IF_ERROR(Score(model_, labelled, &workers_, scores));
-  assessment_.warnings.Add(scores.notes.warnings);
+  dataset_.warnings.Add(scores.notes.warnings);
   if (!group_by_.empty()) RETURN_IF_ERROR(AddToGroups(labelled));
-  assessment_.probabilities.insert(assessment_.probabilities.end(), scores.probabilities.begin(),
-                                   scores.probabilities.end());
-  for (size_t i = 0; i < labelled.rows; ++i) assessment_.rows.push_back(assessment_.rows.size());
+  dataset_.probabilities.insert(dataset_.probabilities.end(), scores.probabilities.begin(),
+                                scores.probabilities.end());
+  for (size_t i = 0; i < labelled.rows; ++i) dataset_.rows.push_back(dataset_.rows.size());
   return absl::OkStatus();
 }
 
@@ -50,24 +50,24 @@ absl::Status Evaluator::AddToGroups(const Table& table) {
     const Cell cell = IsMissing(sent, reading_) ? Cell{} : sent;
     if (cell.Payload().size() > limits::kLabelBytes)
       return table.CellError(row, group_by_, Invalid("too long to name a group"));
-    Assessment::Group& group = assessment_.groups[std::string(LevelKey(cell, MatchingOf(reading_), storage))];
+    ScoredDataset::Group& group = dataset_.groups[std::string(LevelKey(cell, MatchingOf(reading_), storage))];
     if (group.rows.empty()) group.value = Spelling(cell, storage);
-    group.rows.push_back(assessment_.rows.size() + row);
-    if (assessment_.groups.size() > max_groups)
+    group.rows.push_back(dataset_.rows.size() + row);
+    if (dataset_.groups.size() > max_groups)
       return Invalid("field {} has more than {} values, too many to group by", Quoted(group_by_), max_groups);
   }
   return absl::OkStatus();
 }
 
-absl::StatusOr<Assessment> Evaluator::Finish() {
-  ASSIGN_OR_RETURN(Labelled labelled, labels_.Finish());
-  assessment_.targets = std::move(labelled.targets);
-  assessment_.unlabelled_rows = labelled.unlabelled_rows;
-  assessment_.label_notes = std::move(labelled.notes);
-  return std::move(assessment_);
+absl::StatusOr<ScoredDataset> Evaluator::Finish() {
+  ASSIGN_OR_RETURN(LabelledRows labelled, labels_.Finish());
+  dataset_.targets = std::move(labelled.targets);
+  dataset_.unlabelled_rows = labelled.unlabelled_rows;
+  dataset_.label_notes = std::move(labelled.notes);
+  return std::move(dataset_);
 }
 
-v1::Evaluation Assessment::Evaluate(const Model& model) const {
+v1::Evaluation ScoredDataset::Evaluate(const Model& model) const {
   v1::Evaluation evaluation = Measure(scored(), model.classes, model.decision, Detail::kWithTables);
   evaluation.set_unlabelled_rows(unlabelled_rows);
   for (const std::string& line : warnings.Summary(rows.size())) evaluation.add_warnings(line);

@@ -7,13 +7,13 @@
 #include "scorenet/v1/evaluation.pb.h"
 #include "server/analysis/scored_rows.h"
 #include "server/analysis/warning_tally.h"
-#include "server/features/labels.h"
+#include "server/labels/label_reader.h"
 #include "server/model/model.h"
 
 namespace scorenet {
 
 // A model's scores for labelled rows.
-struct Assessment {
+struct ScoredDataset {
   struct Group {
     std::string value;
     std::vector<uint32_t> rows;
@@ -38,10 +38,10 @@ struct Assessment {
 class Evaluator {
  public:
   // The settings say where the labels are. The model and the workers must outlive this.
-  Evaluator(const Model& model, const v1::Settings& settings, std::string group_by, Workers& workers);
+  Evaluator(const Model& model, const v1::Settings& settings, std::string group_by, ThreadPool& workers);
 
   absl::Status Add(const Table& table);
-  absl::StatusOr<Assessment> Finish();
+  absl::StatusOr<ScoredDataset> Finish();
 
  private:
   absl::Status AddToGroups(const Table& table);
@@ -50,8 +50,8 @@ class Evaluator {
   LabelReader labels_;
   std::string group_by_;
   stored::Reading reading_;
-  Workers& workers_;
-  Assessment assessment_;
+  ThreadPool& workers_;
+  ScoredDataset dataset_;
 };
 
 }  // namespace scorenet

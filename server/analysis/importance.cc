@@ -8,17 +8,18 @@
 #include "server/base/random.h"
 #include "server/kernels/denormals.h"
 #include "server/model/explainer.h"
+#include "server/network/pass.h"
 
 namespace scorenet {
 namespace {
 
 constexpr size_t kSampledRows = 2'000;
 constexpr size_t kSampledInputs = 200'000;
-constexpr size_t kBands = 12;
+constexpr size_t kEffectBands = 12;
 constexpr size_t kElementsShown = 100;
 
 // One row at random from each of some even stretches.
-std::vector<uint32_t> Sample(const EncodedStock& rows) {
+std::vector<uint32_t> Sample(const EncodedDataset& rows) {
   const size_t inputs = rows.dense.size() + rows.sparse.entries().size() + rows.wide.entries();
   const size_t count = std::min(
       rows.rows(), std::clamp<size_t>(kSampledInputs * rows.rows() / (inputs + 1), 200, kSampledRows));
@@ -31,19 +32,18 @@ std::vector<uint32_t> Sample(const EncodedStock& rows) {
   return sample;
 }
 
-Explanations ExplainRows(const Model& model, const EncodedStock& rows, std::span<const uint32_t> sample) {
+Explanations ExplainRows(const Model& model, const EncodedDataset& rows, std::span<const uint32_t> sample) {
   const FlushDenormals flush;
   const stored::Statistics& statistics = model.statistics;
   const Explainer explainer(
       model, statistics.has_watched_class() ? std::optional(statistics.watched_class()) : std::nullopt);
   Explanations explanations;
   EncodedRows block;
-  Pass pass;
   Matrix logits;
   for (size_t begin = 0; begin < sample.size(); begin += kBlockRows) {
     block.SelectWhole(rows, sample.subspan(begin, std::min(kBlockRows, sample.size() - begin)));
-    model.ensemble->Logits(block, pass, logits);
-    explainer.Explain(block, logits, nullptr, explanations);
+    model.ensemble.Logits(block, logits);
+    explainer.Explain(block, logits, explanations);
   }
   return explanations;
 }
@@ -67,7 +67,7 @@ void RecordElements(const Model& model, const Explanations& explanations, v1::Ve
 template <typename BinOf>
 void RecordField(const Model& model, size_t field, const Explanations& explanations, const BinOf& bin_of,
                  v1::FieldInfo& info) {
-  const Bands bands = BandsOfField(model, field, kBands);
+  const Bands bands = BandsOfField(model, field, kEffectBands);
   std::vector<double> counts(bands.labels.size());
   std::vector<double> sums(bands.labels.size());
   const auto rows = static_cast<double>(explanations.rows.size());
@@ -102,7 +102,7 @@ void ForEachUsedField(const stored::Encoder& encoder, v1::VersionInfo& info,
   }
 }
 
-void RecordImportance(const Model& model, const EncodedStock& rows, std::span<const uint8_t> bins,
+void RecordImportance(const Model& model, const EncodedDataset& rows, std::span<const uint8_t> bins,
                       v1::VersionInfo& info) {
   const std::vector<uint32_t> sample = Sample(rows);
   const Explanations explanations = ExplainRows(model, rows, sample);

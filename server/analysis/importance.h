@@ -13,7 +13,7 @@ void ForEachUsedField(const stored::Encoder& encoder, v1::VersionInfo& info,
 
 // Fills in the importance and effects of the record's fields, from the explanations of a sample of the
 // training rows. `bins` are those of all the rows.
-void RecordImportance(const Model& model, const EncodedStock& rows, std::span<const uint8_t> bins,
+void RecordImportance(const Model& model, const EncodedDataset& rows, std::span<const uint8_t> bins,
                       v1::VersionInfo& info);
 
 }  // namespace scorenet

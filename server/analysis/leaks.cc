@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "server/features/field_encoder.h"
-
 namespace scorenet {
 namespace {
 

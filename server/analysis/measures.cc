@@ -1,8 +1,6 @@
 #include "server/analysis/measures.h"
 
-#include <algorithm>
 #include <array>
-#include <cmath>
 
 #include "server/analysis/ranking.h"
 #include "server/model/decision.h"
@@ -61,7 +59,7 @@ struct Totals {
       correct += row_weight;
     }
     if (!confusion.empty()) confusion[label * tallies.size() + chosen] += row_weight;
-    log_loss += row_weight * Surprise(probabilities[label]);
+    log_loss += row_weight * NegativeLogLikelihood(probabilities[label]);
     for (size_t k = 0; k < probabilities.size(); ++k) AddSquare(probabilities[k], k == label, row_weight);
     const size_t judged = decision.has_positive() ? decision.positive() : ChooseClass({}, probabilities);
     calibration.Add(probabilities[judged], judged == label, row_weight);
@@ -77,7 +75,7 @@ struct Totals {
       tallies[k].chosen += chosen ? row_weight : 0;
       tallies[k].both += actual && chosen ? row_weight : 0;
       all_correct = all_correct && actual == chosen;
-      log_loss += row_weight * Surprise(actual ? probability : 1.0 - probability);
+      log_loss += row_weight * NegativeLogLikelihood(actual ? probability : 1.0 - probability);
       AddSquare(probability, actual, row_weight);
       calibration.Add(probability, actual, row_weight);
     }

@@ -6,12 +6,12 @@
 #include "scorenet/stored/model.pb.h"
 #include "scorenet/v1/evaluation.pb.h"
 #include "server/analysis/scored_rows.h"
-#include "server/features/classes.h"
+#include "server/labels/classes.h"
 
 namespace scorenet {
 
 // A float next to 1 is 1 - 6e-8, so a smaller probability of the other outcome cannot be told from 0.
-inline double Surprise(double probability) { return -std::log(std::max(probability, 1e-7)); }
+inline double NegativeLogLikelihood(double probability) { return -std::log(std::max(probability, 1e-7)); }
 
 enum class Detail { kMeasuresOnly, kWithTables };
 

@@ -2,9 +2,8 @@
 
 #include <cstdint>
 #include <span>
-#include <vector>
 
-#include "server/network/targets.h"
+#include "server/labels/targets.h"
 
 namespace scorenet {
 

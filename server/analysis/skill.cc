@@ -9,10 +9,10 @@ namespace scorenet {
 namespace {
 
 double LogLoss(const Targets& targets, size_t row, std::span<const float> probabilities) {
-  if (targets.task != Task::kMultilabel) return Surprise(probabilities[targets.labels[row]]);
+  if (targets.task != Task::kMultilabel) return NegativeLogLikelihood(probabilities[targets.labels[row]]);
   double sum = 0;
   for (size_t k = 0; k < targets.classes; ++k)
-    sum += Surprise(targets.HasClass(row, k) ? probabilities[k] : 1.0 - probabilities[k]);
+    sum += NegativeLogLikelihood(targets.HasClass(row, k) ? probabilities[k] : 1.0 - probabilities[k]);
   return sum / static_cast<double>(targets.classes);
 }
 

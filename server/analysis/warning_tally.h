@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "server/base/status.h"
-#include "server/features/notes.h"
+#include "server/encoding/bins.h"
 
 namespace scorenet {
 

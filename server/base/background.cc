@@ -17,14 +17,14 @@ void MoveToBackground() {
   sched_setscheduler(0, SCHED_BATCH, &none);
 }
 
-void GiveWay() {
+void Yield() {
   // Keeps the system call under 1% of the work.
-  constexpr std::chrono::microseconds kLeastGap(60);
+  constexpr std::chrono::microseconds kMinGap(60);
   thread_local const bool is_background = sched_getscheduler(0) == SCHED_BATCH;
   thread_local std::chrono::steady_clock::time_point last;
   if (!is_background) return;
   const auto now = std::chrono::steady_clock::now();
-  if (now - last < kLeastGap) return;
+  if (now - last < kMinGap) return;
   last = now;
   sched_yield();
 }

@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "server/base/array.h"
-#include "server/base/prefetch.h"
 
 namespace scorenet {
 
@@ -42,6 +41,11 @@ class Matrix {
     cols_ = cols;
     stride_ = StrideFor(cols);
     if (data_.size() < size()) ResizeStorage();
+  }
+
+  void SetZero(size_t rows, size_t cols) {
+    Reshape(rows, cols);
+    std::fill_n(data(), size(), 0.0F);
   }
 
   void Reserve(size_t rows, size_t cols) { data_.reserve(Padded(rows * StrideFor(cols))); }

@@ -1,5 +1,6 @@
 #include "server/base/status.h"
 
+#include <spdlog/spdlog.h>
 #include <unicode/utf8.h>
 
 #include <cstdint>
@@ -22,6 +23,20 @@ std::string Quoted(std::string_view text) {
     }
   }
   return quoted + (at < text.size() ? "...\"" : "\"");
+}
+
+absl::Status CatchExceptions(const std::function<absl::Status()>& work) {
+  try {
+    return work();
+  } catch (const std::bad_alloc&) {
+    return Exhausted("the server ran out of memory");
+  } catch (const std::system_error& error) {
+    return Exhausted("the server ran out of threads or files: {}", error.what());
+  } catch (const std::exception& error) {
+    // What it says could quote a cell, so only the caller is told.
+    spdlog::error("a call failed with {}", typeid(error).name());
+    return absl::InternalError(error.what());
+  }
 }
 
 }  // namespace scorenet

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -47,5 +48,8 @@ inline std::string MessageOf(const absl::Status& status) { return std::string(st
 
 // A caller's text, fit for a message: quoted, cut short, valid UTF-8, with control characters escaped.
 std::string Quoted(std::string_view text);
+
+// Runs `work`, and turns what it throws into a status, as no request or model may end the server.
+absl::Status CatchExceptions(const std::function<absl::Status()>& work);
 
 }  // namespace scorenet

@@ -56,7 +56,7 @@ HWY_INLINE void StepAll(const Step step, const Parameters p, size_t count) {
 
 // Calls `body(k, v, offset)` for each of the vectors v that start at `column` in each row k.
 template <size_t kVectors, bool kBackwards, typename D, typename Body>
-HWY_INLINE void ForBasis(D d, const Basis& basis, size_t column, const Body& body) {
+HWY_INLINE void ForBasis(D d, const Reparameterization& basis, size_t column, const Body& body) {
   const size_t rows = basis.shares.size();
   for (size_t i = 0; i < rows; ++i) {
     const size_t k = kBackwards ? rows - 1 - i : i;
@@ -76,8 +76,8 @@ void OptimizeRowsImpl(const Step& step, const Parameters& parameters, size_t str
   for (const uint32_t row : rows) StepAll<false>(step, parameters + row * stride, stride);
 }
 
-void WeightsFromFreeImpl(const Basis& shared, const float* free, float* weights) {
-  const Basis basis = shared;
+void WeightsFromFreeImpl(const Reparameterization& shared, const float* free, float* weights) {
+  const Reparameterization basis = shared;
   ForColumnBlocks<4>(basis.stride, [&](auto d, auto vectors, size_t column) HWY_ATTR {
     const auto scale = hn::Set(d, basis.scale);
     hn::Vec<decltype(d)> base[vectors];
@@ -94,8 +94,8 @@ void WeightsFromFreeImpl(const Basis& shared, const float* free, float* weights)
   });
 }
 
-float GradientOfFreeImpl(const Basis& shared, const float* free, float* gradient) {
-  const Basis basis = shared;
+float GradientOfFreeImpl(const Reparameterization& shared, const float* free, float* gradient) {
+  const Reparameterization basis = shared;
   float of_scale = 0;
   ForColumnBlocks<4>(basis.stride, [&](auto d, auto vectors, size_t column) HWY_ATTR {
     const auto scale = hn::Set(d, basis.scale);
@@ -134,12 +134,12 @@ void OptimizeRows(const Step& step, const Parameters& parameters, size_t stride,
 }
 
 HWY_EXPORT(WeightsFromFreeImpl);
-void WeightsFromFree(const Basis& basis, const float* free, float* weights) {
+void WeightsFromFree(const Reparameterization& basis, const float* free, float* weights) {
   HWY_DYNAMIC_DISPATCH(WeightsFromFreeImpl)(basis, free, weights);
 }
 
 HWY_EXPORT(GradientOfFreeImpl);
-float GradientOfFree(const Basis& basis, const float* free, float* gradient) {
+float GradientOfFree(const Reparameterization& basis, const float* free, float* gradient) {
   return HWY_DYNAMIC_DISPATCH(GradientOfFreeImpl)(basis, free, gradient);
 }
 

@@ -43,17 +43,17 @@ void OptimizeRows(const Step& step, const Parameters& parameters, size_t stride,
 //   weights[j] = scale * (own(j) - the sum of shares[k] * free[k])
 // where own(j) is free[j] or, if ordered, free[0] + ... + free[j]. So an ordered field is learned as
 // increments, and an average row adds nothing, yet a row is scored by reading only its own weights.
-struct Basis {
+struct Reparameterization {
   std::span<const float> shares;
   bool ordered = false;
   float scale = 1;
   size_t stride = 0;
 };
 
-void WeightsFromFree(const Basis& basis, const float* free, float* weights);
+void WeightsFromFree(const Reparameterization& basis, const float* free, float* weights);
 
 // Turns the gradient of the weights into that of the free parameters, in place, and returns that of the
 // logarithm of the scale.
-float GradientOfFree(const Basis& basis, const float* free, float* gradient);
+float GradientOfFree(const Reparameterization& basis, const float* free, float* gradient);
 
 }  // namespace scorenet

@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "server/features/field_inputs.h"
-#include "server/model/decision.h"
+#include "server/encoding/field_inputs.h"
 #include "server/model/log_odds.h"
 
 namespace scorenet {
@@ -11,13 +10,6 @@ namespace {
 
 void AssignElements(const stored::Terms& terms, uint32_t* owners) {
   for (int i = 0; i < terms.inputs_size(); ++i) owners[terms.inputs(i)] = terms.keys(i);
-}
-
-Matrix DenseReference(const Model& model) {
-  Matrix reference(1, model.encoder->layout().dense);
-  if (model.encoder->stored().has_vectors())
-    std::copy_n(model.statistics.means().begin(), reference.cols(), reference.data());
-  return reference;
 }
 
 }  // namespace
@@ -34,11 +26,10 @@ struct Explainer::RowEffects {
 };
 
 Explainer::Explainer(const Model& model, std::optional<uint32_t> klass)
-    : model_(model),
-      klass_(klass),
-      owners_(OwnersOf(model.encoder->stored())),
-      dense_reference_(DenseReference(model)),
-      attributor_(*model.ensemble, dense_reference_, ReferenceParts()) {}
+    : model_(model), klass_(klass), owners_(OwnersOf(model.encoder->stored())), reference_(MakeReference()) {
+  model.ensemble.Logits(reference_.inputs, reference_logits_);
+  for (const PartHandle& part : model.ensemble.parts) parts_.push_back(part->MakeAttribution(reference_));
+}
 
 Explainer::Owners Explainer::OwnersOf(const stored::Encoder& encoder) {
   std::vector<uint32_t> all(CountInputs(encoder));
@@ -52,8 +43,7 @@ Explainer::Owners Explainer::OwnersOf(const stored::Encoder& encoder) {
   return {{all.data(), sparse}, {sparse, wide}, {wide, wide + encoder.wide()}};
 }
 
-// For each field, the means of its sparse inputs.
-SparseRows Explainer::ReferenceParts() const {
+ReferenceRow Explainer::MakeReference() const {
   const stored::Encoder& encoder = model_.encoder->stored();
   std::vector<std::vector<Entry>> by_field(encoder.fields_size());
   for (uint32_t input = 0; input < encoder.sparse() && !by_field.empty(); ++input) {
@@ -61,12 +51,17 @@ SparseRows Explainer::ReferenceParts() const {
     if (encoder.fields(static_cast<int>(field)).type() == v1::TEXT) continue;
     by_field[field].push_back({input, model_.statistics.means(static_cast<int>(encoder.dense() + input))});
   }
-  SparseRows parts;
+  ReferenceRow reference{.inputs = {.dense = Matrix(1, encoder.dense())}};
+  if (encoder.has_vectors())
+    std::copy_n(model_.statistics.means().begin(), encoder.dense(), reference.inputs.dense.data());
   for (const std::vector<Entry>& entries : by_field) {
-    parts.Append(entries);
-    parts.EndRow();
+    reference.by_field.Append(entries);
+    reference.by_field.EndRow();
   }
-  return parts;
+  reference.inputs.sparse.Append(reference.by_field.entries());
+  reference.inputs.sparse.EndRow();
+  reference.inputs.wide.EndRow();
+  return reference;
 }
 
 uint32_t Explainer::ClassOf(std::span<const float> logits) const {
@@ -75,25 +70,28 @@ uint32_t Explainer::ClassOf(std::span<const float> logits) const {
                                                 : std::ranges::max_element(logits) - logits.begin();
 }
 
-void Explainer::Explain(const EncodedRows& inputs, const Matrix& logits, const Cells* cells,
-                        Explanations& explanations) const {
-  thread_local Matrix mix;
+void Explainer::Explain(const EncodedRows& inputs, const Matrix& logits, Explanations& explanations,
+                        std::span<const FieldCells> columns, size_t first_row) const {
+  thread_local Matrix logit_weights;
   thread_local InputEffects effects;
-  thread_local std::vector<FieldCells> columns;
   const size_t first = explanations.rows.size();
-  mix.Reshape(logits.rows(), logits.cols());
-  std::fill_n(mix.data(), mix.size(), 0.0F);
+  logit_weights.SetZero(logits.rows(), logits.cols());
   for (size_t row = 0; row < logits.rows(); ++row) {
     const uint32_t klass = ClassOf(logits[row]);
     const auto [baseline, logit] =
-        ChangeOfLogOdds(model_.classes.task(), klass, attributor_.reference_logits(), logits[row], mix[row]);
+        ChangeOfLogOdds(model_.classes.task(), klass, reference_logits_[0], logits[row], logit_weights[row]);
+    std::ranges::transform(logit_weights[row], model_.ensemble.calibration.slopes, logit_weights.data(row),
+                           std::multiplies());
     explanations.rows.push_back({klass, baseline, logit});
   }
-  attributor_.Attribute(inputs, mix, effects);
+  effects.dense_slopes.SetZero(inputs.rows(), inputs.dense.cols());
+  effects.reference.SetZero(inputs.rows(), reference_.by_field.rows());
+  effects.sparse.assign(inputs.sparse.entries().size(), 0);
+  effects.wide.assign(inputs.wide.entries().size(), 0);
+  for (const Part::Attribution& part : parts_) part(inputs, logit_weights, effects);
 
   const auto& fields = model_.encoder->stored().fields();
-  const bool has_words = cells != nullptr && std::ranges::count(fields, v1::TEXT, &stored::Field::type) > 0;
-  if (!has_words || !model_.encoder->binder().Bind(cells->table, columns).ok()) columns.clear();
+  if (std::ranges::count(fields, v1::TEXT, &stored::Field::type) == 0) columns = {};
   for (size_t row = 0; row < inputs.rows(); ++row) {
     const RowEffects own{inputs.dense[row],
                          effects.dense_slopes.data(row),
@@ -103,7 +101,7 @@ void Explainer::Explain(const EncodedRows& inputs, const Matrix& logits, const C
                          effects.wide.data() + (inputs.wide[row].data() - inputs.wide.entries().data()),
                          effects.reference[row]};
     fields.empty() ? AddElements(own, explanations.contributions)
-                   : AddFields(own, columns, has_words ? cells->first_row + row : 0, explanations);
+                   : AddFields(own, columns, first_row + row, explanations);
     explanations.rows[first + row].end = explanations.contributions.size();
   }
 }
@@ -113,7 +111,7 @@ void Explainer::AddElements(const RowEffects& row, std::vector<Contribution>& co
   contributions.resize(first + row.dense.size() + row.sparse.size() + row.wide.size());
   Contribution* const begin = contributions.data() + first;
   Contribution* end = begin;
-  const float* reference = dense_reference_.data();
+  const float* reference = reference_.inputs.dense.data();
   for (size_t i = 0; i < row.dense.size(); ++i)
     *end++ = {owners_.dense[i], (row.dense[i] - reference[i]) * row.dense_slopes[i]};
   for (size_t i = 0; i < row.sparse.size(); ++i)
@@ -150,7 +148,7 @@ void Explainer::AddFields(const RowEffects& row, std::span<const FieldCells> col
     std::span<const WordEffect> words;
     if (!columns.empty()) {
       const bool is_wide = model_.encoder->stored().fields(static_cast<int>(field)).wide();
-      words = model_.encoder->field(field).ShareAmongWords(
+      words = model_.encoder->field(field).AttributeToWords(
           columns[field][table_row], is_wide ? wide_effects : sparse_effects, row.dense_slopes);
     }
     if (words.empty()) explanations.contributions.push_back({field, total});

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "server/model/model.h"
-#include "server/network/attribution.h"
+#include "server/network/deeplift.h"
 
 namespace scorenet {
 
@@ -15,15 +15,11 @@ class Explainer {
   // With no `klass`, each row's own is explained.
   Explainer(const Model& model, std::optional<uint32_t> klass);
 
-  // The cells that the encoded rows came from.
-  struct Cells {
-    const Table& table;
-    size_t first_row;
-  };
-  // Adds the explanations of encoded rows that have these calibrated logits. Without their cells, a text
-  // gets one contribution like any other field.
-  void Explain(const EncodedRows& inputs, const Matrix& logits, const Cells* cells,
-               Explanations& explanations) const;
+  // Adds the explanations of encoded rows that have these calibrated logits. Given the `columns` that they
+  // came from, starting at `first_row`, a text gets a contribution for each word; else one, like any other
+  // field.
+  void Explain(const EncodedRows& inputs, const Matrix& logits, Explanations& explanations,
+               std::span<const FieldCells> columns = {}, size_t first_row = 0) const;
 
  private:
   // Which field or element each input belongs to.
@@ -35,7 +31,7 @@ class Explainer {
   struct RowEffects;
 
   static Owners OwnersOf(const stored::Encoder& encoder);
-  SparseRows ReferenceParts() const;
+  ReferenceRow MakeReference() const;
   uint32_t ClassOf(std::span<const float> logits) const;
   void AddElements(const RowEffects& row, std::vector<Contribution>& contributions) const;
   void AddFields(const RowEffects& row, std::span<const FieldCells> columns, size_t table_row,
@@ -44,8 +40,9 @@ class Explainer {
   const Model& model_;
   std::optional<uint32_t> klass_;
   Owners owners_;
-  Matrix dense_reference_;
-  Attributor attributor_;
+  ReferenceRow reference_;
+  Matrix reference_logits_;
+  std::vector<Part::Attribution> parts_;
 };
 
 }  // namespace scorenet

@@ -18,27 +18,27 @@ double LogOfRest(std::span<const float> logits, size_t klass) {
 }  // namespace
 
 LogOddsChange ChangeOfLogOdds(Task task, size_t klass, std::span<const float> from, std::span<const float> to,
-                              std::span<float> mix) {
+                              std::span<float> weights) {
   if (task != Task::kMulticlass) {
     const size_t output = task == Task::kBinary ? 0 : klass;
-    std::ranges::fill(mix, 0);
-    mix[output] = task == Task::kBinary && klass == 0 ? -1 : 1;
-    return {mix[output] * from[output], mix[output] * to[output]};
+    std::ranges::fill(weights, 0);
+    weights[output] = task == Task::kBinary && klass == 0 ? -1 : 1;
+    return {weights[output] * from[output], weights[output] * to[output]};
   }
   // The rivals count by the logarithmic mean of their shares before and after, as in the Sato-Vartia index.
   const double rest_from = LogOfRest(from, klass);
   const double rest_to = LogOfRest(to, klass);
   double total = 0;
-  for (size_t k = 0; k < mix.size(); ++k) {
+  for (size_t k = 0; k < weights.size(); ++k) {
     if (k == klass) continue;
     const double before = from[k] - rest_from;
     const double after = to[k] - rest_to;
     const double gap = std::max(std::abs(after - before), 1e-12);
-    mix[k] = static_cast<float>(std::exp(std::max(before, after)) * -std::expm1(-gap) / gap);
-    total += mix[k];
+    weights[k] = static_cast<float>(std::exp(std::max(before, after)) * -std::expm1(-gap) / gap);
+    total += weights[k];
   }
-  for (float& weight : mix) weight = static_cast<float>(-weight / total);
-  mix[klass] = 1;
+  for (float& weight : weights) weight = static_cast<float>(-weight / total);
+  weights[klass] = 1;
   return {static_cast<float>(from[klass] - rest_from), static_cast<float>(to[klass] - rest_to)};
 }
 

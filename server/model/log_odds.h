@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "server/network/targets.h"
+#include "server/labels/targets.h"
 
 namespace scorenet {
 
@@ -11,9 +11,9 @@ struct LogOddsChange {
   float to;
 };
 
-// The log-odds of a class at two sets of logits. It fills in `mix` so that their difference is exactly the
-// sum of mix[k] * (to[k] - from[k]).
+// The log-odds of a class at two sets of logits. It fills in `weights` so that their difference is exactly
+// the sum of weights[k] * (to[k] - from[k]).
 LogOddsChange ChangeOfLogOdds(Task task, size_t klass, std::span<const float> from, std::span<const float> to,
-                              std::span<float> mix);
+                              std::span<float> weights);
 
 }  // namespace scorenet

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "server/features/bins.h"
+#include "server/encoding/bins.h"
 
 namespace scorenet {
 namespace {

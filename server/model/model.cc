@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cmath>
 
 #include "server/base/limits.h"
 #include "server/kernels/denormals.h"
 #include "server/model/explainer.h"
 #include "server/network/loss.h"
+#include "server/network/pass.h"
 
 namespace scorenet {
 namespace {
@@ -31,14 +31,14 @@ bool Exceeds(size_t limit, size_t before, size_t now, std::atomic<size_t>& total
 }
 
 // The range's notes and explanations go to `own`.
-absl::Status ScoreRange(const Model& model, const Table& table, RowRange range, const Explainer* explainer,
-                        Totals& totals, float* probabilities, Scores& own) {
+absl::Status ScoreRange(const Model& model, const Table& table, std::span<const FieldCells> columns,
+                        RowRange range, const Explainer* explainer, Totals& totals, float* probabilities,
+                        Scores& own) {
   thread_local struct {
     EncodedRows inputs;
-    Pass pass;
     Matrix logits;
   } per_thread;
-  auto& [inputs, pass, logits] = per_thread;
+  auto& [inputs, logits] = per_thread;
   const FlushDenormals flush;
   // A block of short dense rows is over so soon that starting it counts.
   const InputLayout& layout = model.encoder->layout();
@@ -46,16 +46,15 @@ absl::Status ScoreRange(const Model& model, const Table& table, RowRange range, 
       layout.sparse + layout.wide == 0 && layout.dense <= 128 ? 2 * kBlockRows : kBlockRows;
   for (size_t begin = range.begin; begin < range.end; begin += block_rows) {
     const size_t warnings = own.notes.warnings.size();
-    RETURN_IF_ERROR(
-        model.encoder->Encode(table, {begin, std::min(begin + block_rows, range.end)}, inputs, own.notes));
+    RETURN_IF_ERROR(model.encoder->Encode(table, columns, {begin, std::min(begin + block_rows, range.end)},
+                                          inputs, own.notes));
     if (Exceeds(limits::kWarnings, warnings, own.notes.warnings.size(), totals.warnings))
       return Exhausted("the rows have over {} warnings; send fewer at a time", limits::kWarnings);
-    model.ensemble->Logits(inputs, pass, logits);
+    model.ensemble.Logits(inputs, logits);
     RETURN_IF_ERROR(CheckFinite(table, begin, logits));
     if (explainer != nullptr) {
-      const Explainer::Cells cells{table, begin};
       const size_t contributions = own.explanations.contributions.size();
-      explainer->Explain(inputs, logits, &cells, own.explanations);
+      explainer->Explain(inputs, logits, own.explanations, columns, begin);
       if (Exceeds(limits::kContributions, contributions, own.explanations.contributions.size(),
                   totals.contributions)) {
         return Exhausted("the explanations have over {} contributions; send fewer rows at a time",
@@ -69,22 +68,24 @@ absl::Status ScoreRange(const Model& model, const Table& table, RowRange range, 
 
 }  // namespace
 
-absl::Status Score(const Model& model, const Table& table, Workers* workers, Scores& scores,
+absl::Status Score(const Model& model, const Table& table, ThreadPool* workers, Scores& scores,
                    const Explainer* explainer) {
   scores.probabilities.resize(table.rows * model.classes.names.size());
   scores.notes.warnings.clear();
   scores.notes.bins.clear();
   scores.explanations.Clear();
+  RETURN_IF_ERROR(model.encoder->Bind(table, scores.columns));
   const size_t parts =
       workers == nullptr || workers->size() == 1 ? 1 : std::min(4 * workers->size(), table.rows / kBlockRows);
   Totals totals;
   if (parts <= 1)
-    return ScoreRange(model, table, {0, table.rows}, explainer, totals, scores.probabilities.data(), scores);
+    return ScoreRange(model, table, scores.columns, {0, table.rows}, explainer, totals,
+                      scores.probabilities.data(), scores);
 
   std::vector<absl::Status> statuses(parts);
   std::vector<Scores> own(parts);
   workers->ForEach(parts, [&](size_t i) {
-    statuses[i] = ScoreRange(model, table, PartOf(table.rows, i, parts), explainer, totals,
+    statuses[i] = ScoreRange(model, table, scores.columns, PartOf(table.rows, i, parts), explainer, totals,
                              scores.probabilities.data(), own[i]);
   });
   for (size_t i = 0; i < parts; ++i) {
@@ -98,11 +99,8 @@ absl::Status Score(const Model& model, const Table& table, Workers* workers, Sco
 size_t WorkPerRow(const Model& model) {
   // Parsing a cell and reading its weights takes about as long as this many multiply-adds.
   constexpr size_t kCellWork = 3'000;
-  size_t work =
-      kCellWork * (1 + model.encoder->stored().fields_size() + (model.ensemble->wide.empty() ? 0 : 100));
-  const Network& member = model.ensemble->members.front();
-  work += member.linear.dense.size();
-  for (const Layer& layer : member.layers) work += layer.dense.size() * model.ensemble->members.size();
+  size_t work = kCellWork * (1 + model.encoder->stored().fields_size());
+  for (const PartHandle& part : model.ensemble.parts) work += part->WorkPerRow();
   return work;
 }
 

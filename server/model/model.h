@@ -1,15 +1,14 @@
 #pragma once
 
 #include <memory>
-#include <span>
 #include <vector>
 
 #include "scorenet/stored/model.pb.h"
-#include "server/base/workers.h"
-#include "server/features/classes.h"
-#include "server/features/encoder.h"
+#include "server/base/thread_pool.h"
+#include "server/encoding/encoder.h"
+#include "server/labels/classes.h"
+#include "server/model/ensemble.h"
 #include "server/model/explanations.h"
-#include "server/network/ensemble.h"
 
 namespace scorenet {
 
@@ -17,7 +16,7 @@ namespace scorenet {
 struct Model {
   Classes classes;
   std::shared_ptr<const Encoder> encoder;
-  std::shared_ptr<const Ensemble> ensemble;
+  Ensemble ensemble;
   stored::Decision decision;
   stored::Statistics statistics;
 };
@@ -27,14 +26,16 @@ class Explainer;
 struct Scores {
   // [rows, classes]
   std::vector<float> probabilities;
-  Notes notes;
+  EncodingNotes notes;
+  // The cells of each of the model's fields, in the table that was scored.
+  std::vector<FieldCells> columns;
   // Empty unless they were asked for.
   Explanations explanations;
 };
 
 // Replaces `scores` with those of the table's rows, spreading a large table over `workers` if there are any.
 // A row's probabilities do not depend on the other rows, nor on the threads.
-absl::Status Score(const Model& model, const Table& table, Workers* workers, Scores& scores,
+absl::Status Score(const Model& model, const Table& table, ThreadPool* workers, Scores& scores,
                    const Explainer* explainer = nullptr);
 
 // About what scoring a row costs, in multiply-adds.

@@ -13,7 +13,4 @@ std::string Serialize(const Model& model);
 // DATA_LOSS unless the bytes are a model that is safe to score with.
 absl::StatusOr<Model> Deserialize(std::string_view bytes);
 
-v1::Activation ToMessage(Activation activation);
-Activation FromMessage(v1::Activation activation);
-
 }  // namespace scorenet

@@ -17,7 +17,7 @@ std::vector<float> GroupShares(const InputLayout& layout, std::span<const float>
   return shares;
 }
 
-InputStatistics MeasureInputs(const InputLayout& layout, const EncodedStock& rows) {
+InputStatistics MeasureInputs(const InputLayout& layout, const EncodedDataset& rows) {
   std::vector<double> sums(layout.dense + layout.sparse);
   double squares = 0;
   for (const Entry& entry : rows.sparse.entries()) {
@@ -30,7 +30,7 @@ InputStatistics MeasureInputs(const InputLayout& layout, const EncodedStock& row
     for (size_t i = 0; i < values.size(); ++i) sums[i] += values[i];
   }
   const auto count = static_cast<double>(rows.rows());
-  InputStatistics statistics{.energy = static_cast<float>(std::max(1.0, squares / count))};
+  InputStatistics statistics{.mean_squared_norm = static_cast<float>(std::max(1.0, squares / count))};
   for (const double sum : sums) statistics.means.push_back(static_cast<float>(sum / count));
   statistics.shares = GroupShares(layout, std::span(statistics.means).subspan(layout.dense));
   return statistics;

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "server/network/inputs.h"
+#include "server/encoding/inputs.h"
 
 namespace scorenet {
 
@@ -12,7 +12,7 @@ struct InputStatistics {
   // the mean of it and all later inputs together.
   std::vector<float> shares;
   // The mean squared length of a row.
-  float energy = 1;
+  float mean_squared_norm = 1;
   // Of each dense input, and then of each sparse one.
   std::vector<float> means;
 };
@@ -20,6 +20,6 @@ struct InputStatistics {
 // InputStatistics::shares, from the means of the sparse inputs.
 std::vector<float> GroupShares(const InputLayout& layout, std::span<const float> sparse_means);
 
-InputStatistics MeasureInputs(const InputLayout& layout, const EncodedStock& rows);
+InputStatistics MeasureInputs(const InputLayout& layout, const EncodedDataset& rows);
 
 }  // namespace scorenet

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "server/base/matrix.h"
-#include "server/network/targets.h"
+#include "server/labels/targets.h"
 
 namespace scorenet {
 

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "server/base/matrix.h"
+#include "server/base/random.h"
+#include "server/encoding/inputs.h"
 #include "server/kernels/elementwise.h"
-#include "server/network/inputs.h"
 
 namespace scorenet {
 
@@ -36,7 +38,7 @@ struct Network {
   bool has_linear_path() const { return linear.units() != 0; }
   size_t outputs() const { return layers.back().units(); }
   // The layer that leads from the inputs to the outputs with no hidden one between, or null.
-  const Layer* StraightPath() const {
+  const Layer* DirectPath() const {
     return layers.size() == 1 ? layers.data() : has_linear_path() ? &linear : nullptr;
   }
 };
@@ -63,5 +65,9 @@ void ForEachMatrix(const Visit& visit, First& first, Others&... others) {
 void Blend(float target_weight, float source_weight, const Network& source, Network& target);
 
 bool AllFinite(const Network& network);
+
+// Random weights that keep the scale of a signal through the layers, given the inputs' mean squared
+// length. The outputs start from `prior`, exactly so unless hidden layers are the only way to them.
+void Initialize(float mean_squared_norm, std::span<const float> prior, Random& random, Network& network);
 
 }  // namespace scorenet

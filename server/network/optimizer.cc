@@ -23,7 +23,7 @@ void Optimizer::ForEachLayer(const Visit& visit) {
   if (network_.has_linear_path()) visit(network_.linear, gradient_.linear, mean_.linear, square_.linear);
 }
 
-Optimizer::Optimizer(Descent method, Penalties penalties, const InputLayout& layout,
+Optimizer::Optimizer(OptimizerKind method, Penalties penalties, const InputLayout& layout,
                      const InputStatistics& statistics, Network& network, bool is_trained)
     : method_(method),
       penalties_(penalties),
@@ -37,13 +37,13 @@ Optimizer::Optimizer(Descent method, Penalties penalties, const InputLayout& lay
       listed_(layout.sparse) {
   for (const InputGroup& group : layout.groups) std::fill_n(listed_.begin() + group.begin, group.size, 1);
   for (uint32_t row = 0; row < layout.sparse; ++row) {
-    if (listed_[row] == 0) loose_rows_.push_back(row);
+    if (listed_[row] == 0) ungrouped_rows_.push_back(row);
   }
-  steps_every_row_ = loose_rows_.size() <= kFewLooseRows;
+  steps_every_row_ = ungrouped_rows_.size() <= kFewLooseRows;
   for (Layer* layer : {&network.layers.front(), &network.linear}) {
     if (layer->sparse.empty()) continue;
     Matrix& free = FreeOf(*layer);
-    free.Resize(layout.sparse - loose_rows_.size(), layer->units());
+    free.Resize(layout.sparse - ungrouped_rows_.size(), layer->units());
     float* next = free.data();
     for (size_t i = 0; i < layout.groups.size(); ++i) {
       const std::span values(next, layout.groups[i].size * free.stride());
@@ -55,7 +55,7 @@ Optimizer::Optimizer(Descent method, Penalties penalties, const InputLayout& lay
 }
 
 void Optimizer::WeightsToFree(size_t group, std::span<float> values, const Layer& layer) const {
-  const Basis basis = BasisOf(group, layer);
+  const Reparameterization basis = BasisOf(group, layer);
   for (size_t i = values.size(); i-- > 0;) {
     const float before = !basis.ordered ? 0 : values[i < basis.stride ? i : i - basis.stride];
     values[i] = (values[i] - before) / basis.scale;
@@ -63,7 +63,7 @@ void Optimizer::WeightsToFree(size_t group, std::span<float> values, const Layer
 }
 
 Step Optimizer::StepOf(float rate, float decay, float sparsity) const {
-  const bool adam = method_ == Descent::kAdamW;
+  const bool adam = method_ == OptimizerKind::kAdamW;
   const auto correction = static_cast<float>(adam ? std::sqrt(1 - beta2_power_) / (1 - beta1_power_) : 1);
   return {adam, rate * correction, std::max(0.0F, 1 - rate * decay), rate * sparsity};
 }
@@ -71,8 +71,8 @@ Step Optimizer::StepOf(float rate, float decay, float sparsity) const {
 void Optimizer::Update(const SparseRows& batch, float rate) {
   beta1_power_ *= kBeta1;
   beta2_power_ *= kBeta2;
-  owed_shrink_ *= StepOf(rate, penalties_.loose_decay).shrink;
-  const std::span<const uint32_t> loose_rows = LooseRowsIn(batch);
+  pending_decay_ *= StepOf(rate, penalties_.ungrouped_decay).shrink;
+  const std::span<const uint32_t> loose_rows = UngroupedRowsIn(batch);
   ForEachLayer([&](Layer& layer, Layer& gradient, Layer& mean, Layer& square) {
     // At the full rate the linear path would overfit before the hidden layers have learned. Its rare inputs
     // go faster instead, as one weight is all that their few rows can support.
@@ -106,26 +106,26 @@ void Optimizer::UpdateGroups(const Parameters& sparse, float rate, Layer& layer)
 void Optimizer::Settle() {
   for (Layer* layer : {&network_.layers.front(), &network_.linear}) {
     if (layer->sparse.empty()) continue;
-    Blend(static_cast<float>(owed_shrink_), 0, layer->sparse, layer->sparse);
+    Blend(static_cast<float>(pending_decay_), 0, layer->sparse, layer->sparse);
     DeriveAll(*layer);
   }
-  owed_shrink_ = 1;
+  pending_decay_ = 1;
 }
 
-std::span<const uint32_t> Optimizer::LooseRowsIn(const SparseRows& batch) {
-  if (steps_every_row_) return loose_rows_;
-  loose_rows_.resize(batch.entries().size() + 1);
+std::span<const uint32_t> Optimizer::UngroupedRowsIn(const SparseRows& batch) {
+  if (steps_every_row_) return ungrouped_rows_;
+  ungrouped_rows_.resize(batch.entries().size() + 1);
   size_t count = 0;
   for (const Entry& entry : batch.entries()) {
-    loose_rows_[count] = entry.index;
+    ungrouped_rows_[count] = entry.index;
     count += 1 - listed_[entry.index];
     listed_[entry.index] = 1;
   }
-  for (size_t i = 0; i < count; ++i) listed_[loose_rows_[i]] = 0;
-  return {loose_rows_.data(), count};
+  for (size_t i = 0; i < count; ++i) listed_[ungrouped_rows_[i]] = 0;
+  return {ungrouped_rows_.data(), count};
 }
 
-Basis Optimizer::BasisOf(size_t group, const Layer& layer) const {
+Reparameterization Optimizer::BasisOf(size_t group, const Layer& layer) const {
   const auto& [begin, size, ordered, direction] = layout_.groups[group];
   // This scale gives a field of many increments about the variance of a standardised number.
   const float scale = ordered ? std::min(1.0F, 2.5F / std::sqrt(static_cast<float>(size))) : 1;
@@ -140,7 +140,7 @@ void Optimizer::Derive(size_t group, size_t free_row, Layer& layer) {
     // A constrained field takes the linear path alone, and there each increment has the right sign.
     const bool is_hidden = &layer != &network_.linear && network_.layers.size() > 1;
     const auto sign = static_cast<float>(direction);
-    const float least = kLeastRise / BasisOf(group, layer).scale;
+    const float least = kMinRise / BasisOf(group, layer).scale;
     for (float& step : free) step = is_hidden ? 0 : sign * std::max(sign * step, least);
   }
   WeightsFromFree(BasisOf(group, layer), free.data(), layer.sparse.data(begin));

@@ -10,13 +10,13 @@
 
 namespace scorenet {
 
-enum class Descent { kAdamW, kSgd };
+enum class OptimizerKind { kAdamW, kSgd };
 
 struct Penalties {
   // The L2 penalty for SGD, and the decoupled decay for AdamW: of dense weights, of ungrouped sparse ones,
   // and of the free parameters of groups.
   float dense_decay = 0;
-  float loose_decay = 0;
+  float ungrouped_decay = 0;
   float group_decay = 0;
   // An L1 penalty on the last. It keeps a field's effect flat but where the rows show a step, as a tree does.
   float group_sparsity = 0;
@@ -29,8 +29,8 @@ class Optimizer {
  public:
   // The layout, statistics and network must outlive this. A group's present weights are taken as its free
   // parameters, unless the network `is_trained`: then those are found that give its weights.
-  Optimizer(Descent method, Penalties penalties, const InputLayout& layout, const InputStatistics& statistics,
-            Network& network, bool is_trained = false);
+  Optimizer(OptimizerKind method, Penalties penalties, const InputLayout& layout,
+            const InputStatistics& statistics, Network& network, bool is_trained = false);
 
   // Where the backward pass writes.
   Network& gradient() { return gradient_; }
@@ -46,15 +46,15 @@ class Optimizer {
   void ForEachLayer(const Visit& visit);
   Step StepOf(float rate, float decay = 0, float sparsity = 0) const;
   void UpdateGroups(const Parameters& sparse, float rate, Layer& layer);
-  std::span<const uint32_t> LooseRowsIn(const SparseRows& batch);
-  Basis BasisOf(size_t group, const Layer& layer) const;
+  std::span<const uint32_t> UngroupedRowsIn(const SparseRows& batch);
+  Reparameterization BasisOf(size_t group, const Layer& layer) const;
   Matrix& FreeOf(const Layer& layer) { return &layer == &network_.linear ? linear_free_ : first_free_; }
   // Derives a group's weights from its free parameters, once these obey its constraint.
   void Derive(size_t group, size_t free_row, Layer& layer);
   void DeriveAll(Layer& layer);
   void WeightsToFree(size_t group, std::span<float> values, const Layer& layer) const;
 
-  Descent method_;
+  OptimizerKind method_;
   Penalties penalties_;
   const InputLayout& layout_;
   const InputStatistics& statistics_;
@@ -67,9 +67,9 @@ class Optimizer {
   Matrix linear_free_;
   // By sparse input: whether it is in a group, or already in loose_rows_.
   std::vector<uint8_t> listed_;
-  std::vector<uint32_t> loose_rows_;
+  std::vector<uint32_t> ungrouped_rows_;
   bool steps_every_row_ = false;
-  double owed_shrink_ = 1;
+  double pending_decay_ = 1;
   double beta1_power_ = 1;
   double beta2_power_ = 1;
 };

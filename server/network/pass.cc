@@ -21,7 +21,7 @@ void ApplyToInputs(const Layer& layer, const EncodedRows& inputs, Activation act
   Gather(inputs.sparse, layer.sparse, outputs, activation, outputs);
 }
 
-Matrix& Pass::Forward(const Network& network, const EncodedRows& inputs, DropoutMask dropout) {
+Matrix& NetworkPass::Forward(const Network& network, const EncodedRows& inputs, DropoutMask dropout) {
   const size_t last = network.layers.size() - 1;
   if (outputs_.size() <= last) outputs_.resize(last + 1);
   keep_ = dropout.keep;
@@ -40,7 +40,7 @@ Matrix& Pass::Forward(const Network& network, const EncodedRows& inputs, Dropout
   return outputs_[last];
 }
 
-void Pass::Backward(const Network& network, const EncodedRows& inputs, Network& gradient) {
+void NetworkPass::Backward(const Network& network, const EncodedRows& inputs, Network& gradient) {
   const size_t last = network.layers.size() - 1;
   deltas_.resize(last);
   transposed_.resize(last);

@@ -18,7 +18,7 @@ struct DropoutMask {
 
 // The forward and backward pass over a batch. It owns the scratch space, so keep one for each thread;
 // once it has seen the largest batch it allocates nothing.
-class Pass {
+class NetworkPass {
  public:
   // The logits, [rows, outputs], valid until the next call.
   Matrix& Forward(const Network& network, const EncodedRows& inputs, DropoutMask dropout = {});

@@ -10,15 +10,15 @@ namespace scorenet {
 namespace {
 
 // As shares of the live version's.
-constexpr double kLeastRows = 0.2;
-constexpr double kLeastSkill = 0.7;
-constexpr double kMostValidationLoss = 1.05;
+constexpr double kMinRowShare = 0.2;
+constexpr double kMinSkillShare = 0.7;
+constexpr double kMaxLossRatio = 1.05;
 // A difference counts only beyond this many standard errors. Skill needs more, as its error leaves out the
 // luck of training, and the live version has often been the lucky one.
 constexpr double kErrors = 2;
 constexpr double kSkillErrors = 3;
 // About a tenth of all rows with their labels reversed, which costs up to a point of accuracy.
-constexpr double kMostContradicted = 0.15;
+constexpr double kMaxContradicted = 0.15;
 
 // The first field that gives the label away in `info`, and not in `other`; else null.
 const v1::FieldInfo* LeakOnlyIn(const v1::VersionInfo& info, const v1::VersionInfo& other) {
@@ -40,20 +40,22 @@ bool DropsLeak(const v1::VersionInfo& live, const v1::VersionInfo& next) {
          });
 }
 
-std::string DoubtAboutRows(const Version& live, const stored::Statistics& own) {
+std::string ProblemWithRows(const Version& live, const stored::Statistics& own) {
   const uint64_t live_rows = live.model.statistics.rows();
-  if (static_cast<double>(own.rows()) >= kLeastRows * static_cast<double>(live_rows) &&
+  if (static_cast<double>(own.rows()) >= kMinRowShare * static_cast<double>(live_rows) &&
       (own.rows() >= kFewRows || live_rows < kFewRows))
     return "";
   return fmt::format("it learned from far fewer rows than version {}: {} against {}", live.number(),
                      own.rows(), live_rows);
 }
 
-std::string DoubtAboutSkill(const Version& live, const stored::Statistics& own) {
+std::string ProblemWithSkill(const Version& live, const stored::Statistics& own) {
   const stored::Statistics& theirs = live.model.statistics;
   const double noise = kSkillErrors * std::hypot(own.skill_error(), theirs.skill_error());
-  const bool is_much_less = own.skill() < kLeastSkill * theirs.skill() && own.skill() + noise < theirs.skill();
-  const bool is_all_lost = own.skill() < theirs.skill() / 10 && theirs.skill() > kErrors * theirs.skill_error();
+  const bool is_much_less =
+      own.skill() < kMinSkillShare * theirs.skill() && own.skill() + noise < theirs.skill();
+  const bool is_all_lost =
+      own.skill() < theirs.skill() / 10 && theirs.skill() > kErrors * theirs.skill_error();
   if (theirs.rows() < kFewRows || theirs.skill() <= 0 || !(is_much_less || is_all_lost)) return "";
   return fmt::format(
       "it has much less skill than version {}: on held-out rows it saves {:.0f}% of a blind guess's log "
@@ -68,8 +70,8 @@ std::string DescribeLosses(const LossComparison& losses, uint32_t live_version) 
                      losses.loss, live_version, losses.rival_loss);
 }
 
-std::string ReasonToDoubt(const Version& live, const Model& model, const v1::VersionInfo& info,
-                          const std::optional<ValidationResult>& validation) {
+std::string QualityProblem(const Version& live, const Model& model, const v1::VersionInfo& info,
+                           const std::optional<ValidationResult>& validation) {
   const stored::Statistics& own = model.statistics;
   // Too few rows show no leak, so the live version's having none says nothing.
   if (const v1::FieldInfo* leak = LeakOnlyIn(info, live.info);
@@ -80,21 +82,20 @@ std::string ReasonToDoubt(const Version& live, const Model& model, const v1::Ver
   const bool drops_leak = DropsLeak(live.info, info);
   if (validation && !drops_leak) {
     const LossComparison& losses = validation->losses;
-    if (losses.loss > kMostValidationLoss * losses.rival_loss &&
+    if (losses.loss > kMaxLossRatio * losses.rival_loss &&
         losses.excess.value > kErrors * losses.excess.error)
       return DescribeLosses(losses, live.number());
     if (validation->rows >= kFewRows && losses.excess.value <= 0) return "";
   }
-  if (std::string doubt = DoubtAboutRows(live, own); !doubt.empty()) return doubt;
-  if (own.contradicted() > std::max<double>(kMostContradicted, live.model.statistics.contradicted()) &&
+  if (std::string doubt = ProblemWithRows(live, own); !doubt.empty()) return doubt;
+  if (own.contradicted() > std::max<double>(kMaxContradicted, live.model.statistics.contradicted()) &&
       live.model.statistics.rows() >= kFewRows) {
     return fmt::format(
         "its rows contradict what version {} learned, so it may be worse on the old ones. Check their "
-        "labels; if the "
-        "world has changed, update with --mode follow (mode), or give --validation (validation) rows",
+        "labels; if the world has changed, update with `mode` follow, or give `validation` rows",
         live.number());
   }
-  if (!drops_leak) return DoubtAboutSkill(live, own);
+  if (!drops_leak) return ProblemWithSkill(live, own);
   return own.skill() > kErrors * own.skill_error() ? "" : "it is no better than chance";
 }
 

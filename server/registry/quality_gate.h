@@ -15,8 +15,8 @@ struct ValidationResult {
 };
 
 // Why a new version is plainly worse than the live one, or cannot be judged; else "". It quotes no cell.
-std::string ReasonToDoubt(const Version& live, const Model& model, const v1::VersionInfo& info,
-                          const std::optional<ValidationResult>& validation);
+std::string QualityProblem(const Version& live, const Model& model, const v1::VersionInfo& info,
+                           const std::optional<ValidationResult>& validation);
 
 // Says what the two log losses were.
 std::string DescribeLosses(const LossComparison& losses, uint32_t live_version);

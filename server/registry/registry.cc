@@ -4,9 +4,9 @@
 #include <spdlog/spdlog.h>
 
 #include "server/base/background.h"
-#include "server/base/guarded.h"
 #include "server/base/limits.h"
 #include "server/base/machine.h"
+#include "server/base/status.h"
 #include "server/model/migrate.h"
 #include "server/model/serialize.h"
 
@@ -26,7 +26,7 @@ absl::StatusOr<std::unique_ptr<Registry>> Registry::Open(std::unique_ptr<Store> 
   return registry;
 }
 
-absl::StatusOr<VersionHandle> Registry::Look(const ModelRef& ref) const {
+absl::StatusOr<VersionHandle> Registry::FindServed(const ModelRef& ref) const {
   const std::lock_guard lock(served_mutex_);
   const auto model = served_.find(ref.name);
   if (model == served_.end()) return nullptr;
@@ -37,13 +37,13 @@ absl::StatusOr<VersionHandle> Registry::Look(const ModelRef& ref) const {
 }
 
 VersionHandle Registry::Find(const ModelRef& ref) {
-  VersionHandle found = Look(ref).value_or(nullptr);
+  VersionHandle found = FindServed(ref).value_or(nullptr);
   return found == nullptr && ref.version != 0 ? cache_.Find(ref.name, ref.version) : found;
 }
 
 absl::StatusOr<VersionHandle> Registry::Resolve(const ModelRef& ref) {
   if (VersionHandle found = Find(ref)) return found;
-  RETURN_IF_ERROR(Look(ref).status());
+  RETURN_IF_ERROR(FindServed(ref).status());
   if (ref.version != 0) return cache_.Load(ref.name, ref.version);
   // Another replica may have made it since the last poll.
   ASSIGN_OR_RETURN(const StoredVersion stored, store_->Describe(ref));
@@ -155,20 +155,20 @@ void Registry::Poll(const std::stop_token& stop) {
   std::unique_lock lock(mutex);
   for (size_t polls = 1;
        !stopped.wait_for(lock, stop, kPollPeriod, [&stop] { return stop.stop_requested(); }); ++polls) {
-    if (polls % kPollsPerSave == 0) traffic_.Save().IgnoreError();
+    if (polls % kPollsPerSave == 0) drift_.Save().IgnoreError();
     std::vector<Served> retired;
     if (const std::lock_guard taking(refresh_mutex_); !retired_.empty()) retired.swap(retired_);
     if (!retired.empty()) {
       retired.clear();
       ReleaseFreeMemory();
     }
-    const absl::Status status = Guarded([this] { return Refresh(); });
+    const absl::Status status = CatchExceptions([this] { return Refresh(); });
     const bool is_reachable = status.ok() || absl::IsNotFound(status);
     if (reaches_store_.exchange(is_reachable) == is_reachable) continue;
     is_reachable ? spdlog::info("the database is back")
                  : spdlog::error("serving from memory, as {}", MessageOf(status));
   }
-  traffic_.Save().IgnoreError();
+  drift_.Save().IgnoreError();
 }
 
 }  // namespace scorenet

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <thread>
 
-#include "server/registry/traffic_book.h"
+#include "server/registry/drift_counters.h"
 #include "server/registry/version_cache.h"
 
 namespace scorenet {
@@ -37,7 +37,7 @@ class Registry {
 
   // In the order of their names.
   std::vector<VersionHandle> LiveVersions() const;
-  TrafficBook& traffic() { return traffic_; }
+  DriftCounters& drift() { return drift_; }
   bool reaches_store() const { return reaches_store_; }
 
   // For reading. A change made through it is noticed only at the next poll.
@@ -50,10 +50,10 @@ class Registry {
   };
 
   explicit Registry(std::unique_ptr<Store> store)
-      : store_(std::move(store)), cache_(*store_), traffic_(*store_) {}
+      : store_(std::move(store)), cache_(*store_), drift_(*store_) {}
 
   // Null if no alias points to it.
-  absl::StatusOr<VersionHandle> Look(const ModelRef& ref) const;
+  absl::StatusOr<VersionHandle> FindServed(const ModelRef& ref) const;
   // Catches up with the store. If that fails, what is served stays as it is.
   absl::Status Refresh();
   absl::Status Serve(const std::string& name, Aliases aliases);
@@ -63,7 +63,7 @@ class Registry {
 
   std::unique_ptr<Store> store_;
   VersionCache cache_;
-  TrafficBook traffic_;
+  DriftCounters drift_;
   // Held only to look one model up, or to swap it.
   mutable std::mutex served_mutex_;
   std::map<std::string, Served, std::less<>> served_;

@@ -1,7 +1,5 @@
 #include "server/store/database.h"
 
-#include "server/store/schema.h"
-
 namespace scorenet {
 namespace {
 
@@ -10,18 +8,16 @@ constexpr size_t kIdleSessions = 4;
 }  // namespace
 
 absl::Status Database::Prepare() {
-  bool is_current = false;
-  RETURN_IF_ERROR(Read([&](sql::Session& session) {
-    is_current = IsSchemaCurrent(session);
-    return absl::OkStatus();
-  }));
+  ASSIGN_OR_RETURN(const bool is_current, Read([](sql::Session& session) {
+                     return absl::StatusOr<bool>(IsSchemaCurrent(session));
+                   }));
   if (is_current) return absl::OkStatus();
   // Of replicas that create a table at the same moment, PostgreSQL fails all but one.
-  const absl::Status status = Transact(MigrateSchema);
-  return absl::IsUnavailable(status) ? Transact(MigrateSchema) : status;
+  const absl::Status status = InTransaction(MigrateSchema);
+  return absl::IsUnavailable(status) ? InTransaction(MigrateSchema) : status;
 }
 
-absl::Status Database::Read(const Work& work) {
+absl::Status Database::InSession(const Work& work) {
   std::unique_ptr<sql::Session> session;
   if (const std::lock_guard lock(mutex_); !idle_.empty()) {
     session = std::move(idle_.back());
@@ -41,8 +37,8 @@ absl::Status Database::Read(const Work& work) {
   return status;
 }
 
-absl::Status Database::Transact(const Work& work) {
-  return Read([&](sql::Session& session) {
+absl::Status Database::InTransaction(const Work& work) {
+  return InSession([&](sql::Session& session) {
     absl::Status status = session.Do("BEGIN");
     if (status.ok()) status = work(session);
     if (status.ok()) status = session.Do("COMMIT");
@@ -52,8 +48,8 @@ absl::Status Database::Transact(const Work& work) {
   });
 }
 
-absl::Status Database::Change(const Work& work) {
-  return Transact([&](sql::Session& session) {
+absl::Status Database::InChange(const Work& work) {
+  return InTransaction([&](sql::Session& session) {
     RETURN_IF_ERROR(session.Do("UPDATE scorenet_state SET revision = revision + 1"));
     return work(session);
   });

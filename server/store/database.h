@@ -17,18 +17,42 @@ class Database {
   // Creates or migrates the tables if need be, and refuses those of a later release.
   absl::Status Prepare();
 
-  absl::Status Read(const Work& work);
-
-  // Runs `work` in a transaction that commits only if it succeeds.
-  absl::Status Transact(const Work& work);
-
-  // A transaction that first raises the revision. That row's lock makes changes take turns, on all replicas.
-  absl::Status Change(const Work& work);
+  // Each runs `work(session)`, and returns the Status or StatusOr that it does.
+  auto Read(const auto& work) { return Run(&Database::InSession, work); }
+  // In a transaction that commits only if it succeeds.
+  auto Transact(const auto& work) { return Run(&Database::InTransaction, work); }
+  // In a transaction that first raises the revision. That row's lock makes changes take turns, on all
+  // replicas.
+  auto Change(const auto& work) { return Run(&Database::InChange, work); }
 
  private:
+  template <typename Function, typename Result = std::invoke_result_t<Function, sql::Session&>>
+  Result Run(absl::Status (Database::*run)(const Work&), const Function& work) {
+    Result result;
+    const absl::Status status =
+        (this->*run)([&](sql::Session& session) { return StatusOf(result = work(session)); });
+    return status.ok() ? result : status;
+  }
+  static absl::Status StatusOf(const absl::Status& status) { return status; }
+  template <typename T>
+  static absl::Status StatusOf(const absl::StatusOr<T>& result) {
+    return result.status();
+  }
+
+  absl::Status InSession(const Work& work);
+  absl::Status InTransaction(const Work& work);
+  absl::Status InChange(const Work& work);
+
   sql::Connector connector_;
   std::mutex mutex_;
   std::vector<std::unique_ptr<sql::Session>> idle_;
 };
+
+// Whether the tables exist and need no migration.
+bool IsSchemaCurrent(sql::Session& session);
+
+// Creates the tables, or migrates those of an earlier release. Call it in a transaction. It refuses the
+// tables of a later release.
+absl::Status MigrateSchema(sql::Session& session);
 
 }  // namespace scorenet

@@ -138,7 +138,7 @@ absl::StatusOr<Connector> ConnectToPostgres(const std::string& url) {
   PQconninfoFree(options);
   if (!is_valid)
     return Invalid(
-        "--database must be a URL such as postgresql://user:password@host/database, with any / or @ in the "
+        "the database must be a URL such as postgresql://user:password@host/database, with any / or @ in the "
         "password percent-encoded");
   return Connector([url]() -> absl::StatusOr<std::unique_ptr<Session>> {
     auto session = std::make_unique<PostgresSession>();

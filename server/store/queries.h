@@ -6,15 +6,6 @@
 // What the store's reads and changes share.
 namespace scorenet::queries {
 
-// Runs `work`, which returns a StatusOr, through Database::Read or Database::Change.
-template <typename Work>
-auto Through(Database& database, absl::Status (Database::*run)(const Database::Work&), const Work& work) {
-  decltype(work(std::declval<sql::Session&>())) result;
-  const absl::Status status =
-      (database.*run)([&](sql::Session& session) { return (result = work(session)).status(); });
-  return status.ok() ? result : status;
-}
-
 int64_t Checksum(std::string_view bytes);
 
 // 0 for none.

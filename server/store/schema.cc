@@ -1,6 +1,6 @@
-#include "server/store/schema.h"
-
 #include <vector>
+
+#include "server/store/database.h"
 
 namespace scorenet {
 namespace {

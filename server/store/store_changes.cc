@@ -72,32 +72,30 @@ absl::StatusOr<std::unique_ptr<Store>> Store::Open(sql::Connector connector) {
 
 absl::StatusOr<Store::Committed> Store::Commit(const NewVersion& version) {
   const int64_t model_checksum = queries::Checksum(version.model);
-  return queries::Through(
-      database_, &Database::Change, [&](sql::Session& session) -> absl::StatusOr<Committed> {
-        ASSIGN_OR_RETURN(const uint32_t earlier,
-                         queries::VersionOfRequest(session, version.name, version.request_id));
-        if (earlier != 0) return Committed{earlier, false};
-        RETURN_IF_ERROR(CheckAliasIsAt(session, version.name, kLiveAlias, version.expected_live));
-        ASSIGN_OR_RETURN(const uint32_t number, TakeNumber(session, version.name));
-        RETURN_IF_ERROR(
-            session.Do("INSERT INTO scorenet_versions VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
-                       {version.name, number, version.format, sql::Blob{version.request_id},
-                        version.held_back, sql::Blob{version.info}, queries::Checksum(version.info),
-                        static_cast<int64_t>(version.model.size()), model_checksum}));
-        for (size_t start = 0; start < version.model.size(); start += kChunkBytes) {
-          RETURN_IF_ERROR(session.Do("INSERT INTO scorenet_chunks VALUES ($1, $2, $3, $4)",
-                                     {version.name, number, static_cast<int64_t>(start),
-                                      sql::Blob{version.model.substr(start, kChunkBytes)}}));
-          GiveWay();
-        }
-        if (version.held_back.empty()) RETURN_IF_ERROR(PointAlias(session, version.name, kLiveAlias, number));
-        return Committed{number, true};
-      });
+  return database_.Change([&](sql::Session& session) -> absl::StatusOr<Committed> {
+    ASSIGN_OR_RETURN(const uint32_t earlier,
+                     queries::VersionOfRequest(session, version.name, version.request_id));
+    if (earlier != 0) return Committed{earlier, false};
+    RETURN_IF_ERROR(CheckAliasIsAt(session, version.name, kLiveAlias, version.expected_live));
+    ASSIGN_OR_RETURN(const uint32_t number, TakeNumber(session, version.name));
+    RETURN_IF_ERROR(session.Do("INSERT INTO scorenet_versions VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
+                               {version.name, number, version.format, sql::Blob{version.request_id},
+                                version.held_back, sql::Blob{version.info}, queries::Checksum(version.info),
+                                static_cast<int64_t>(version.model.size()), model_checksum}));
+    for (size_t start = 0; start < version.model.size(); start += kChunkBytes) {
+      RETURN_IF_ERROR(session.Do("INSERT INTO scorenet_chunks VALUES ($1, $2, $3, $4)",
+                                 {version.name, number, static_cast<int64_t>(start),
+                                  sql::Blob{version.model.substr(start, kChunkBytes)}}));
+      Yield();
+    }
+    if (version.held_back.empty()) RETURN_IF_ERROR(PointAlias(session, version.name, kLiveAlias, number));
+    return Committed{number, true};
+  });
 }
 
 absl::StatusOr<Store::Move> Store::SetAlias(const ModelRef& target, std::string_view alias,
                                             std::optional<uint32_t> expected) {
-  return queries::Through(database_, &Database::Change, [&](sql::Session& session) -> absl::StatusOr<Move> {
+  return database_.Change([&](sql::Session& session) -> absl::StatusOr<Move> {
     ASSIGN_OR_RETURN(const uint32_t to, queries::Resolve(session, target));
     if (expected) RETURN_IF_ERROR(CheckAliasIsAt(session, target.name, alias, *expected));
     ASSIGN_OR_RETURN(const uint32_t from, queries::AliasTarget(session, target.name, alias));

@@ -51,19 +51,17 @@ absl::Status Damaged(std::string_view name, uint32_t version, std::string_view p
 }
 
 absl::StatusOr<int64_t> Store::Revision() {
-  return queries::Through(database_, &Database::Read, [](sql::Session& session) {
-    return session.Number("SELECT revision FROM scorenet_state");
-  });
+  return database_.Read(
+      [](sql::Session& session) { return session.Number("SELECT revision FROM scorenet_state"); });
 }
 
 absl::StatusOr<std::map<std::string, Aliases>> Store::AliasesChangedAfter(int64_t revision) {
-  ASSIGN_OR_RETURN(const sql::Result rows,
-                   queries::Through(database_, &Database::Read, [revision](sql::Session& session) {
-                     return session.Run(
-                         "SELECT name, alias, version FROM scorenet_names LEFT JOIN scorenet_aliases USING "
-                         "(name) WHERE revision > $1",
-                         {revision});
-                   }));
+  ASSIGN_OR_RETURN(const sql::Result rows, database_.Read([revision](sql::Session& session) {
+    return session.Run(
+        "SELECT name, alias, version FROM scorenet_names LEFT JOIN scorenet_aliases USING "
+        "(name) WHERE revision > $1",
+        {revision});
+  }));
   std::map<std::string, Aliases> all;
   for (const auto& row : rows) {
     Aliases& aliases = all[row[0].bytes];
@@ -73,9 +71,8 @@ absl::StatusOr<std::map<std::string, Aliases>> Store::AliasesChangedAfter(int64_
 }
 
 absl::StatusOr<uint32_t> Store::FindRequest(std::string_view name, std::string_view request_id) {
-  return queries::Through(database_, &Database::Read, [&](sql::Session& session) {
-    return queries::VersionOfRequest(session, name, request_id);
-  });
+  return database_.Read(
+      [&](sql::Session& session) { return queries::VersionOfRequest(session, name, request_id); });
 }
 
 absl::Status Store::Check(const ModelRef& ref) {
@@ -83,13 +80,12 @@ absl::Status Store::Check(const ModelRef& ref) {
 }
 
 absl::StatusOr<StoredVersion> Store::Describe(const ModelRef& ref) {
-  return queries::Through(
-      database_, &Database::Read, [&](sql::Session& session) -> absl::StatusOr<StoredVersion> {
-        ASSIGN_OR_RETURN(const uint32_t version, queries::Resolve(session, ref));
-        ASSIGN_OR_RETURN(std::vector<StoredVersion> found, ReadVersions(session, ref.name, version, 1));
-        if (found.empty() || found[0].version != version) return DeletedMeanwhile(ref.name, version);
-        return std::move(found[0]);
-      });
+  return database_.Read([&](sql::Session& session) -> absl::StatusOr<StoredVersion> {
+    ASSIGN_OR_RETURN(const uint32_t version, queries::Resolve(session, ref));
+    ASSIGN_OR_RETURN(std::vector<StoredVersion> found, ReadVersions(session, ref.name, version, 1));
+    if (found.empty() || found[0].version != version) return DeletedMeanwhile(ref.name, version);
+    return std::move(found[0]);
+  });
 }
 
 absl::StatusOr<std::string> Store::ReadModel(std::string_view name, uint32_t version) {
@@ -108,7 +104,7 @@ absl::StatusOr<std::string> Store::ReadModel(std::string_view name, uint32_t ver
                       {name, version, static_cast<int64_t>(model.size())}));
       if (chunk.empty() || chunk[0][0].bytes.empty()) break;
       model += chunk[0][0].bytes;
-      GiveWay();
+      Yield();
     }
     if (queries::Checksum(model) == head[0][1].number) return absl::OkStatus();
     RETURN_IF_ERROR(queries::Resolve(session, {name, version}).status());
@@ -118,28 +114,26 @@ absl::StatusOr<std::string> Store::ReadModel(std::string_view name, uint32_t ver
 }
 
 absl::StatusOr<std::vector<StoredModel>> Store::ListModels(std::string_view after, uint32_t limit) {
-  return queries::Through(
-      database_, &Database::Read, [&](sql::Session& session) -> absl::StatusOr<std::vector<StoredModel>> {
-        ASSIGN_OR_RETURN(const sql::Result rows,
-                         session.Run("SELECT name, count(*) FROM scorenet_versions WHERE name > $1 GROUP BY "
-                                     "name ORDER BY name LIMIT $2",
-                                     {after, limit}));
-        std::vector<StoredModel> models;
-        for (const auto& row : rows) {
-          ASSIGN_OR_RETURN(Aliases aliases, AliasesOf(session, row[0].bytes));
-          models.push_back({row[0].bytes, static_cast<uint32_t>(row[1].number), std::move(aliases)});
-        }
-        return models;
-      });
+  return database_.Read([&](sql::Session& session) -> absl::StatusOr<std::vector<StoredModel>> {
+    ASSIGN_OR_RETURN(const sql::Result rows,
+                     session.Run("SELECT name, count(*) FROM scorenet_versions WHERE name > $1 GROUP BY "
+                                 "name ORDER BY name LIMIT $2",
+                                 {after, limit}));
+    std::vector<StoredModel> models;
+    for (const auto& row : rows) {
+      ASSIGN_OR_RETURN(Aliases aliases, AliasesOf(session, row[0].bytes));
+      models.push_back({row[0].bytes, static_cast<uint32_t>(row[1].number), std::move(aliases)});
+    }
+    return models;
+  });
 }
 
 absl::StatusOr<std::vector<StoredVersion>> Store::ListVersions(std::string_view name, uint32_t below,
                                                                uint32_t limit) {
-  return queries::Through(database_, &Database::Read,
-                          [&](sql::Session& session) -> absl::StatusOr<std::vector<StoredVersion>> {
-                            RETURN_IF_ERROR(queries::CheckModel(session, name));
-                            return ReadVersions(session, name, below - 1, limit);
-                          });
+  return database_.Read([&](sql::Session& session) -> absl::StatusOr<std::vector<StoredVersion>> {
+    RETURN_IF_ERROR(queries::CheckModel(session, name));
+    return ReadVersions(session, name, below - 1, limit);
+  });
 }
 
 }  // namespace scorenet

@@ -1,6 +1,5 @@
 // The traffic of store.h. It is no change to a model, so it does not raise the revision.
 
-#include "server/store/queries.h"
 #include "server/store/store.h"
 
 namespace scorenet {
@@ -26,12 +25,10 @@ absl::Status Store::ForgetTraffic(int64_t before_hour) {
 
 absl::StatusOr<std::vector<std::string>> Store::ReadTraffic(std::string_view name, uint32_t version,
                                                             int64_t first_hour) {
-  ASSIGN_OR_RETURN(
-      sql::Result rows, queries::Through(database_, &Database::Read, [&](sql::Session& session) {
-        return session.Run(
-            "SELECT counts FROM scorenet_traffic WHERE name = $1 AND version = $2 AND hour >= $3",
-            {name, version, first_hour});
-      }));
+  ASSIGN_OR_RETURN(sql::Result rows, database_.Read([&](sql::Session& session) {
+    return session.Run("SELECT counts FROM scorenet_traffic WHERE name = $1 AND version = $2 AND hour >= $3",
+                       {name, version, first_hour});
+  }));
   std::vector<std::string> counts;
   for (auto& row : rows) counts.push_back(std::move(row[0].bytes));
   return counts;

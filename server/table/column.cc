@@ -1,7 +1,6 @@
 #include "server/table/column.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "server/table/unicode.h"
 

@@ -107,7 +107,7 @@ absl::Status Spool::ForEach(const std::function<absl::Status(const Table&)>& vis
   for (size_t i = 0; i < tables_; ++i) {
     RETURN_IF_ERROR(monitor_.Check());
     if (!Archive<false>(file_.get()).Transfer(table)) return FileError();
-    GiveWay();
+    Yield();
     const size_t first = std::exchange(position, position + table.rows);
     if (dropped != dropped_.end() && *dropped < position) {
       std::vector<uint32_t> kept;
@@ -119,6 +119,17 @@ absl::Status Spool::ForEach(const std::function<absl::Status(const Table&)>& vis
     if (table.rows > 0) RETURN_IF_ERROR(visit(table));
   }
   return absl::OkStatus();
+}
+
+absl::Status Spool::ForEach(
+    const FieldBinder& binder,
+    const std::function<void(const Table&, std::span<const FieldCells>)>& visit) const {
+  std::vector<FieldCells> columns;
+  return ForEach([&](const Table& table) {
+    RETURN_IF_ERROR(binder.Bind(table, columns));
+    visit(table, columns);
+    return absl::OkStatus();
+  });
 }
 
 }  // namespace scorenet

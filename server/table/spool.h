@@ -4,9 +4,9 @@
 #include <functional>
 #include <memory>
 
-#include "server/base/monitor.h"
+#include "server/base/job_monitor.h"
 #include "server/base/status.h"
-#include "server/table/table.h"
+#include "server/table/binding.h"
 
 namespace scorenet {
 
@@ -15,7 +15,7 @@ namespace scorenet {
 class Spool {
  public:
   // Reading stops once the monitor, which must outlive this, is cancelled.
-  explicit Spool(const Monitor& monitor) : monitor_(monitor) {}
+  explicit Spool(const JobMonitor& monitor) : monitor_(monitor) {}
 
   // Add every table before the first ForEach.
   absl::Status Add(const Table& table);
@@ -25,6 +25,10 @@ class Spool {
 
   absl::Status ForEach(const std::function<absl::Status(const Table&)>& visit) const;
 
+  // The same, with the cells of each of the binder's fields.
+  absl::Status ForEach(const FieldBinder& binder,
+                       const std::function<void(const Table&, std::span<const FieldCells>)>& visit) const;
+
   size_t rows() const { return rows_ - dropped_.size(); }
 
  private:
@@ -32,7 +36,7 @@ class Spool {
     void operator()(FILE* file) const { static_cast<void>(std::fclose(file)); }
   };
 
-  const Monitor& monitor_;
+  const JobMonitor& monitor_;
   std::unique_ptr<FILE, Close> file_;
   size_t tables_ = 0;
   size_t rows_ = 0;

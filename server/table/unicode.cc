@@ -2,10 +2,8 @@
 
 #include <unicode/bytestream.h>
 #include <unicode/normalizer2.h>
-#include <unicode/ustring.h>
 #include <unicode/utf8.h>
 
-#include <algorithm>
 #include <cstdint>
 #include <cstring>
 
@@ -56,13 +54,6 @@ bool IsAscii(std::string_view text) {
   }
   for (; at < text.size(); ++at) bits |= static_cast<uint8_t>(text[at]);
   return (bits & (kEachByte * 0x80)) == 0;
-}
-
-bool IsUtf8(std::string_view text) {
-  if (IsAscii(text)) return true;
-  UErrorCode error = U_ZERO_ERROR;
-  u_strFromUTF8(nullptr, 0, nullptr, text.data(), static_cast<int32_t>(text.size()), &error);
-  return error != U_INVALID_CHAR_FOUND;
 }
 
 std::string_view Trim(std::string_view text) {

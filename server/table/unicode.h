@@ -7,7 +7,6 @@
 namespace scorenet {
 
 bool IsAscii(std::string_view text);
-bool IsUtf8(std::string_view text);
 
 // Without the ASCII white space at either end.
 std::string_view Trim(std::string_view text);

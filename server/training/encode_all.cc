@@ -8,19 +8,19 @@
 namespace scorenet {
 namespace {
 
-constexpr size_t kPartRows = 256;
+constexpr size_t kShardRows = 256;
 constexpr size_t kBinnedVectors = 10'000;
 
-struct Part {
+struct Shard {
   EncodedRows rows;
-  Notes notes;
+  EncodingNotes notes;
   std::vector<uint64_t> hashes;
   absl::Status status;
 };
 
 // Growing by doubling would copy the rows again and again, and for a moment hold them twice. Memory that
 // is reserved and never touched costs nothing.
-void ReserveByExample(const EncodedRows& example, size_t rows, size_t memory_bytes, EncodedStock& all) {
+void ReserveByExample(const EncodedRows& example, size_t rows, size_t memory_bytes, EncodedDataset& all) {
   const auto entries = [&](const SparseRows& sparse) {
     return std::min(2 * sparse.entries().size() * (rows / example.rows() + 1), memory_bytes / sizeof(Entry));
   };
@@ -36,16 +36,17 @@ uint64_t HashInputs(const EncodedRows& rows, size_t row) {
   return HashValues(rows.wide[row], HashValues(rows.sparse[row], HashValues(rows.dense[row])));
 }
 
-size_t EncodedSet::bytes() const {
+size_t EncodedTrainingSet::bytes() const {
   // Each row also has its offsets, label, weight and place in each member's order.
   constexpr size_t kRowBytes = 64;
   return inputs.dense.size() * sizeof(float) + inputs.sparse.entries().size_bytes() + inputs.wide.bytes() +
          bins.size() + inputs.rows() * kRowBytes;
 }
 
-absl::StatusOr<EncodedSet> EncodeAll(const Encoder& encoder, const Spool& spool, const Resources& resources) {
+absl::StatusOr<EncodedTrainingSet> EncodeAll(const Encoder& encoder, const Spool& spool,
+                                             const Resources& resources) {
   const size_t memory_bytes = resources.memory_bytes / 3 * 2;
-  EncodedSet set;
+  EncodedTrainingSet set;
   if (encoder.layout().wide > PackedRows::kMaxWidth)
     return Exhausted("the text fields have over {} n-grams together; ignore some of them",
                      PackedRows::kMaxWidth);
@@ -58,30 +59,32 @@ absl::StatusOr<EncodedSet> EncodeAll(const Encoder& encoder, const Spool& spool,
   // Fitting the encoder has left memory free that the rows' large arrays would not reuse.
   if (spool.rows() > 100'000) ReleaseFreeMemory();
   set.hashes.reserve(spool.rows());
-  std::vector<Part> parts(resources.workers.size());
-  for (Part& part : parts) part.notes.binned_vector_stride = 1 + spool.rows() / kBinnedVectors;
+  std::vector<FieldCells> columns;
+  std::vector<Shard> shards(resources.workers.size());
+  for (Shard& shard : shards) shard.notes.binned_vector_stride = 1 + spool.rows() / kBinnedVectors;
   RETURN_IF_ERROR(spool.ForEach([&](const Table& table) -> absl::Status {
-    for (size_t first = 0; first < table.rows; first += parts.size() * kPartRows) {
-      const size_t rows = std::min(table.rows - first, parts.size() * kPartRows);
-      const size_t used = std::min(rows, parts.size());
+    RETURN_IF_ERROR(encoder.Bind(table, columns));
+    for (size_t first = 0; first < table.rows; first += shards.size() * kShardRows) {
+      const size_t rows = std::min(table.rows - first, shards.size() * kShardRows);
+      const size_t used = std::min(rows, shards.size());
       resources.workers.ForEach(used, [&](size_t i) {
         const FlushDenormals flush;
         const RowRange range = PartOf(rows, i, used);
-        parts[i].notes.bins.clear();
-        parts[i].notes.warnings.clear();
-        parts[i].status =
-            encoder.Encode(table, {first + range.begin, first + range.end}, parts[i].rows, parts[i].notes);
-        parts[i].hashes.resize(parts[i].status.ok() ? range.size() : 0);
-        for (size_t row = 0; row < parts[i].hashes.size(); ++row)
-          parts[i].hashes[row] = HashInputs(parts[i].rows, row);
+        shards[i].notes.bins.clear();
+        shards[i].notes.warnings.clear();
+        shards[i].status = encoder.Encode(table, columns, {first + range.begin, first + range.end},
+                                          shards[i].rows, shards[i].notes);
+        shards[i].hashes.resize(shards[i].status.ok() ? range.size() : 0);
+        for (size_t row = 0; row < shards[i].hashes.size(); ++row)
+          shards[i].hashes[row] = HashInputs(shards[i].rows, row);
       });
-      for (const Part& part : std::span(parts).first(used)) {
-        RETURN_IF_ERROR(part.status);
-        if (set.inputs.rows() == 0) ReserveByExample(part.rows, spool.rows(), memory_bytes, set.inputs);
-        part.rows.AppendTo(set.inputs);
-        set.hashes.insert(set.hashes.end(), part.hashes.begin(), part.hashes.end());
-        set.warnings.Add(part.notes.warnings);
-        set.bins.insert(set.bins.end(), part.notes.bins.begin(), part.notes.bins.end());
+      for (const Shard& shard : std::span(shards).first(used)) {
+        RETURN_IF_ERROR(shard.status);
+        if (set.inputs.rows() == 0) ReserveByExample(shard.rows, spool.rows(), memory_bytes, set.inputs);
+        shard.rows.AppendTo(set.inputs);
+        set.hashes.insert(set.hashes.end(), shard.hashes.begin(), shard.hashes.end());
+        set.warnings.Add(shard.notes.warnings);
+        set.bins.insert(set.bins.end(), shard.notes.bins.begin(), shard.notes.bins.end());
       }
       if (set.bytes() > memory_bytes) {
         return Exhausted(

@@ -1,14 +1,14 @@
 #pragma once
 
 #include "server/analysis/warning_tally.h"
-#include "server/features/encoder.h"
+#include "server/encoding/encoder.h"
 #include "server/table/spool.h"
-#include "server/training/resources.h"
+#include "server/training/learners/training_data.h"
 
 namespace scorenet {
 
-struct EncodedSet {
-  EncodedStock inputs;
+struct EncodedTrainingSet {
+  EncodedDataset inputs;
   // As in Notes.
   std::vector<uint8_t> bins;
   // Of each row's inputs.
@@ -22,6 +22,7 @@ struct EncodedSet {
 uint64_t HashInputs(const EncodedRows& rows, size_t row);
 
 // RESOURCE_EXHAUSTED once the rows would take over two thirds of the memory.
-absl::StatusOr<EncodedSet> EncodeAll(const Encoder& encoder, const Spool& spool, const Resources& resources);
+absl::StatusOr<EncodedTrainingSet> EncodeAll(const Encoder& encoder, const Spool& spool,
+                                             const Resources& resources);
 
 }  // namespace scorenet

@@ -85,13 +85,13 @@ bool IsTableOfCounts(std::span<const Candidate> candidates, const Targets& targe
 
 // Calls `visit` with a key for each input of the row together with its value.
 template <typename Visit>
-void ForEachValue(const EncodedStock& inputs, size_t row, const Visit& visit) {
+void ForEachValue(const EncodedDataset& inputs, size_t row, const Visit& visit) {
   const std::span<const float> dense = inputs.dense[row];
   for (uint32_t i = 0; i < dense.size(); ++i) visit(std::bit_cast<uint64_t>(Entry{~i, dense[i]}));
   for (const Entry& entry : inputs.sparse[row]) visit(std::bit_cast<uint64_t>(entry));
 }
 
-void EstimateChance(const EncodedStock& inputs, const Targets& targets, bool has_counts,
+void EstimateChance(const EncodedDataset& inputs, const Targets& targets, bool has_counts,
                     std::span<Candidate> candidates) {
   absl::flat_hash_map<uint64_t, double> rows_with;
   std::vector<Candidate*> estimated;
@@ -174,7 +174,7 @@ bool OverlapsBeyondChance(std::span<const Candidate> candidates, size_t rows, si
 
 }  // namespace
 
-std::vector<EqualRows> FindEqualRows(const EncodedSet& set, const Targets& targets,
+std::vector<EqualRows> FindEqualRows(const EncodedTrainingSet& set, const Targets& targets,
                                      std::span<const uint64_t> validation) {
   std::vector<Candidate> candidates = Gather(set.hashes, validation, /*lists_every_row=*/false);
   if (candidates.empty()) return {};
@@ -189,7 +189,7 @@ std::vector<EqualRows> FindEqualRows(const EncodedSet& set, const Targets& targe
   for (Candidate& candidate : candidates) {
     const size_t usual = usual_repeats.at(targets.LabelHash(candidate.equal.rows[0]));
     candidate.equal.cause = CauseOf(candidate, targets, has_counts, usual);
-    candidate.equal.most_counted = 3 * usual;
+    candidate.equal.max_counted = 3 * usual;
   }
   const bool overlaps = OverlapsBeyondChance(candidates, targets.rows(), validation.size());
   std::vector<EqualRows> sets;

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "server/network/targets.h"
+#include "server/labels/targets.h"
 #include "server/training/encode_all.h"
 
 namespace scorenet {
@@ -23,14 +23,14 @@ struct EqualRows {
   Cause cause = Cause::kCopying;
   // Of copies: the most rows that they may count as, so that one which is repeated far more often than is
   // usual in its class does not outweigh the others.
-  size_t most_counted = 1;
+  size_t max_counted = 1;
   // Whether a validation row is a copy of them.
   bool is_in_validation = false;
 };
 
 // Each set of equal rows, in the order of their first rows. A row on its own is listed only if it is a count
 // or equals a validation row. `validation` has the HashInputs of those.
-std::vector<EqualRows> FindEqualRows(const EncodedSet& set, const Targets& targets,
+std::vector<EqualRows> FindEqualRows(const EncodedTrainingSet& set, const Targets& targets,
                                      std::span<const uint64_t> validation);
 
 }  // namespace scorenet

@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "server/features/group_field.h"
 #include "server/kernels/denormals.h"
+#include "server/network/pass.h"
 #include "server/training/equal_rows.h"
+#include "server/training/fitting/group_field.h"
 
 namespace scorenet {
 namespace {
@@ -22,10 +23,12 @@ absl::StatusOr<std::vector<uint64_t>> HashValidationRows(const TrainingJob& job,
   const absl::Status status = job.validation.ForEach([&](const Table& all) {
     ASSIGN_OR_RETURN(const std::vector<uint32_t> kept, labels.Read(all));
     const Table table = all.Select(kept);
+    std::vector<FieldCells> columns;
+    RETURN_IF_ERROR(model.encoder->Bind(table, columns));
     for (size_t begin = 0; begin < table.rows; begin += kBlockRows) {
-      Notes notes;
-      RETURN_IF_ERROR(
-          model.encoder->Encode(table, {begin, std::min(begin + kBlockRows, table.rows)}, block, notes));
+      EncodingNotes notes;
+      RETURN_IF_ERROR(model.encoder->Encode(table, columns, {begin, std::min(begin + kBlockRows, table.rows)},
+                                            block, notes));
       for (size_t row = 0; row < block.rows(); ++row) hashes.push_back(HashInputs(block, row));
     }
     return absl::OkStatus();
@@ -53,7 +56,7 @@ class RowPlan {
     const std::vector<uint32_t>& rows = copies.rows;
     std::vector<float>& weights = targets_.weights;
     const float share =
-        std::min(1.0F, static_cast<float>(copies.most_counted) / static_cast<float>(rows.size()));
+        std::min(1.0F, static_cast<float>(copies.max_counted) / static_cast<float>(rows.size()));
     const uint64_t group = groups_[rows[0]] != 0 ? groups_[rows[0]] : hash;
     absl::flat_hash_map<uint64_t, uint32_t> kept;
     for (const uint32_t row : rows) {
@@ -78,7 +81,7 @@ class RowPlan {
   }
 
   // Returns the targets as they were.
-  Targets Apply(size_t binned_fields, EncodedSet& set) {
+  Targets Apply(size_t binned_fields, EncodedTrainingSet& set) {
     std::vector<uint32_t> kept;
     // Positions among the kept rows.
     std::vector<uint32_t> repeated;
@@ -122,7 +125,7 @@ class RowPlan {
   std::vector<uint64_t> groups_;
 };
 
-double ShareOfCounts(std::span<const EqualRows> sets, const EncodedSet& set, const Targets& targets) {
+double ShareOfCounts(std::span<const EqualRows> sets, const EncodedTrainingSet& set, const Targets& targets) {
   double counted = 0;
   for (const EqualRows& equal : sets) {
     for (const uint32_t row : equal.rows)
@@ -148,12 +151,10 @@ void WarnOfOversampling(const Targets& sent, const Targets& distinct, const Clas
     if (with_copies[k] * (1 - without[k]) <= 1.5 * without[k] * (1 - with_copies[k]) ||
         with_copies[k] < without[k] + 0.03)
       continue;
-    return info.add_warnings(
-        fmt::format("copies make class {} {:.0f}% of the rows, and it is {:.0f}% of the distinct ones; the "
-                    "probabilities are for "
-                    "the first rate. If it was oversampled, send each row once and use --class-weight "
-                    "(settings.class_weights)",
-                    Quoted(classes.names[k]), 100 * with_copies[k], 100 * without[k]));
+    return info.add_warnings(fmt::format(
+        "copies make class {} {:.0f}% of the rows, and it is {:.0f}% of the distinct ones; the probabilities "
+        "are for the first rate. If it was oversampled, send each row once and use `settings.class_weights`",
+        Quoted(classes.names[k]), 100 * with_copies[k], 100 * without[k]));
   }
 }
 
@@ -171,7 +172,7 @@ void AddNotes(bool has_counts, v1::VersionInfo& info) {
   if (!training.group().empty()) {
     info.add_notes(
         fmt::format("rows with the same {} were held out together, so the measures are for new ones; see "
-                    "--group (settings.group)",
+                    "`settings.group`",
                     Quoted(training.group())));
   }
   if (has_counts) info.add_notes("the weights were taken as counts of rows");
@@ -180,7 +181,7 @@ void AddNotes(bool has_counts, v1::VersionInfo& info) {
 }  // namespace
 
 absl::Status ArrangeRelatedRows(const TrainingJob& job, const Model& model, const std::string& group_field,
-                                EncodedSet& set, Targets& targets, v1::VersionInfo& info) {
+                                EncodedTrainingSet& set, Targets& targets, v1::VersionInfo& info) {
   ASSIGN_OR_RETURN(const std::vector<uint64_t> validation, HashValidationRows(job, model));
   ASSIGN_OR_RETURN(std::vector<uint64_t> groups,
                    group_field.empty() ? std::vector<uint64_t>()

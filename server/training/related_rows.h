@@ -11,6 +11,6 @@ namespace scorenet {
 // row, counts become rows, copies of validation rows are dropped, and rows that belong together get one group
 // in `targets`. `group_field` may be empty. What was done is added to `info`.
 absl::Status ArrangeRelatedRows(const TrainingJob& job, const Model& model, const std::string& group_field,
-                                EncodedSet& set, Targets& targets, v1::VersionInfo& info);
+                                EncodedTrainingSet& set, Targets& targets, v1::VersionInfo& info);
 
 }  // namespace scorenet

@@ -4,11 +4,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "server/base/limits.h"
-#include "server/features/classes.h"
-#include "server/table/level.h"
+#include "server/labels/classes.h"
+#include "server/parsing/level.h"
 #include "server/table/unicode.h"
 
 namespace scorenet {
@@ -51,8 +50,8 @@ void Remove(const google::protobuf::Map<std::string, Value>& unwanted,
     entry = keys.contains(Fold(entry->first)) ? by_name.erase(entry) : std::next(entry);
 }
 
-absl::Status CheckSameMeaning(const v1::Settings& given, const v1::Settings& inherited,
-                              const std::string& old_positive) {
+absl::Status CheckPositiveClassChange(const v1::Settings& given, const v1::Settings& inherited,
+                                      const std::string& old_positive) {
   if (!given.has_positive() || old_positive.empty() || LevelKey(old_positive) == LevelKey(given.positive()))
     return absl::OkStatus();
   std::vector<std::string_view> reversed;
@@ -64,7 +63,7 @@ absl::Status CheckSameMeaning(const v1::Settings& given, const v1::Settings& inh
   if (reversed.empty()) return absl::OkStatus();
   return Invalid(
       "the positive class was {}, and another would reverse what inherited settings mean; drop them with "
-      "--reset {} (reset)",
+      "`reset` {}",
       Quoted(old_positive), fmt::join(reversed, ","));
 }
 
@@ -75,8 +74,7 @@ absl::Status CheckConstraintsApply(const v1::Settings& given, const v1::Settings
     for (const std::string& name : *names) {
       if (ignored.contains(Fold(name)))
         return Invalid(
-            "field {} is both constrained and ignored; if the latter is inherited, see --reset ignore "
-            "(reset)",
+            "field {} is both constrained and ignored; if the latter is inherited, see `reset` ignore",
             Quoted(name));
     }
   }
@@ -170,7 +168,7 @@ absl::StatusOr<v1::Settings> Inherit(const v1::Settings& given, v1::Settings inh
     Remove(given.increasing(), *constrained);
     Remove(given.decreasing(), *constrained);
   }
-  RETURN_IF_ERROR(CheckSameMeaning(given, inherited, old_positive));
+  RETURN_IF_ERROR(CheckPositiveClassChange(given, inherited, old_positive));
   inherited.MergeFrom(given);
   RETURN_IF_ERROR(CheckConstraintsApply(given, inherited));
   return inherited;

@@ -3,16 +3,16 @@
 #include <algorithm>
 #include <chrono>
 
-#include "server/features/fit.h"
-#include "server/training/aggregates.h"
-#include "server/training/assess.h"
-#include "server/training/budget.h"
-#include "server/training/decide.h"
+#include "server/labels/label_checks.h"
+#include "server/labels/weighting.h"
 #include "server/training/encode_all.h"
-#include "server/training/label_checks.h"
-#include "server/training/learn.h"
+#include "server/training/fitting/fit_encoder.h"
+#include "server/training/learners/fit_ensemble.h"
+#include "server/training/memory_checks.h"
 #include "server/training/related_rows.h"
-#include "server/training/weighting.h"
+#include "server/training/threshold.h"
+#include "server/training/training_statistics.h"
+#include "server/training/version_record.h"
 
 namespace scorenet {
 namespace {
@@ -23,8 +23,8 @@ void AddAll(const std::vector<Item>& items, google::protobuf::RepeatedPtrField<I
 }
 
 // Gives the model its encoder, and returns the field that groups the rows, or "".
-absl::StatusOr<std::string> FitEncoder(TrainingJob& job, const Labelled& labelled, Workers& workers,
-                                       Trained& trained) {
+absl::StatusOr<std::string> FitEncoder(TrainingJob& job, const LabelledRows& labelled, ThreadPool& workers,
+                                       TrainedModel& trained) {
   ASSIGN_OR_RETURN(const stored::Decision decision, StatedDecision(job.settings, labelled.classes));
   ASSIGN_OR_RETURN(TrainingSet::Fields fields, job.rows.ListFields());
   FitOptions options{.declarations = job.rows.declarations(),
@@ -54,14 +54,14 @@ absl::Status InValidationRows(const absl::Status& error) {
   return Error(error.code(), "in the validation rows, {}", MessageOf(error));
 }
 
-absl::StatusOr<Trained> Train(TrainingJob job, const Resources& resources) {
+absl::StatusOr<TrainedModel> Train(TrainingJob job, const Resources& resources) {
   const auto start = std::chrono::steady_clock::now();
   resources.monitor.Start("encoding");
-  ASSIGN_OR_RETURN(Labelled labelled, job.rows.FinishLabels(resources));
-  RETURN_IF_ERROR(CheckVariety(labelled));
+  ASSIGN_OR_RETURN(LabelledRows labelled, job.rows.FinishLabels(resources));
+  RETURN_IF_ERROR(CheckHasTwoClasses(labelled));
   ASSIGN_OR_RETURN(const std::vector<std::string> rare,
                    job.settings.classes().empty() ? CheckRareClasses(labelled) : std::vector<std::string>());
-  Trained trained{.model = {.classes = labelled.classes}};
+  TrainedModel trained{.model = {.classes = labelled.classes}};
   v1::VersionInfo& info = trained.info;
   *info.mutable_settings() = job.settings;
   info.mutable_settings()->set_seed(job.settings.seed());
@@ -70,32 +70,32 @@ absl::StatusOr<Trained> Train(TrainingJob job, const Resources& resources) {
   AddAll(labelled.warnings, info.mutable_warnings());
   AddAll(rare, info.mutable_warnings());
   const Encoder& encoder = *trained.model.encoder;
-  ASSIGN_OR_RETURN(EncodedSet set, EncodeAll(encoder, job.rows.spool(), resources));
+  ASSIGN_OR_RETURN(EncodedTrainingSet set, EncodeAll(encoder, job.rows.spool(), resources));
   RETURN_IF_ERROR(ArrangeRelatedRows(job, trained.model, group, set, labelled.targets, info));
   // Leaving out the validation rows may have left one class.
-  if (info.training().validation_overlap() > 0) RETURN_IF_ERROR(CheckVariety(labelled));
+  if (info.training().validation_overlap() > 0) RETURN_IF_ERROR(CheckHasTwoClasses(labelled));
 
   resources.monitor.Start("training");
   ASSIGN_OR_RETURN(const Targets weighted, WithClassWeights(labelled, job.settings));
-  const Recipe recipe = ChooseRecipe(job.settings, encoder.layout(), weighted);
-  RETURN_IF_ERROR(CheckMemory(recipe, set, encoder.layout(), weighted.outputs(), resources));
+  const Hyperparameters parameters = ChooseHyperparameters(job.settings, encoder.layout(), weighted);
+  RETURN_IF_ERROR(CheckMemory(parameters, set, encoder.layout(), weighted.outputs(), resources));
   const InputStatistics statistics = MeasureInputs(encoder.layout(), set.inputs);
   const Targets plain = Normalized(labelled.targets);
-  ASSIGN_OR_RETURN(Learned learned,
-                   Learn({encoder.layout(), statistics, set.inputs, weighted}, plain, recipe, resources));
-  trained.model.ensemble = std::make_shared<const Ensemble>(std::move(learned.ensemble));
+  ASSIGN_OR_RETURN(FittedEnsemble fitted, FitEnsemble({encoder.layout(), statistics, set.inputs, weighted},
+                                                      plain, parameters, resources));
+  trained.model.ensemble = std::move(fitted.ensemble);
 
-  const Assessment held_out =
-      FromHeldOut(labelled.targets, learned.held_out, std::move(learned.held_out_logits));
-  RETURN_IF_ERROR(Conclude(job, &held_out, resources.workers, trained));
+  const ScoredDataset held_out =
+      ScoreHeldOut(labelled.targets, fitted.held_out, std::move(fitted.held_out_logits));
+  RETURN_IF_ERROR(EvaluateAndSetThreshold(job, &held_out, resources.workers, trained));
   stored::Statistics& kept = trained.model.statistics;
   kept.set_rows(plain.rows());
   kept.mutable_means()->Assign(statistics.means.begin(), statistics.means.end());
   GrowStatistics({}, encoder.layout(), kept);
-  AddStiffness(encoder.layout(), set.inputs, plain, kept);
-  RecordAggregates(set, plain, learned, held_out, trained.model, info);
-  WarnOfQuality(trained.model, info);
-  RecordCourse(learned.curve, start, *info.mutable_training());
+  AddPrecisions(encoder.layout(), set.inputs, plain, kept);
+  RecordStatistics(set, plain, fitted, held_out, trained.model, info);
+  AddQualityWarnings(trained.model, info);
+  RecordLearningCurve(fitted.curve, start, *info.mutable_training());
   return trained;
 }
 

@@ -5,17 +5,17 @@
 #include "scorenet/v1/version.pb.h"
 #include "server/analysis/evaluator.h"
 #include "server/model/model.h"
-#include "server/training/resources.h"
+#include "server/training/learners/training_data.h"
 #include "server/training/training_set.h"
 
 namespace scorenet {
 
 // A model, and its record without what the registry adds: name, number, time and parent.
-struct Trained {
+struct TrainedModel {
   Model model;
   v1::VersionInfo info;
   // Its scores for the validation rows, if there were any.
-  std::optional<Assessment> validation;
+  std::optional<ScoredDataset> validation;
 };
 
 struct TrainingJob {
@@ -30,6 +30,6 @@ struct TrainingJob {
 absl::Status InValidationRows(const absl::Status& error);
 
 // The same rows, settings and seed give the same model, whatever the resources.
-absl::StatusOr<Trained> Train(TrainingJob job, const Resources& resources);
+absl::StatusOr<TrainedModel> Train(TrainingJob job, const Resources& resources);
 
 }  // namespace scorenet

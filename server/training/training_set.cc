@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "server/base/hash.h"
-#include "server/features/name_hints.h"
 #include "server/table/unicode.h"
+#include "server/training/typing/name_hints.h"
 
 namespace scorenet {
 namespace {
@@ -30,7 +30,7 @@ bool MayGroup(std::string_view name) { return IsNamedLikeIdentifier(name) || IsN
 
 }  // namespace
 
-TrainingSet::TrainingSet(LabelReader labels, Declarations declarations, const Monitor& monitor)
+TrainingSet::TrainingSet(LabelReader labels, Declarations declarations, const JobMonitor& monitor)
     : labels_(std::move(labels)), declarations_(std::move(declarations)), spool_(monitor) {
   for (const std::string& name : labels_.binder().names()) label_keys_.insert(Fold(name));
 }
@@ -51,8 +51,8 @@ absl::Status TrainingSet::Add(Table table) {
   return spool_.Add(table);
 }
 
-absl::StatusOr<Labelled> TrainingSet::FinishLabels(const Resources& resources) {
-  ASSIGN_OR_RETURN(Labelled labelled, labels_.Finish(resources.memory_bytes / 128));
+absl::StatusOr<LabelledRows> TrainingSet::FinishLabels(const Resources& resources) {
+  ASSIGN_OR_RETURN(LabelledRows labelled, labels_.Finish(resources.memory_bytes / 128));
   spool_.Drop(std::move(labelled.withdrawn_rows));
   return labelled;
 }

@@ -5,11 +5,11 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "scorenet/v1/version.pb.h"
-#include "server/features/declarations.h"
-#include "server/features/field_catalog.h"
-#include "server/features/labels.h"
+#include "server/labels/label_reader.h"
 #include "server/table/spool.h"
-#include "server/training/resources.h"
+#include "server/training/learners/training_data.h"
+#include "server/training/typing/declarations.h"
+#include "server/training/typing/field_catalog.h"
 
 namespace scorenet {
 
@@ -17,12 +17,12 @@ namespace scorenet {
 // of use in a spool.
 class TrainingSet {
  public:
-  TrainingSet(LabelReader labels, Declarations declarations, const Monitor& monitor);
+  TrainingSet(LabelReader labels, Declarations declarations, const JobMonitor& monitor);
 
   absl::Status Add(Table table);
 
   // Call it once, after the last Add. Training will keep several floats for each of their bits.
-  absl::StatusOr<Labelled> FinishLabels(const Resources& resources);
+  absl::StatusOr<LabelledRows> FinishLabels(const Resources& resources);
 
   struct Fields {
     std::vector<std::string> inputs;

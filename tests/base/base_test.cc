@@ -10,7 +10,7 @@
 #include "server/base/hash.h"
 #include "server/base/machine.h"
 #include "server/base/status.h"
-#include "server/base/workers.h"
+#include "server/base/thread_pool.h"
 #include "support/process.h"
 
 namespace scorenet {
@@ -48,22 +48,22 @@ TEST(Quoted, EscapesWhatCouldBreakALogLineOrAStatus) {
   EXPECT_LT(Quoted(std::string(1000, 'x')).size(), 70);
 }
 
-TEST(Workers, InTheBackgroundAreNiceBatchThreads) {
-  Workers workers(1, Workers::Priority::kBackground);
+TEST(ThreadPool, InTheBackgroundAreNiceBatchThreads) {
+  ThreadPool workers(1, ThreadPool::Priority::kBackground);
   std::promise<std::pair<int, int>> seen;
   workers.Schedule([&] { seen.set_value({sched_getscheduler(0), getpriority(PRIO_PROCESS, gettid())}); });
   EXPECT_THAT(seen.get_future().get(), testing::Pair(SCHED_BATCH, testing::Ge(10)));
 }
 
-TEST(Workers, RunsEachTaskOnceEvenFromInsideATask) {
-  Workers workers(3);
+TEST(ThreadPool, RunsEachTaskOnceEvenFromInsideATask) {
+  ThreadPool workers(3);
   std::vector<std::atomic<int>> runs(400);
   workers.ForEach(20, [&](size_t i) { workers.ForEach(20, [&](size_t j) { ++runs[20 * i + j]; }); });
   EXPECT_EQ(std::ranges::count(runs, 1, [](const auto& count) { return count.load(); }), 400);
 }
 
-TEST(Workers, RethrowsWhatATaskThrows) {
-  Workers workers(2);
+TEST(ThreadPool, RethrowsWhatATaskThrows) {
+  ThreadPool workers(2);
   const auto task = [](size_t i) {
     if (i == 7) throw std::bad_alloc();
   };

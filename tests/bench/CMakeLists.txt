@@ -1,7 +1,7 @@
 find_package(benchmark REQUIRED)
 
 add_executable(scorenet-bench-score score.cc)
-target_link_libraries(scorenet-bench-score PRIVATE scorenet_rpc benchmark::benchmark ${CMAKE_DL_LIBS})
+target_link_libraries(scorenet-bench-score PRIVATE scorenet_messages scorenet_registry benchmark::benchmark ${CMAKE_DL_LIBS})
 
 add_executable(scorenet-bench-peer peer_server.cc)
 target_link_libraries(scorenet-bench-peer PRIVATE scorenet_stubs scorenet_standard ${CMAKE_DL_LIBS})

@@ -4,8 +4,8 @@
 
 #include "files.h"
 #include "onnx_peer.h"
+#include "server/messages/rows.h"
 #include "server/registry/archive.h"
-#include "server/rpc/tables.h"
 
 namespace scorenet::bench {
 namespace {
@@ -27,7 +27,7 @@ void Run(std::span<char*> arguments) {
   Check(Score(model, table, nullptr, scores));
 
   Time("score", [&] { Check(Score(model, table, nullptr, scores)); });
-  Time("count", [&] { version.traffic->Add(model, scores); });
+  Time("count", [&] { version.drift_counts->Add(model, scores); });
   Time("explain", [&] { Check(Score(model, table, nullptr, scores, &version.explainer())); });
   if (arguments.size() < 5) return static_cast<void>(benchmark::RunSpecifiedBenchmarks());
 

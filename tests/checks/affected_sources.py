@@ -1,29 +1,33 @@
-"""Prints the C++ sources of the build, or with a commit those that a change since then can affect."""
+"""Prints the C++ files that the build compiles, or with a commit those that a change since then can affect.
+
+Most are unity files, each of which includes the sources of one folder.
+"""
 
 import json
 import pathlib
+import re
 import subprocess
 import sys
 
 
-def git(*words: str) -> list[str]:
-    return subprocess.run(["git", *words], check=True, capture_output=True, text=True).stdout.split()
+def sources_in(unit: pathlib.Path) -> list[pathlib.Path]:
+    """Without generated ones."""
+    included = re.findall(r'#include "(.*\.cc)"', unit.read_text()) if "Unity" in unit.parts else [str(unit)]
+    return [pathlib.Path(name) for name in included if not name.endswith(".pb.cc")]
 
 
 def main() -> None:
-    built = {
-        pathlib.Path(entry["file"]) for entry in json.loads(pathlib.Path("build/compile_commands.json").read_text())
-    }
-    sources = [name for name in git("ls-files", "*.cc") if pathlib.Path(name).resolve() in built]
+    commands = json.loads(pathlib.Path("build/compile_commands.json").read_text())
+    units = {pathlib.Path(entry["file"]): sources_in(pathlib.Path(entry["file"])) for entry in commands}
     if len(sys.argv) > 1:
-        changed = git("diff", "--name-only", sys.argv[1])
-        headers = [pathlib.Path(name).name + '"' for name in changed if name.endswith(".h")]
-        sources = [
-            name
-            for name in sources
-            if name in changed or any(header in pathlib.Path(name).read_text() for header in headers)
-        ]
-    print("\n".join(sources))
+        changed = subprocess.check_output(["git", "diff", "--name-only", sys.argv[1]], text=True).split()
+        paths = {pathlib.Path(name).resolve() for name in changed}
+        headers = [path.name + '"' for path in paths if path.suffix == ".h"]
+        units = {
+            unit: [source for source in sources if source in paths or any(h in source.read_text() for h in headers)]
+            for unit, sources in units.items()
+        }
+    print("\n".join(str(unit) for unit, sources in units.items() if sources))
 
 
 if __name__ == "__main__":

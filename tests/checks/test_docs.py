@@ -26,18 +26,35 @@ def test_the_examples_of_a_page_work(server, tmp_path, page):
     assert server.json("list")["models"]
 
 
-def test_the_reference_has_every_command_and_flag(server):
-    manual = (harness.ROOT / "docs/commands.md").read_text() + (harness.ROOT / "docs/operations.md").read_text()
+def flags_in(text):
+    return set(re.findall(r"(?<![\w-])--[a-z][a-z0-9-]+", text)) - {"--help", "--version"}
+
+
+def in_tables(page):
+    """The code spans in the page's tables."""
+    rows = [line for line in (harness.ROOT / "docs" / page).read_text().splitlines() if line.startswith("|")]
+    return re.findall(r"`([^`]+)`", "\n".join(rows))
+
+
+def test_the_reference_tables_have_exactly_the_commands_and_flags(server):
     overview = server.run("--help")
     commands = re.findall(r"^  ([a-z]+) ", overview, re.MULTILINE)
-    helps = [overview, subprocess.check_output([harness.BIN / "scorenet-server", "--help"], text=True)]
-    helps += [server.run(command, "--help") for command in commands]
+    spans = in_tables("commands.md")
     assert len(commands) > 10
-    assert [
-        word
-        for word in commands + re.findall(r"--[a-z][a-z0-9-]+", "".join(helps))
-        if not re.search(f"{word}\\b", manual)
-    ] == []
+    assert set(commands) <= {span.split()[0] for span in spans}
+    helps = overview + "".join(server.run(command, "--help") for command in commands)
+    assert flags_in(" ".join(spans)) == flags_in(helps)
+    server_help = subprocess.check_output([harness.BIN / "scorenet-server", "--help"], text=True)
+    assert flags_in(" ".join(in_tables("operations.md"))) == flags_in(server_help)
+
+
+def test_the_command_line_has_a_flag_for_each_setting_that_the_server_names():
+    sources = (harness.ROOT / "server").glob("*/**/*.cc")
+    literals = [re.findall(r'"(?:\\.|[^"\\\n])*"', re.sub(r'"\n\s+"', "", path.read_text())) for path in sources]
+    messages = " ".join(text for texts in literals for text in texts)
+    assert flags_in(messages) == set()
+    table = (harness.ROOT / "client/cli/output/flag_names.cc").read_text()
+    assert set(re.findall(r"`[a-z_.]+`", messages)) == set(re.findall(r"`[a-z_.]+`", table))
 
 
 def test_the_demo_scores_a_loan_and_a_review():

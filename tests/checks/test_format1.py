@@ -69,7 +69,9 @@ def test_an_old_model_keeps_its_leak_warning_and_guards_its_place(server):
     info = server.json("update", SPELLINGS, FIXTURE / "spellings.rows")["info"]
     assert any('"recovered" alone gives the label away' in warning for warning in info["warnings"])
     server.run("import", "loans", FIXTURE / "loans.scorenet")
-    assert "far fewer rows" in server.attempt("train", "loans", harness.sample(server.folder / "few", "loans", 39)).stderr
+    assert (
+        "far fewer rows" in server.attempt("train", "loans", harness.sample(server.folder / "few", "loans", 39)).stderr
+    )
 
 
 def test_a_later_export_is_refused_by_name(server, tmp_path):

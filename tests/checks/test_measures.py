@@ -40,8 +40,12 @@ def test_an_oversampled_class_is_not_recognised_by_heart(model):
 def test_repeated_reviews_are_not_recognised_by_heart(model):
     def reviews(count, seed):
         dice = random.Random(seed)
-        texts = [[f"w{dice.randrange(3000)}" for _ in range(12)] + [dice.choice(["fine", "poor"])] for _ in range(count)]
-        return [{"text": " ".join(text), "status": outcome(dice, 0.8 if text[-1] == "poor" else -0.8)} for text in texts]
+        texts = [
+            [f"w{dice.randrange(3000)}" for _ in range(12)] + [dice.choice(["fine", "poor"])] for _ in range(count)
+        ]
+        return [
+            {"text": " ".join(text), "status": outcome(dice, 0.8 if text[-1] == "poor" else -0.8)} for text in texts
+        ]
 
     assert_confirmed(model, model.train(reviews(600, 1) * 3), reviews(2000, 2))
     # The same review under several products.

@@ -16,7 +16,9 @@ from synthetic import one_of, points, risky
 
 def test_a_key_may_be_absent_only_if_training_saw_it_absent(model):
     # The key first appears in a later message.
-    rows = [{**row, "votes": 9} if i > 2500 and row["status"] == "bad" else row for i, row in enumerate(points(4000, 1))]
+    rows = [
+        {**row, "votes": 9} if i > 2500 and row["status"] == "bad" else row for i, row in enumerate(points(4000, 1))
+    ]
     model.train(rows, "--type", "votes=number", name="rows.jsonl")
     asked = points(1, 2)[0]
     absent, null, given = model.risks([asked, {**asked, "votes": None}, {**asked, "votes": 9}], name="rows.jsonl")
@@ -85,7 +87,9 @@ def assert_reads_as_plain(server, path, plain):
     ]
 
 
-@pytest.mark.parametrize("between", [["", "Older loans"], ["Older loans"], [",,", "Older loans,,"], ["Total,9000000,", ""]])
+@pytest.mark.parametrize(
+    "between", [["", "Older loans"], ["Older loans"], [",,", "Older loans,,"], ["Total,9000000,", ""]]
+)
 def test_a_heading_between_blocks_is_passed_over_with_a_note(server, tmp_path, plain, between):
     lines = plain[0]
     (tmp_path / "file").write_text("\n".join([*lines[:50], *between, *lines[50:], "", "Total amount lent: 4600"]))
@@ -95,7 +99,9 @@ def test_a_heading_between_blocks_is_passed_over_with_a_note(server, tmp_path, p
 
 @pytest.mark.parametrize("width", [0, 12])
 def test_spaces_separate_columns(server, tmp_path, plain, width):
-    (tmp_path / "file").write_text("".join(" ".join(cell.rjust(width) for cell in line.split(",")) + "\n" for line in plain[0]))
+    (tmp_path / "file").write_text(
+        "".join(" ".join(cell.rjust(width) for cell in line.split(",")) + "\n" for line in plain[0])
+    )
     assert_reads_as_plain(server, tmp_path / "file", plain)
 
 

@@ -92,7 +92,10 @@ def test_an_update_in_another_language_keeps_the_first(model, tmp_path):
     def chinese(count):
         moods = [dice.choice(["positive", "negative"]) for _ in range(count)]
         filler = [[chr(0x4E00 + dice.randrange(300)) for _ in range(8)] for _ in moods]
-        texts = ["".join(words) + ("很好" if mood == "positive" else "很差") for words, mood in zip(filler, moods, strict=True)]
+        texts = [
+            "".join(words) + ("很好" if mood == "positive" else "很差")
+            for words, mood in zip(filler, moods, strict=True)
+        ]
         return [{"text": text, "sentiment": mood} for text, mood in zip(texts, moods, strict=True)]
 
     assert model.attempt("update", chinese(2000)).returncode == 0
@@ -106,7 +109,9 @@ def test_following_lengthens_a_scale(server, tmp_path, as_vectors):
         dice = random.Random(seed)
         prices = [dice.uniform(low, low + 100) for _ in range(800)]
         lines = [("bad" if price > low + 50 else "good", price, dice.random()) for price in prices]
-        text = "".join(("{} 1:{:.2f} 2:{:.2f}\n" if as_vectors else "{},{:.2f},{:.2f}\n").format(*line) for line in lines)
+        text = "".join(
+            ("{} 1:{:.2f} 2:{:.2f}\n" if as_vectors else "{},{:.2f},{:.2f}\n").format(*line) for line in lines
+        )
         (tmp_path / "rows").write_text(text if as_vectors else "status,price,noise\n" + text)
         return tmp_path / "rows"
 

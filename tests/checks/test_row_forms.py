@@ -18,7 +18,9 @@ def any_row(dice):
         "code": dice.choice([42, "042", "0042", 117, "117.0", "NA", "EU", None, 2**53 - 1]),
         "paid": dice.choice([moment, moment, moment, None, "NaT"]),
         "member": dice.choice([True, False, "yes", 0, None]),
-        "note": dice.choice([None, 7, f"call {dice.randrange(99)} went well", f"lost job in week {dice.randrange(99)}"]),
+        "note": dice.choice(
+            [None, 7, f"call {dice.randrange(99)} went well", f"lost job in week {dice.randrange(99)}"]
+        ),
         "spend": dice.choice([None, {f"shop{dice.randrange(30)}": dice.randrange(90) for _ in range(2)}]),
         "style": dice.choice([None, {"size": dice.choice("SML"), "depth": dice.choice([1.5, None, 3])}]),
     }
@@ -32,7 +34,10 @@ def as_text(row):
     style = row["style"] or {}
     flat = {**as_json(row), "style.size": style.get("size"), "style.depth": style.get("depth")}
     del flat["style"]
-    return {name: "" if value is None else value if isinstance(value, str) else json.dumps(value) for name, value in flat.items()}
+    return {
+        name: "" if value is None else value if isinstance(value, str) else json.dumps(value)
+        for name, value in flat.items()
+    }
 
 
 def fill(cell, value):

@@ -65,7 +65,9 @@ def test_otherwise_na_is_no_label_and_the_summary_names_the_flag(model, names):
     info = model.train(labelled(names), label="y")
     assert (len(info["classes"]), info["training"]["unlabelled_rows"]) == (2, 80)
     assert model.field("x")["min"] >= 5
-    assert 'the label "NA" in 80 rows was read as missing; if it is a class, list the classes with --cl' in model.summary()
+    assert (
+        'the label "NA" in 80 rows was read as missing; if it is a class, list the classes with --cl' in model.summary()
+    )
 
 
 @pytest.mark.parametrize(
@@ -174,7 +176,9 @@ def test_an_index_or_an_id_is_left_out(model, name, repeats):
 
 @pytest.mark.parametrize("flags", [["--type", "queue_no=number"], ["--increasing", "queue_no", "--positive", "bad"]])
 def test_a_declared_or_constrained_field_is_kept(model, flags):
-    model.train([{**row, "queue_no": i, "status": "bad" if i > 300 else "good"} for i, row in enumerate(points(600, 1))], *flags)
+    model.train(
+        [{**row, "queue_no": i, "status": "bad" if i > 300 else "good"} for i, row in enumerate(points(600, 1))], *flags
+    )
     assert model.field("queue_no")["left_out"] == ""
     assert model.evaluate([{**row, "queue_no": 590, "status": "bad"} for row in points(50, 2)])["accuracy"] == 1
 
@@ -194,7 +198,9 @@ def test_pythons_none_and_nat_are_missing_unless_training_saw_that_level(model):
     assert not any(warning.startswith("extras") for warning in answers[0]["warnings"])
 
 
-@pytest.mark.parametrize(("name", "flags"), [("rows.csv", []), ("rows.csv", ["--decimal", "point"]), ("rows.jsonl", [])])
+@pytest.mark.parametrize(
+    ("name", "flags"), [("rows.csv", []), ("rows.csv", ["--decimal", "point"]), ("rows.jsonl", [])]
+)
 def test_a_number_reads_the_same_beside_a_missing_one(model, name, flags):
     model.train(risky("size", lambda dice: (size := dice.randrange(6, 1997), size < 500)))
     (alone,) = model.risks(asking("size", 1.125), *flags, name=name)
@@ -207,7 +213,9 @@ def test_each_column_settles_its_own_decimal_mark(model, server, tmp_path):
     (tmp_path / "mixed").write_text("rate;income\n7.25;23.800\n1.5;41.000,50\n")
     assert [answer["probabilities"]["bad"] for answer in server.predict("m", tmp_path / "mixed")] == expected
     (tmp_path / "doubtful").write_text("rate,income\n7.25,23.800\n1.5,41.000\n")
-    assert "could have a decimal point or a thousands mark" in server.attempt("predict", "m", tmp_path / "doubtful").stderr
+    assert (
+        "could have a decimal point or a thousands mark" in server.attempt("predict", "m", tmp_path / "doubtful").stderr
+    )
     assert len(server.predict("m", tmp_path / "doubtful", "--decimal", "point")) == 2
 
 

@@ -13,11 +13,13 @@ class Updates : public testing::Test {
   TestServer server;
 };
 
-// A hundred rows of one class, taken from fresh loans.
+// A hundred rows of one class, taken from fresh loans. A fifth have a new kind of home, which is there to be
+// learned.
 Rows LoansOfClass(const std::string& status) {
   std::vector<Record> records = LoanRecords(2000, 5);
   std::erase_if(records, [&](const Record& record) { return TextOf(record, "status") != status; });
   records.resize(100);
+  for (size_t i = 0; i < 20; ++i) records[i] = With(records[i], "home", "boat");
   return RowsOf(records);
 }
 
@@ -34,7 +36,9 @@ TEST_F(Updates, AHundredRowsOfOneClassCostUnderAPointOnOldRows) {
   for (const char* status : {"bad", "good"}) {
     UpdateOptions options;
     options.promotion = v1::ALWAYS;
-    const v1::VersionInfo info = Must(server->Update("m@1", LoansOfClass(status), options)).info();
+    const Rows rows = LoansOfClass(status);
+    const v1::VersionInfo info = Must(server->Update("m@1", rows, options)).info();
+    EXPECT_LT(Measure(rows).log_loss(), Must(server->Evaluate("m@1", rows)).evaluation().log_loss() - 0.01);
     EXPECT_THAT(info.classes(), testing::ElementsAre("bad", "good"));
     EXPECT_EQ(info.parent(), 1);
     EXPECT_NEAR(Measure(Loans(5000, 2)).accuracy(), before, 0.01);
@@ -133,7 +137,12 @@ TEST_F(Updates, VectorsAreUpdatedAndBadRowsLeaveTheVersion) {
   Must(server->Train("m", Halves(1000)));
   EXPECT_THAT(server->Update("m", Rows().AddDense({1, 2, 3}).Label("up")), IsRefused("width"));
   EXPECT_THAT(server->Update("m", Rows().AddRecord({{"a", 1}}).Label("up")), IsRefused("not records"));
-  EXPECT_EQ(Must(server->Update("m", Rows().AddDense({1, 2}).Label("up"))).version(), 2);
+  const auto down = [&] {
+    return *Must(server->Predict("m", Rows().AddDense({0.5, -0.1}))).probability(0, "down");
+  };
+  const float before = down();
+  EXPECT_EQ(Must(server->Update("m", Rows().AddDense({0.5, -0.1}).Label("down"))).version(), 2);
+  EXPECT_GT(down(), 1.01 * before);
   EXPECT_GT(Measure(Halves(1000, 2)).accuracy(), 0.97);
 }
 

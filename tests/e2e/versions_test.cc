@@ -88,7 +88,7 @@ TEST_F(Versions, RetrainingNeverDropsOrReversesAConstraintUnasked) {
   Must(train("label: 'status' positive: 'bad' decreasing: ['income', 'age'] ignore: 'opened'"));
   const v1::Settings merged = Must(train("decreasing: 'employed' increasing: 'AGE'")).info().settings();
   EXPECT_THAT(merged.decreasing(), ElementsAre("income", "employed"));
-  EXPECT_THAT(train("positive: 'good'"), IsRefused("--reset increasing,decreasing"));
+  EXPECT_THAT(train("positive: 'good'"), IsRefused("`reset` increasing,decreasing"));
   EXPECT_THAT(train("increasing: 'opened'"), IsRefused("both constrained and ignored"));
   std::vector<Record> rows = LoanRecords(300, 1);
   for (Record& row : rows) row = With(row, "grade", "");
@@ -107,7 +107,7 @@ TEST_F(Versions, IfBetterPromotesOnlyALowerLogLossOnTheValidationRows) {
   const Rows later = Loans(3000, 9);
   TrainOptions options;
   options.promotion = v1::IF_BETTER;
-  EXPECT_THAT(server->Train("m", Loans(500, 1), options), IsRefused("--validation"));
+  EXPECT_THAT(server->Train("m", Loans(500, 1), options), IsRefused("`validation`"));
   const auto train = [&](const Rows& rows) {
     RowsInMemory validation(later);
     options.validation = &validation;

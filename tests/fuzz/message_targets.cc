@@ -2,13 +2,13 @@
 
 #include "fuzz/targets.h"
 #include "server/analysis/drift.h"
+#include "server/messages/inference.h"
+#include "server/messages/predictions.h"
+#include "server/messages/rows.h"
 #include "server/model/explainer.h"
 #include "server/model/serialize.h"
-#include "server/rpc/explanation_messages.h"
-#include "server/rpc/tables.h"
-#include "server/rpc/tensors.h"
 #include "server/training/settings.h"
-#include "server/training/update.h"
+#include "server/training/update/update.h"
 
 namespace scorenet::fuzz {
 namespace {
@@ -68,7 +68,7 @@ void Serve(const Model& model, const Table& table) {
 
 // Trains on the request's rows, or with a parent updates it. The work is capped, so that only a fault is
 // slow.
-absl::StatusOr<Trained> Learn(std::string_view input, const Trained* parent, Table& table) {
+absl::StatusOr<TrainedModel> Learn(std::string_view input, const TrainedModel* parent, Table& table) {
   v1::TrainRequest request;
   if (!Parse(input, request)) return Invalid("no request");
   v1::Settings& settings = *request.mutable_settings();
@@ -77,21 +77,21 @@ absl::StatusOr<Trained> Learn(std::string_view input, const Trained* parent, Tab
     settings.set_epochs(std::clamp(settings.epochs(), 1U, 3U));
   ASSIGN_OR_RETURN(Declarations declarations, Declarations::From(settings));
   RETURN_IF_ERROR(ReadLabelledRows(request.rows(), 0, table));
-  static Workers workers(1);
-  Monitor monitor;
+  static ThreadPool workers(1);
+  JobMonitor monitor;
   TrainingSet rows(LabelReader(settings, parent != nullptr ? parent->model.classes : Classes()),
                    std::move(declarations), monitor);
   RETURN_IF_ERROR(rows.Add(table));
   const Spool validation(monitor);
   const Resources resources{workers, monitor, 8 << 20};
   if (parent == nullptr) return Train({settings, rows, validation}, resources);
-  ASSIGN_OR_RETURN(const Labelled labelled, rows.FinishLabels(resources));
+  ASSIGN_OR_RETURN(const LabelledRows labelled, rows.FinishLabels(resources));
   return Update(*parent, {settings, rows, validation}, labelled, v1::AUTOMATIC, resources);
 }
 
-const std::vector<std::pair<Trained, Table>>& Samples() {
+const std::vector<std::pair<TrainedModel, Table>>& Samples() {
   static const auto samples = [] {
-    std::vector<std::pair<Trained, Table>> all(Requests().size());
+    std::vector<std::pair<TrainedModel, Table>> all(Requests().size());
     for (size_t i = 0; i < all.size(); ++i)
       all[i].first = Learn(Requests()[i], nullptr, all[i].second).value();
     return all;
@@ -102,7 +102,7 @@ const std::vector<std::pair<Trained, Table>>& Samples() {
 void TrainRequests(std::string_view input) {
   Table table;
   for (size_t i = 0; i <= Samples().size(); ++i) {
-    const absl::StatusOr<Trained> trained =
+    const absl::StatusOr<TrainedModel> trained =
         Learn(input, i < Samples().size() ? &Samples()[i].first : nullptr, table);
     if (!trained.ok()) continue;
     // What was acknowledged must load after a restart.
@@ -115,7 +115,7 @@ void Models(std::string_view input) {
   const absl::StatusOr<Model> model = Deserialize(input);
   for (size_t i = 0; i < Samples().size() && model.ok(); ++i) {
     Serve(*model, Samples()[i].second);
-    const Trained imported{*model};
+    const TrainedModel imported{*model};
     Table table;
     Learn(Requests()[i], &imported, table).IgnoreError();
   }

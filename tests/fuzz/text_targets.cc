@@ -7,12 +7,13 @@
 #include "fuzz/targets.h"
 #include "input/row_file.h"
 #include "input/word_vector_file.h"
-#include "server/features/ngrams.h"
-#include "server/rpc/tables.h"
-#include "server/table/bag.h"
-#include "server/table/level.h"
-#include "server/table/parse.h"
+#include "server/messages/rows.h"
+#include "server/parsing/bag.h"
+#include "server/parsing/level.h"
+#include "server/parsing/parse.h"
 #include "server/table/unicode.h"
+#include "server/text/ngrams.h"
+#include "wire/utf8.h"
 
 namespace scorenet::fuzz {
 namespace {
@@ -39,7 +40,7 @@ void Tokens(std::string_view input) {
   const std::vector<Token>& tokens = tokenizer.Split(input);
   for (const Token& token : tokens)
     Require(!token.text.empty() && IsUtf8(token.text) && token.text.find(' ') == std::string_view::npos);
-  Require(TermFinder().Distinct(tokens, true).size() <= MostTerms(tokens.size(), true) &&
+  Require(TermFinder().Distinct(tokens, true).size() <= MaxTerms(tokens.size(), true) &&
           CountWords(input) <= input.size());
 }
 

@@ -280,7 +280,7 @@ TEST_P(Kernels, GradientOfFreeIsTheAdjointOfWeightsFromFree) {
   };
   for (const size_t width : kWidths) {
     const Matrix free = Filled(4, width);
-    const Basis basis{shares, width % 2 == 0, 0.5F, free.stride()};
+    const Reparameterization basis{shares, width % 2 == 0, 0.5F, free.stride()};
     Matrix weights(4, width);
     WeightsFromFree(basis, free.data(), weights.data());
     ExpectEach(weights, 8, [&](size_t i, size_t j) {

@@ -3,7 +3,8 @@
 #include <cstdlib>
 
 #include "network/problem.h"
-#include "server/network/ensemble.h"
+#include "server/model/ensemble.h"
+#include "server/model/network_part.h"
 #include "server/network/optimizer.h"
 
 namespace {
@@ -35,13 +36,15 @@ TEST(SteadyState, TrainingAndScoringAllocateNothing) {
   const size_t at_start = allocations;
   Problem problem({{32, 8}, Activation::kRelu, true}, Task::kMulticlass);
   if (allocations == at_start) GTEST_SKIP() << "allocations are not counted under a sanitizer";
-  EncodedStock stock;
+  EncodedDataset stock;
   problem.inputs.AppendTo(stock);
   const InputStatistics statistics = MeasureInputs(problem.layout, stock);
-  Optimizer optimizer(Descent::kAdamW, {.learns_gains = true}, problem.layout, statistics, problem.network);
-  const Ensemble ensemble{{problem.network, problem.network}, {}, Calibration::Identity(3)};
+  Optimizer optimizer(OptimizerKind::kAdamW, {.learns_gains = true}, problem.layout, statistics,
+                      problem.network);
+  const Ensemble ensemble{{std::make_shared<NetworkPart>(std::vector{problem.network, problem.network})},
+                          Calibration::Identity(3)};
   EncodedRows batch;
-  Pass pass;
+  NetworkPass pass;
   Matrix logits;
   size_t when_warm = 0;
   for (uint32_t step = 0; step < 10; ++step) {
@@ -51,7 +54,7 @@ TEST(SteadyState, TrainingAndScoringAllocateNothing) {
     pass.Backward(problem.network, batch, optimizer.gradient());
     optimizer.Update(batch.sparse, 0.01F);
     optimizer.Settle();
-    ensemble.Logits(batch, pass, logits);
+    ensemble.Logits(batch, logits);
     if (step < 2) when_warm = allocations;
   }
   EXPECT_EQ(allocations, when_warm);

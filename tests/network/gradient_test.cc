@@ -18,7 +18,7 @@ INSTANTIATE_TEST_SUITE_P(
                      testing::Values(Task::kBinary, Task::kMulticlass, Task::kMultilabel)));
 
 void CheckEveryWeight(Problem problem, Loss loss, DropoutMask dropout) {
-  Pass pass;
+  NetworkPass pass;
   Network gradient = ZerosLike(problem.network);
   ToGradient(loss, problem.targets, problem.rows, pass.Forward(problem.network, problem.inputs, dropout));
   pass.Backward(problem.network, problem.inputs, gradient);

@@ -19,8 +19,8 @@ Table SomeRows() {
   return table;
 }
 
-Trained SmallModel(Workers& workers) {
-  Monitor monitor;
+TrainedModel SmallModel(ThreadPool& workers) {
+  JobMonitor monitor;
   v1::Settings settings;
   settings.mutable_hidden()->add_units(2);
   settings.set_members(3);
@@ -72,7 +72,8 @@ struct PlainModel {
   }
 };
 
-absl::StatusOr<uint32_t> Perform(Registry& registry, const Trained& trained, const Operation& operation) {
+absl::StatusOr<uint32_t> Perform(Registry& registry, const TrainedModel& trained,
+                                 const Operation& operation) {
   const auto done = [](const absl::Status& status) {
     return status.ok() ? absl::StatusOr<uint32_t>(0) : status;
   };
@@ -130,8 +131,8 @@ PlainModel StoredState(Store& store) {
 
 class RegistryTest : public EitherDatabase {
  protected:
-  Workers workers{4};
-  Trained trained = SmallModel(workers);
+  ThreadPool workers{4};
+  TrainedModel trained = SmallModel(workers);
   std::array<std::unique_ptr<Registry>, 2> replicas = {Must(Registry::Open(OpenStore())),
                                                        Must(Registry::Open(OpenStore()))};
 };
@@ -170,12 +171,11 @@ TEST_P(RegistryTest, TrafficThatIsCountedWhileItIsSavedAddsUpOverReplicas) {
     const VersionHandle version = Must(registry.Resolve("m@1"));
     Scores scores;
     Must(Score(version->model, table, nullptr, scores, &version->explainer()));
-    registry.traffic().Count(*version, scores);
-    if (i % 25 == 0) Must(registry.traffic().Save());
+    registry.drift().Count(*version, scores);
+    if (i % 25 == 0) Must(registry.drift().Save());
   });
   replicas[1].reset();
-  EXPECT_EQ(Must(replicas[0]->traffic().Drift(*Must(replicas[0]->Resolve("m")), 24)).rows(),
-            400 * table.rows);
+  EXPECT_EQ(Must(replicas[0]->drift().Drift(*Must(replicas[0]->Resolve("m")), 24)).rows(), 400 * table.rows);
 }
 
 TEST_P(RegistryTest, AVersionInHandOutlivesItsDeletion) {

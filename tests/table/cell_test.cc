@@ -6,10 +6,10 @@
 #include <cstdlib>
 
 #include "server/base/random.h"
-#include "server/table/bag.h"
-#include "server/table/level.h"
+#include "server/parsing/bag.h"
+#include "server/parsing/level.h"
+#include "server/parsing/parse.h"
 #include "server/table/members.h"
-#include "server/table/parse.h"
 #include "server/table/unicode.h"
 
 namespace scorenet {

@@ -6,6 +6,7 @@
 #include "failure.h"
 #include "input/format_clues.h"
 #include "input/input_file.h"
+#include "wire/utf8.h"
 
 namespace scorenet::cli {
 namespace {

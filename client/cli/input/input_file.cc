@@ -12,7 +12,7 @@
 namespace scorenet::cli {
 namespace {
 
-constexpr size_t kBlockBytes = 1 << 18;
+constexpr size_t kReadBytes = 1 << 18;
 constexpr size_t kLongestLine = 64 << 20;
 
 // The position of the first CR or LF, or else the size.
@@ -79,9 +79,9 @@ std::string_view InputFile::Peek(size_t bytes) {
   while (buffer_.size() - consumed_ < bytes && !at_end_) {
     buffer_.erase(0, std::exchange(consumed_, 0));
     const size_t kept = buffer_.size();
-    buffer_.resize(kept + kBlockBytes);
-    const size_t count = bytes_.Read(&buffer_[kept], kBlockBytes);
-    at_end_ = count < kBlockBytes;
+    buffer_.resize(kept + kReadBytes);
+    const size_t count = bytes_.Read(&buffer_[kept], kReadBytes);
+    at_end_ = count < kReadBytes;
     buffer_.resize(kept + count);
     if (converter_ != nullptr)
       buffer_.replace(kept, count, converter_->ToUtf8(std::string_view(buffer_).substr(kept), at_end_));
@@ -104,12 +104,6 @@ std::optional<std::string_view> InputFile::ReadLine() {
       throw Failure("line {} of {} is longer than {} MB", line_ + 1, name(), kLongestLine >> 20);
     wanted = 2 * text.size();
   }
-}
-
-bool IsUtf8(std::string_view text) {
-  UErrorCode error = U_ZERO_ERROR;
-  u_strFromUTF8(nullptr, 0, nullptr, text.data(), static_cast<int32_t>(text.size()), &error);
-  return error != U_INVALID_CHAR_FOUND;
 }
 
 }  // namespace scorenet::cli

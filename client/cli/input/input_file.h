@@ -38,6 +38,4 @@ class InputFile {
   size_t line_ = 0;
 };
 
-bool IsUtf8(std::string_view text);
-
 }  // namespace scorenet::cli

@@ -8,6 +8,7 @@
 #include "input/format_clues.h"
 #include "input/readers.h"
 #include "scorenet/rows.h"
+#include "wire/utf8.h"
 
 namespace scorenet::cli {
 namespace {

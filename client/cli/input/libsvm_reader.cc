@@ -8,6 +8,7 @@
 #include "failure.h"
 #include "input/readers.h"
 #include "scorenet/rows.h"
+#include "wire/utf8.h"
 
 namespace scorenet::cli {
 namespace {
@@ -68,9 +69,9 @@ class LibsvmReader final : public Reader {
     const char* const end = text.end();
     const auto read = [end](const char*& at, char before, uint32_t& number) {
       if (at == end || *at != before) return false;
-      const char* const first = ++at;
-      for (; at != end && *at >= '0' && *at <= '9'; ++at) number = 10 * number + (*at - '0');
-      return at > first && at - first <= std::numeric_limits<uint32_t>::digits10;
+      const auto [after, error] = std::from_chars(at + 1, end, number);
+      at = after;
+      return error == std::errc();
     };
     for (const char* at = text.begin();; text = {at, end}) {
       uint32_t index = 0;

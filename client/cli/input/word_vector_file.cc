@@ -8,6 +8,7 @@
 #include "absl/strings/str_split.h"
 #include "failure.h"
 #include "scorenet/rows.h"
+#include "wire/utf8.h"
 
 namespace scorenet::cli {
 namespace {

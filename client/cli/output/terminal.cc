@@ -6,6 +6,7 @@
 #include <cstdio>
 
 #include "failure.h"
+#include "output/flag_names.h"
 
 namespace scorenet::cli {
 namespace {
@@ -21,7 +22,7 @@ bool IsTerminal() { return isatty(STDERR_FILENO) != 0; }
 }  // namespace
 
 void Note(std::string_view message) {
-  fmt::print(stderr, "{}scorenet: {}\n", IsTerminal() ? kClearLine : "", Printable(message));
+  fmt::print(stderr, "{}scorenet: {}\n", IsTerminal() ? kClearLine : "", Printable(WithFlagNames(message)));
 }
 
 void Print(std::string_view text) {

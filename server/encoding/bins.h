@@ -1,0 +1,73 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <iterator>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "scorenet/stored/model.pb.h"
+
+namespace scorenet {
+
+// What kind of value a cell held: one of these, or kOrdinary plus its coarse position among the others.
+// Stored counts are by bin, so the bins may never change.
+struct Bin {
+  static constexpr uint8_t kMissing = 0;
+  static constexpr uint8_t kUnseen = 1;
+  static constexpr uint8_t kSpecial = 2;
+  static constexpr uint8_t kOrdinary = 3;
+  static constexpr size_t kCount = 80;
+
+  static constexpr uint8_t Ordinary(size_t position) { return std::min(kOrdinary + position, kCount - 1); }
+};
+
+// A scale's position is that of the knot below the value, shifted right by this much.
+inline int BinShift(const stored::Field& field) {
+  return static_cast<size_t>(field.knots_size()) > Bin::kCount - Bin::kOrdinary ? 1 : 0;
+}
+
+// A standardised element's position is its quarter of a deviation, counted from 4 below the centre.
+constexpr size_t kBinnedElements = 256;
+constexpr float kPositionsPerDeviation = 4;
+constexpr float kCentrePosition = 16;
+
+inline void BinElements(std::span<const float> standardised, uint8_t* bins) {
+  for (const float value : standardised) {
+    // Clamping as integers has no branch to mispredict.
+    const auto position = static_cast<int64_t>(value * kPositionsPerDeviation + kCentrePosition);
+    *bins++ =
+        Bin::kOrdinary + std::clamp<int64_t>(position, 0, 2 * static_cast<int64_t>(kCentrePosition) - 1);
+  }
+}
+
+// How many fields, or dense elements, have bins.
+inline size_t BinnedFields(const stored::Encoder& encoder) {
+  return encoder.has_vectors() ? std::min<size_t>(encoder.dense(), kBinnedElements) : encoder.fields_size();
+}
+
+// A doubt about a cell that was scored all the same.
+struct Warning {
+  size_t row;
+  // Into the model.
+  std::string_view field;
+  std::string message;
+};
+
+// What encoding noticed beside the inputs.
+struct EncodingNotes {
+  std::vector<Warning> warnings;
+  // Of vectors, only every so many rows get bins: for all, they would cost a good part of the scoring.
+  size_t binned_vector_stride = 32;
+  // The Bin of each cell: [rows, BinnedFields].
+  std::vector<uint8_t> bins;
+
+  void Append(EncodingNotes&& later) {
+    std::move(later.warnings.begin(), later.warnings.end(), std::back_inserter(warnings));
+    bins.insert(bins.end(), later.bins.begin(), later.bins.end());
+  }
+};
+
+}  // namespace scorenet

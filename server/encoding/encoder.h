@@ -1,0 +1,55 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "scorenet/stored/model.pb.h"
+#include "server/encoding/bins.h"
+#include "server/encoding/field_encoder.h"
+#include "server/encoding/vector_encoder.h"
+#include "server/text/word_vectors.h"
+
+namespace scorenet {
+
+// Turns tables into the inputs of a model's networks. Training and loading both build it from its stored
+// form, so serving cannot disagree with training. Immutable and thread-safe.
+class Encoder {
+ public:
+  // DATA_LOSS unless every input that `stored` names exists.
+  static absl::StatusOr<std::shared_ptr<const Encoder>> Create(stored::Encoder stored);
+
+  const stored::Encoder& stored() const { return stored_; }
+  const InputLayout& layout() const { return layout_; }
+  const FieldEncoder& field(size_t position) const { return *fields_[position]; }
+  // Of a field by its position, or of a vector's element: its name, or else its index.
+  std::string NameOf(uint32_t source) const;
+
+  // Finds the model's fields in the table. It fails if the model takes vectors and these are records, or the
+  // reverse.
+  absl::Status Bind(const Table& table, std::vector<FieldCells>& columns) const;
+
+  // Replaces `rows` with the inputs of some rows of the table, and adds to `notes`. `columns` are from Bind.
+  // An error names the row and the field.
+  absl::Status Encode(const Table& table, std::span<const FieldCells> columns, RowRange range,
+                      EncodedRows& rows, EncodingNotes& notes) const;
+
+  const FieldBinder& binder() const { return binder_; }
+
+ private:
+  explicit Encoder(stored::Encoder stored);
+  absl::Status EncodeRecords(const Table& table, std::span<const FieldCells> columns, RowRange range,
+                             EncodedRows& rows, EncodingNotes& notes) const;
+
+  stored::Encoder stored_;
+  InputLayout layout_;
+  WordVectors word_vectors_;
+  std::optional<VectorEncoder> vectors_;
+  std::vector<std::unique_ptr<FieldEncoder>> fields_;
+  FieldBinder binder_;
+};
+
+// Whether encoding with it stays inside its own lists and inputs. An imported one may be anything.
+bool IsConsistent(const stored::Encoder& encoder);
+
+}  // namespace scorenet

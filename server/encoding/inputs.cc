@@ -1,0 +1,54 @@
+#include "server/encoding/inputs.h"
+
+#include <algorithm>
+
+namespace scorenet {
+
+void EncodedDataset::Keep(std::span<const uint32_t> kept) {
+  for (size_t i = 0; i < kept.size(); ++i) {
+    if (kept[i] != i) std::copy_n(dense.data(kept[i]), dense.stride(), dense.data(i));
+  }
+  dense.Resize(kept.size(), dense.cols());
+  sparse.Keep(kept);
+  wide.Keep(kept);
+}
+
+void EncodedRows::AppendTo(EncodedDataset& stock) const {
+  const size_t first = stock.rows();
+  stock.dense.Resize(first + rows(), dense.cols());
+  std::copy_n(dense.data(), rows() * dense.stride(), stock.dense.data(first));
+  for (size_t row = 0; row < rows(); ++row) {
+    stock.sparse.Append(sparse[row]);
+    stock.sparse.EndRow();
+    stock.wide.AddRow(wide[row]);
+  }
+}
+
+void EncodedRows::Select(const EncodedDataset& source, std::span<const uint32_t> chosen) {
+  constexpr size_t kAhead = 8;
+  dense.Reshape(chosen.size(), source.dense.cols());
+  sparse.Clear();
+  for (size_t i = 0; i < chosen.size() && !dense.empty(); ++i) {
+    Prefetch(source.dense[chosen[std::min(i + kAhead, chosen.size() - 1)]]);
+    std::copy_n(source.dense.data(chosen[i]), dense.stride(), dense.data(i));
+  }
+  if (source.sparse.entries().empty()) return sparse.AddEmptyRows(chosen.size());
+  for (const uint32_t row : chosen) source.sparse.PrefetchStart(row);
+  for (size_t i = 0; i < chosen.size(); ++i) {
+    Prefetch(source.sparse[chosen[std::min(i + kAhead, chosen.size() - 1)]]);
+    sparse.Append(source.sparse[chosen[i]]);
+    sparse.EndRow();
+  }
+}
+
+void EncodedRows::SelectWhole(const EncodedDataset& source, std::span<const uint32_t> chosen) {
+  Select(source, chosen);
+  wide.Clear();
+  Array<Entry> storage;
+  for (const uint32_t row : chosen) {
+    wide.Append(source.wide.Unpack(row, storage));
+    wide.EndRow();
+  }
+}
+
+}  // namespace scorenet

@@ -1,0 +1,164 @@
+#include "server/grpc/grpc_server.h"
+
+#include <absl/synchronization/mutex.h>
+#include <grpcpp/grpcpp.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "server/grpc/health.h"
+#include "server/grpc/inference_service.h"
+#include "server/grpc/predict_stream.h"
+#include "server/grpc/reflection.h"
+#include "server/grpc/scorenet_service.h"
+#include "server/grpc/unary_call.h"
+
+namespace scorenet {
+namespace {
+
+std::shared_ptr<grpc::ServerCredentials> CredentialsFor(const GrpcOptions& options) {
+  if (options.certificate.empty()) return grpc::InsecureServerCredentials();
+  // A certificate is verified in the handshake but demanded by each call, so that health stays open.
+  grpc::SslServerCredentialsOptions tls(options.client_authority.empty()
+                                            ? GRPC_SSL_DONT_REQUEST_CLIENT_CERTIFICATE
+                                            : GRPC_SSL_REQUEST_CLIENT_CERTIFICATE_AND_VERIFY);
+  tls.pem_key_cert_pairs.push_back({options.key, options.certificate});
+  tls.pem_root_certs = options.client_authority;
+  return grpc::SslServerCredentials(tls);
+}
+
+void Configure(size_t memory_bytes, grpc::ServerBuilder& builder) {
+  // By default a second server would share the port, and get half of the calls.
+  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+  // A message of empty rows takes about 30 times its size once it is parsed.
+  builder.SetMaxReceiveMessageSize(
+      static_cast<int>(std::clamp(memory_bytes / 32, 4 * limits::kMegabyte, limits::kMessageBytes)));
+  // Older gRPC inflates a message, up to a thousandfold, before it looks at its size.
+  for (const auto algorithm : {GRPC_COMPRESS_DEFLATE, GRPC_COMPRESS_GZIP})
+    builder.SetCompressionAlgorithmSupportStatus(algorithm, false);
+  // Pings find a client that has vanished, which would otherwise hold its stream for good.
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 30'000);
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 20'000);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 5'000);
+  builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, 1'024);
+  builder.AddChannelArgument(GRPC_ARG_ENABLE_CHANNELZ, 0);
+  grpc::ResourceQuota quota;
+  quota.SetMaxThreads(limits::kBlockingCalls).Resize(std::max(memory_bytes / 4, 2 * limits::kMessageBytes));
+  builder.SetResourceQuota(quota);
+}
+
+// gRPC would replace the socket file of a server that is running.
+bool IsSocketInUse(const std::string& address) {
+  if (!address.starts_with("unix:")) return false;
+  sockaddr_un name{.sun_family = AF_UNIX};
+  address.copy(name.sun_path, sizeof(name.sun_path) - 1, sizeof("unix:") - 1);
+  const int probe = socket(AF_UNIX, SOCK_STREAM, 0);
+  const bool answers = connect(probe, reinterpret_cast<const sockaddr*>(&name), sizeof(name)) == 0;
+  close(probe);
+  return answers;
+}
+
+absl::Status CannotListen(const std::string& address) {
+  return Error(absl::StatusCode::kUnavailable,
+               "cannot listen on {}: another server has the port, the address is not HOST:PORT, "
+               "or the TLS certificate and key are not a matching PEM pair",
+               address);
+}
+
+class RunningServer final : public GrpcServer {
+ public:
+  RunningServer(Backend& backend, const GrpcOptions& options)
+      : stop_time_(options.stop_time), backend_(backend), watchdog_(options.idle_time) {}
+
+  ~RunningServer() override {
+    if (server_ == nullptr) return;
+    health_.TurnOff();
+    probed_health_.TurnOff();
+    server_->Shutdown(std::chrono::system_clock::now() + stop_time_);
+    if (probes_ != nullptr) probes_->Shutdown(std::chrono::system_clock::now());
+    if (probe_queues_) probe_queues_->Stop();
+    queues_->Stop();
+  }
+
+  absl::Status Listen(const GrpcOptions& options) {
+    if (IsSocketInUse(options.listen)) return CannotListen(options.listen);
+    grpc::ServerBuilder builder;
+    Configure(options.memory_bytes, builder);
+    int port = 0;
+    builder.AddListeningPort(options.listen, CredentialsFor(options), &port);
+    builder.RegisterService(&scorenet_).RegisterService(&inference_).RegisterService(&health_);
+    for (const auto& service : reflection_) builder.RegisterService(service.get());
+    queues_.emplace(builder, backend_.scorers.size());
+    server_ = builder.BuildAndStart();
+    if (server_ == nullptr) return CannotListen(options.listen);
+    address_ = options.listen.ends_with(":0")
+                   ? options.listen.substr(0, options.listen.size() - 1) + std::to_string(port)
+                   : options.listen;
+    queues_->Start([this](grpc::ServerCompletionQueue& queue) {
+      UnaryCall<MethodNamed("Predict"), v1::PredictRequest, v1::PredictResponse>::Await(*queues_, queue,
+                                                                                        predict_, backend_);
+      AwaitPredictStream(*queues_, queue, scorenet_, backend_, watchdog_);
+      UnaryCall<MethodNamed("ModelInfer"), inference::ModelInferRequest,
+                inference::ModelInferResponse>::Await(*queues_, queue, infer_, backend_);
+      UnaryCall<MethodNamed("ServerLive"), inference::ServerLiveRequest,
+                inference::ServerLiveResponse>::Await(*queues_, queue, live_, backend_);
+      health_.Await(*queues_, queue);
+    });
+    return options.health.empty() ? absl::OkStatus() : ListenForProbes(options.health);
+  }
+
+  const std::string& address() const override { return address_; }
+
+ private:
+  // Kubernetes' probes cannot speak TLS, so they get a port that has nothing but health.
+  absl::Status ListenForProbes(const std::string& address) {
+    grpc::ServerBuilder builder;
+    builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+    builder.SetMaxReceiveMessageSize(1024);
+    builder.AddListeningPort(address, grpc::InsecureServerCredentials()).RegisterService(&probed_health_);
+    probe_queues_.emplace(builder, 1);
+    probes_ = builder.BuildAndStart();
+    if (probes_ == nullptr) return CannotListen(address);
+    probe_queues_->Start(
+        [this](grpc::ServerCompletionQueue& queue) { probed_health_.Await(*probe_queues_, queue); });
+    return absl::OkStatus();
+  }
+
+  std::chrono::milliseconds stop_time_;
+  Backend& backend_;
+  IdleWatchdog watchdog_;
+  ScorenetService scorenet_{backend_, watchdog_};
+  InferenceService inference_{backend_};
+  std::vector<std::unique_ptr<grpc::Service>> reflection_ = MakeReflectionServices(backend_, watchdog_);
+  HealthService health_;
+  HealthService probed_health_;
+  AwaitRaw predict_ = AwaitOn(scorenet_, &ScorenetService::RequestPredict);
+  AwaitRaw infer_ = AwaitOn(inference_, &InferenceService::RequestModelInfer);
+  AwaitRaw live_ = AwaitOn(inference_, &InferenceService::RequestServerLive);
+  std::optional<CallQueues> queues_;
+  std::optional<CallQueues> probe_queues_;
+  std::unique_ptr<grpc::Server> server_;
+  std::unique_ptr<grpc::Server> probes_;
+  std::string address_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(Backend& backend, const GrpcOptions& options) {
+  auto server = std::make_unique<RunningServer>(backend, options);
+  RETURN_IF_ERROR(server->Listen(options));
+  return server;
+}
+
+void TuneGrpc() {
+  // Debian's Abseil is built to check each of gRPC's locks for deadlock, which takes a twentieth of a call.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
+#if GRPC_CPP_VERSION_MINOR > 51
+  // Later releases read sockets on threads of their own, and hand each call over. With that turned off the
+  // queues' threads read them, and answer about 40% more calls. An operator's own choice stands.
+  setenv("GRPC_EXPERIMENTS", "-event_engine_listener", /*overwrite=*/0);  // NOLINT(concurrency-mt-unsafe)
+#endif
+}
+
+}  // namespace scorenet

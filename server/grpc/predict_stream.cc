@@ -1,0 +1,250 @@
+#include "server/grpc/predict_stream.h"
+
+#include <list>
+#include <mutex>
+
+#include "server/base/limits.h"
+#include "server/base/status.h"
+#include "server/grpc/raw_messages.h"
+#include "server/messages/rows.h"
+#include "server/service/call.h"
+#include "server/service/predict.h"
+#include "wire/recycle.h"
+
+namespace scorenet {
+namespace {
+
+// A stream that holds this much, in requests and answers, reads no further ahead.
+constexpr size_t kHeldBytes = 8 * limits::kMegabyte;
+
+// A message's storage is used again if it was no larger than this. Each column keeps the most that it ever
+// held, so all is freed once eight times as much has passed.
+constexpr size_t kReusedBytes = 2 * limits::kMegabyte;
+// Parsing a matrix is one copy, so a queue's thread may parse a larger message of those.
+constexpr size_t kSmallMatrixBytes = 2 * limits::kMegabyte;
+
+// One request and its answer. Later requests use its storage again.
+struct Exchange {
+  absl::Status Parse() {
+    Recycle(request);
+    request_bytes = bytes.Length();
+    RETURN_IF_ERROR(ParseInto(bytes, request));
+    rows = CountRows(request.rows());
+    return absl::OkStatus();
+  }
+
+  absl::Status Answer(Backend& backend, VersionHandle version, uint64_t rows_before) {
+    response.Clear();
+    RETURN_IF_ERROR(service::Predict(backend, std::move(version), request, response, rows_before));
+    RETURN_IF_ERROR(SerializeInto(response, bytes));
+    const size_t size = request_bytes + bytes.Length();
+    passed_bytes += size;
+    if (size > kReusedBytes || passed_bytes > 8 * kReusedBytes) {
+      passed_bytes = 0;
+      v1::PredictRequest().Swap(&request);
+      v1::PredictResponse().Swap(&response);
+    }
+    return absl::OkStatus();
+  }
+
+  // Roughly, before it is scored.
+  size_t AnswerBytes(const Model& model) const {
+    return rows * model.classes.names.size() * sizeof(float) + (request.explain() ? 32 * request_bytes : 0);
+  }
+
+  // The request, and then the response.
+  grpc::ByteBuffer bytes;
+  v1::PredictRequest request;
+  v1::PredictResponse response;
+  size_t request_bytes = 0;
+  size_t passed_bytes = 0;
+  size_t rows = 0;
+  // The stream's mutex guards these.
+  size_t held_bytes = 0;
+  std::optional<absl::Status> outcome;
+};
+
+// Requests are opened one at a time, which settles each one's version and row numbers. They are then scored
+// side by side, while the next is read, and answered in order. It lives while a task or operation holds it.
+class PredictStream : public std::enable_shared_from_this<PredictStream> {
+ public:
+  PredictStream(CallQueues& queues, grpc::ServerCompletionQueue& queue, ScorenetService& service,
+                Backend& backend, IdleWatchdog& watchdog)
+      : queues_(queues), queue_(queue), service_(service), backend_(backend), watchdog_(watchdog) {}
+  ~PredictStream() {
+    if (idle_timer_) --backend_.prediction_streams;
+    // Freeing parsed messages can take milliseconds, which a queue's thread does not have.
+    for (Exchange& exchange : exchanges_) exchange.bytes.Clear();
+    spare_.splice(spare_.end(), exchanges_);
+    if (!spare_.empty())
+      backend_.scorers.Schedule([freed = std::make_shared<std::list<Exchange>>(std::move(spare_))] {});
+  }
+  PredictStream(const PredictStream&) = delete;
+  PredictStream& operator=(const PredictStream&) = delete;
+
+  void Await() {
+    service_.RequestPredictStream(&context_, &stream_, &queue_, &queue_, arrival_.Start(*this));
+  }
+
+ private:
+  using Operation = QueuedOperation<PredictStream>;
+
+  void OnArrived(bool ok) {
+    if (!ok) return;
+    AwaitPredictStream(queues_, queue_, service_, backend_, watchdog_);
+    idle_timer_.emplace(watchdog_, context_);
+    const bool has_room = backend_.prediction_streams++ < limits::kPredictionStreams;
+    absl::Status admitted = BeginCall(context_, call_);
+    if (!has_room)
+      admitted.Update(Exhausted("the server has {} prediction streams open; try again later",
+                                limits::kPredictionStreams));
+    const std::lock_guard lock(mutex_);
+    admitted.ok() ? Advance() : Finish(admitted);
+  }
+
+  void OnRead(bool ok) {
+    std::unique_lock lock(mutex_);
+    read_state_ = ok && !is_finished_ ? ReadState::kOpening : ReadState::kOver;
+    if (read_state_ == ReadState::kOver) return Advance();
+    if (spare_.empty()) spare_.emplace_back();
+    exchanges_.splice(exchanges_.end(), spare_, spare_.begin());
+    Exchange& exchange = exchanges_.back();
+    exchange.outcome.reset();
+    exchange.bytes.Swap(&incoming_);
+    const size_t bytes = exchange.held_bytes = exchange.bytes.Length();
+    Advance();
+    lock.unlock();
+    // Parsing a matrix is one copy, and a stream keeps to its form.
+    const bool is_quick = bytes <= (has_matrices_ ? kSmallMatrixBytes : kSmallMessageBytes);
+    RunOn(is_quick ? nullptr : &backend_.scorers, nullptr, exchange, &PredictStream::Open);
+  }
+
+  // A stage that fails ends its exchange. It runs here if `pool` is null or `present`, the one that this is.
+  using Stage = absl::Status (PredictStream::*)(Exchange&, ThreadPool* present);
+  void RunOn(ThreadPool* pool, ThreadPool* present, Exchange& exchange, Stage stage) {
+    if (pool != nullptr && pool != present) {
+      return pool->Schedule(
+          [self = shared_from_this(), pool, &exchange, stage] { self->RunOn(pool, pool, exchange, stage); });
+    }
+    const absl::Status status = CatchExceptions([&] { return (this->*stage)(exchange, present); });
+    if (!status.ok()) End(exchange, status);
+  }
+
+  absl::Status Open(Exchange& exchange, ThreadPool* present) {
+    RETURN_IF_ERROR(exchange.Parse());
+    const v1::PredictRequest& request = exchange.request;
+    has_matrices_ = !request.rows().matrix().empty();
+    // A request with no model keeps the version of the one before.
+    auto [version, pool] = request.model().empty() && version_ != nullptr
+                               ? service::RouteOf(backend_, version_, exchange.rows, request.explain())
+                               : service::RouteOf(backend_, request);
+    version_ = std::move(version);
+    // A few rows can still hold much text.
+    if (pool == nullptr && !has_matrices_ && exchange.request_bytes > kSmallMessageBytes)
+      pool = &backend_.scorers;
+    RunOn(pool, present, exchange, &PredictStream::Score);
+    return absl::OkStatus();
+  }
+
+  absl::Status Score(Exchange& exchange, ThreadPool* /*present*/) {
+    if (version_ == nullptr) {
+      ASSIGN_OR_RETURN(version_, backend_.registry.Resolve(exchange.request.model()));
+    }
+    const VersionHandle version = version_;
+    const uint64_t rows_before = std::exchange(rows_, rows_ + exchange.rows);
+    {
+      const std::lock_guard lock(mutex_);
+      exchange.held_bytes += exchange.AnswerBytes(version->model);
+      read_state_ = ReadState::kIdle;
+      Advance();
+    }
+    RETURN_IF_ERROR(exchange.Answer(backend_, version, rows_before));
+    End(exchange, absl::OkStatus());
+    return absl::OkStatus();
+  }
+
+  void End(Exchange& exchange, const absl::Status& outcome) {
+    const std::lock_guard lock(mutex_);
+    exchange.outcome = outcome;
+    exchange.held_bytes = exchange.bytes.Length();
+    Advance();
+  }
+
+  void OnWritten(bool ok) {
+    const std::lock_guard lock(mutex_);
+    is_writing_ = false;
+    exchanges_.front().bytes.Clear();
+    spare_.splice(spare_.begin(), exchanges_, exchanges_.begin());
+    ok ? Advance() : Finish(absl::CancelledError("the caller has gone"));
+  }
+
+  void OnFinished(bool /*ok*/) {}
+
+  // These three need the mutex. The first starts whatever can start.
+  void Advance() {
+    if (is_finished_) return;
+    if (exchanges_.empty() && read_state_ == ReadState::kOver) return Finish(absl::OkStatus());
+    if (!exchanges_.empty() && !is_writing_) {
+      const std::optional<absl::Status>& outcome = exchanges_.front().outcome;
+      if (outcome && !outcome->ok()) return Finish(*outcome);
+      is_writing_ = outcome.has_value();
+      if (is_writing_) stream_.Write(exchanges_.front().bytes, write_.Start(*this));
+    }
+    if (read_state_ == ReadState::kIdle && MayReadAhead()) {
+      read_state_ = ReadState::kReading;
+      stream_.Read(&incoming_, read_.Start(*this));
+    }
+    idle_timer_->SetWaiting(is_writing_ || exchanges_.empty());
+  }
+
+  bool MayReadAhead() const {
+    size_t bytes = 0;
+    for (const Exchange& exchange : exchanges_) bytes += exchange.held_bytes;
+    return exchanges_.size() <= backend_.scorers.size() + 1 && bytes < kHeldBytes;
+  }
+
+  void Finish(const absl::Status& status) {
+    is_finished_ = true;
+    idle_timer_->SetWaiting(true);
+    stream_.Finish(EndCall(call_, status), finish_.Start(*this));
+  }
+
+  CallQueues& queues_;
+  grpc::ServerCompletionQueue& queue_;
+  ScorenetService& service_;
+  Backend& backend_;
+  IdleWatchdog& watchdog_;
+  // First, so that the queues outlast the rest.
+  Operation arrival_{queues_, &PredictStream::OnArrived};
+  Operation read_{queues_, &PredictStream::OnRead};
+  Operation write_{queues_, &PredictStream::OnWritten};
+  Operation finish_{queues_, &PredictStream::OnFinished};
+  grpc::ServerContext context_;
+  grpc::ServerAsyncReaderWriter<grpc::ByteBuffer, grpc::ByteBuffer> stream_{&context_};
+  Call call_{backend_, MethodNamed("PredictStream")};
+  // From its arrival.
+  std::optional<IdleWatchdog::IdleTimer> idle_timer_;
+  grpc::ByteBuffer incoming_;
+
+  // Only the request that is being opened touches these.
+  VersionHandle version_;
+  uint64_t rows_ = 0;
+  bool has_matrices_ = false;
+
+  std::mutex mutex_;
+  enum class ReadState { kIdle, kReading, kOpening, kOver } read_state_ = ReadState::kIdle;
+  bool is_writing_ = false;
+  bool is_finished_ = false;
+  // Those that are not yet answered, in order.
+  std::list<Exchange> exchanges_;
+  std::list<Exchange> spare_;
+};
+
+}  // namespace
+
+void AwaitPredictStream(CallQueues& queues, grpc::ServerCompletionQueue& queue, ScorenetService& service,
+                        Backend& backend, IdleWatchdog& watchdog) {
+  std::make_shared<PredictStream>(queues, queue, service, backend, watchdog)->Await();
+}
+
+}  // namespace scorenet

@@ -1,0 +1,87 @@
+#include "server/grpc/reflection.h"
+
+#include <google/protobuf/descriptor.pb.h>
+
+#include <set>
+
+#include "grpc/reflection/v1/reflection.grpc.pb.h"
+#include "grpc/reflection/v1alpha/reflection.grpc.pb.h"
+#include "server/grpc/serve.h"
+#include "server/grpc/watched_stream.h"
+
+namespace scorenet {
+namespace {
+
+using google::protobuf::FileDescriptor;
+using Question = grpc::reflection::v1::ServerReflectionRequest;
+using Answer = grpc::reflection::v1::ServerReflectionResponse;
+
+void AddWithImports(const FileDescriptor& file, std::set<const FileDescriptor*>& added, Answer& answer) {
+  if (!added.insert(&file).second) return;
+  google::protobuf::FileDescriptorProto message;
+  file.CopyTo(&message);
+  answer.mutable_file_descriptor_response()->add_file_descriptor_proto(message.SerializeAsString());
+  for (int i = 0; i < file.dependency_count(); ++i) AddWithImports(*file.dependency(i), added, answer);
+}
+
+void ListServices(Answer& answer) {
+  for (const char* name : {"grpc.health.v1.Health", "grpc.reflection.v1.ServerReflection",
+                           "inference.GRPCInferenceService", "scorenet.v1.Scorenet"}) {
+    answer.mutable_list_services_response()->add_service()->set_name(name);
+  }
+}
+
+Answer AnswerTo(const Question& question) {
+  Answer answer;
+  answer.set_valid_host(question.host());
+  *answer.mutable_original_request() = question;
+  const google::protobuf::DescriptorPool& pool = *google::protobuf::DescriptorPool::generated_pool();
+  const FileDescriptor* file = question.has_file_by_filename()
+                                   ? pool.FindFileByName(question.file_by_filename())
+                                   : pool.FindFileContainingSymbol(question.file_containing_symbol());
+  if (std::set<const FileDescriptor*> added; file != nullptr) {
+    AddWithImports(*file, added, answer);
+  } else if (question.has_list_services()) {
+    ListServices(answer);
+  } else if (question.has_all_extension_numbers_of_type()) {
+    answer.mutable_all_extension_numbers_response()->set_base_type_name(
+        question.all_extension_numbers_of_type());
+  } else {
+    answer.mutable_error_response()->set_error_code(grpc::StatusCode::NOT_FOUND);
+    answer.mutable_error_response()->set_error_message("there is no such file or symbol");
+  }
+  return answer;
+}
+
+template <typename Base>
+class Reflection final : public Base {
+ public:
+  Reflection(Backend& backend, IdleWatchdog& watchdog) : backend_(backend), watchdog_(watchdog) {}
+
+  grpc::Status ServerReflectionInfo(grpc::ServerContext* context,
+                                    grpc::ServerReaderWriter<Answer, Question>* stream) override {
+    return Serve(backend_, *context, MethodNamed("ServerReflectionInfo"), [&](Call& /*call*/) {
+      WatchedStream watched(watchdog_, *context, *stream);
+      for (Question question; watched.Read(question).value_or(nullptr) != nullptr;)
+        watched.Write(AnswerTo(question));
+      return absl::OkStatus();
+    });
+  }
+
+ private:
+  Backend& backend_;
+  IdleWatchdog& watchdog_;
+};
+
+}  // namespace
+
+std::vector<std::unique_ptr<grpc::Service>> MakeReflectionServices(Backend& backend, IdleWatchdog& watchdog) {
+  std::vector<std::unique_ptr<grpc::Service>> services;
+  services.push_back(
+      std::make_unique<Reflection<grpc::reflection::v1::ServerReflection::Service>>(backend, watchdog));
+  services.push_back(
+      std::make_unique<Reflection<grpc::reflection::v1alpha::ServerReflection::Service>>(backend, watchdog));
+  return services;
+}
+
+}  // namespace scorenet

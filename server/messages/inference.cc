@@ -1,0 +1,133 @@
+#include "server/messages/inference.h"
+
+#include "server/base/limits.h"
+#include "server/messages/predictions.h"
+#include "server/model/decision.h"
+
+namespace scorenet {
+namespace {
+
+constexpr size_t kWarningsShown = 10;
+
+class Outputs {
+ public:
+  Outputs(const Model& model, const Scores& scores, bool raw, inference::ModelInferResponse& response)
+      : model_(model),
+        probabilities_(scores.probabilities),
+        classes_(model.classes.names.size()),
+        raw_(raw),
+        response_(response) {}
+
+  absl::Status Add(std::string_view name) {
+    if (std::ranges::count(response_.outputs(), name, &inference::InferTensor::name) > 0)
+      return Invalid("the output {} is asked for twice", Quoted(name));
+    const size_t rows = probabilities_.size() / classes_;
+    if (name == "predict_proba") {
+      Start(name, "FP32", {rows, classes_});
+      raw_ ? static_cast<void>(bytes_->assign(reinterpret_cast<const char*>(probabilities_.data()),
+                                              probabilities_.size_bytes()))
+           : contents_->mutable_fp32_contents()->Add(probabilities_.begin(), probabilities_.end());
+    } else if (name == "predict") {
+      Start(name, "BYTES", {rows});
+      for (size_t row = 0; row < rows && text_bytes_ <= limits::kAnswerBytes; ++row)
+        AddText(LabelOf(probabilities_.subspan(row * classes_, classes_)));
+    } else if (name == "classes") {
+      Start(name, "BYTES", {classes_});
+      for (const std::string& klass : model_.classes.names) AddText(klass);
+    } else {
+      return Invalid("there is no output {}; there are predict_proba, predict and classes", Quoted(name));
+    }
+    return text_bytes_ <= limits::kAnswerBytes ? absl::OkStatus() : AnswerTooLarge();
+  }
+
+ private:
+  void Start(std::string_view name, const char* datatype, std::initializer_list<size_t> shape) {
+    inference::InferTensor& tensor = *response_.add_outputs();
+    tensor.set_name(name.data(), name.size());
+    tensor.set_datatype(datatype);
+    for (const size_t size : shape) tensor.add_shape(static_cast<int64_t>(size));
+    raw_ ? static_cast<void>(bytes_ = response_.add_raw_output_contents())
+         : static_cast<void>(contents_ = tensor.mutable_contents());
+  }
+
+  void AddText(const std::string& text) {
+    const auto length = static_cast<uint32_t>(text.size());
+    text_bytes_ += sizeof(length) + length;
+    if (!raw_) return contents_->add_bytes_contents(text);
+    bytes_->append(reinterpret_cast<const char*>(&length), sizeof(length)).append(text);
+  }
+
+  // A multi-label row's classes are joined by "|".
+  std::string LabelOf(std::span<const float> row) const {
+    if (!model_.classes.multi_label) return model_.classes.names[ChooseClass(model_.decision, row)];
+    std::string joined;
+    for (size_t k = 0; k < classes_; ++k) {
+      if (IsChosen(model_.decision, row[k])) joined += (joined.empty() ? "" : "|") + model_.classes.names[k];
+    }
+    return joined;
+  }
+
+  const Model& model_;
+  std::span<const float> probabilities_;
+  size_t classes_;
+  bool raw_;
+  inference::ModelInferResponse& response_;
+  // Of the output that is being written.
+  std::string* bytes_ = nullptr;
+  inference::InferTensorContents* contents_ = nullptr;
+  size_t text_bytes_ = 0;
+};
+
+void AddWarnings(const Table& table, const std::vector<Warning>& warnings,
+                 inference::ModelInferResponse& response) {
+  if (warnings.empty()) return;
+  std::string text;
+  for (const Warning& warning : std::span(warnings).first(std::min(kWarningsShown, warnings.size()))) {
+    text += fmt::format("{}{}: {}\n", table.Where(warning.row),
+                        warning.field.empty() ? "" : ", field " + Quoted(warning.field), warning.message);
+  }
+  (*response.mutable_parameters())["warning_count"].set_int64_param(static_cast<int64_t>(warnings.size()));
+  (*response.mutable_parameters())["warnings"].set_string_param(text);
+}
+
+constexpr int64_t kAnySize = -1;
+
+void DescribeTensor(const std::string& name, const char* datatype, std::initializer_list<int64_t> shape,
+                    inference::ModelMetadataResponse::TensorMetadata& tensor) {
+  tensor.set_name(name);
+  tensor.set_datatype(datatype);
+  tensor.mutable_shape()->Add(shape.begin(), shape.end());
+}
+
+}  // namespace
+
+void DescribeTensors(const Model& model, inference::ModelMetadataResponse& response) {
+  response.set_platform("scorenet");
+  const int64_t width = model.encoder->stored().vectors().width();
+  if (model.encoder->stored().has_vectors())
+    DescribeTensor("input", "FP32", {kAnySize, width != 0 ? width : kAnySize}, *response.add_inputs());
+  for (const stored::Field& field : model.encoder->stored().fields()) {
+    DescribeTensor(field.name(),
+                   field.type() == v1::NUMBER    ? "FP64"
+                   : field.type() == v1::BOOLEAN ? "BOOL"
+                                                 : "BYTES",
+                   {kAnySize}, *response.add_inputs());
+  }
+  const auto classes = static_cast<int64_t>(model.classes.names.size());
+  DescribeTensor("predict_proba", "FP32", {kAnySize, classes}, *response.add_outputs());
+  DescribeTensor("predict", "BYTES", {kAnySize}, *response.add_outputs());
+  DescribeTensor("classes", "BYTES", {classes}, *response.add_outputs());
+}
+
+absl::Status WriteOutputs(const inference::ModelInferRequest& request, const Model& model, const Table& table,
+                          const Scores& scores, inference::ModelInferResponse& response) {
+  if (!request.id().empty()) response.set_id(request.id());
+  AddWarnings(table, scores.notes.warnings, response);
+  Outputs outputs(model, scores, !request.raw_input_contents().empty(), response);
+  for (const auto& wanted : request.outputs()) RETURN_IF_ERROR(outputs.Add(wanted.name()));
+  if (!request.outputs().empty()) return absl::OkStatus();
+  for (const char* name : {"predict_proba", "predict", "classes"}) RETURN_IF_ERROR(outputs.Add(name));
+  return absl::OkStatus();
+}
+
+}  // namespace scorenet

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "inference/inference.pb.h"
+#include "server/model/model.h"
+#include "server/table/table.h"
+
+namespace scorenet {
+
+// Answers of the Open Inference Protocol.
+
+// Fills in the outputs that the request asks for, and the warnings.
+absl::Status WriteOutputs(const inference::ModelInferRequest& request, const Model& model, const Table& table,
+                          const Scores& scores, inference::ModelInferResponse& response);
+
+// Fills in the tensors that the model takes and gives.
+void DescribeTensors(const Model& model, inference::ModelMetadataResponse& response);
+
+// Replaces `table` with the request's input tensors, as vectors or as records.
+absl::Status ReadTensors(const inference::ModelInferRequest& request, bool as_vectors, Table& table);
+
+}  // namespace scorenet

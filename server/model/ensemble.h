@@ -1,0 +1,43 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "server/kernels/elementwise.h"
+#include "server/model/part.h"
+
+namespace scorenet {
+
+// For each output: calibrated logit = slope * logit + shift, with a positive slope.
+struct Calibration {
+  std::vector<float> slopes;
+  std::vector<float> shifts;
+
+  static Calibration Identity(size_t outputs) {
+    return {std::vector<float>(outputs, 1), std::vector<float>(outputs)};
+  }
+};
+
+// Turns encoded rows into logits: the sum of its parts, calibrated. It has at most one part of each kind. A
+// copy shares the parts.
+struct Ensemble {
+  std::vector<PartHandle> parts;
+  Calibration calibration;
+
+  size_t outputs() const { return calibration.slopes.size(); }
+
+  void Logits(const EncodedRows& inputs, Matrix& logits) const;
+  // [rows.size(), outputs]
+  Matrix Logits(const EncodedDataset& dataset, std::span<const uint32_t> rows) const;
+
+  // For a learner that continues its own part. Null if there is none.
+  template <typename Kind>
+  std::shared_ptr<const Kind> Find() const {
+    for (const PartHandle& part : parts) {
+      if (auto found = std::dynamic_pointer_cast<const Kind>(part)) return found;
+    }
+    return nullptr;
+  }
+};
+
+}  // namespace scorenet

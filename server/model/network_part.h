@@ -1,0 +1,34 @@
+#pragma once
+
+#include <vector>
+
+#include "server/base/status.h"
+#include "server/model/part.h"
+
+namespace scorenet {
+
+// Networks whose logits are averaged.
+class NetworkPart final : public Part {
+ public:
+  explicit NetworkPart(std::vector<Network> members) : members_(std::move(members)) {}
+  // DATA_LOSS unless the model has networks of this many inputs and outputs.
+  static absl::StatusOr<PartHandle> Load(const stored::Model& saved, const InputLayout& inputs,
+                                         size_t outputs);
+
+  // For training to go on from.
+  const std::vector<Network>& members() const { return members_; }
+
+  void AddLogits(const EncodedRows& inputs, Matrix& logits) const override;
+  Attribution MakeAttribution(const ReferenceRow& reference) const override;
+  PartHandle WithInputs(const InputGrowth& growth) const override;
+  size_t WorkPerRow() const override;
+  void Describe(v1::TrainingInfo& info) const override;
+  void Save(stored::Model& saved) const override;
+
+ private:
+  std::vector<Network> members_;
+};
+
+Activation FromMessage(v1::Activation activation);
+
+}  // namespace scorenet

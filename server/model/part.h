@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "scorenet/stored/model.pb.h"
+#include "scorenet/v1/version.pb.h"
+#include "server/encoding/inputs.h"
+#include "server/network/deeplift.h"
+
+namespace scorenet {
+
+class Part;
+using PartHandle = std::shared_ptr<const Part>;
+
+// One term of a model's sum of logits, such as its networks or its linear terms. Its stacking weight is
+// folded into its own weights. Immutable and thread-safe.
+class Part {
+ public:
+  virtual ~Part() = default;
+
+  // `logits` is [rows, outputs].
+  virtual void AddLogits(const EncodedRows& inputs, Matrix& logits) const = 0;
+
+  // Adds each input's effect on a weighted sum of the part's logits; `logit_weights` is [rows, outputs]. A
+  // row's effects add up to the change in that sum from the reference row. It is valid while the part lives.
+  using Attribution =
+      std::function<void(const EncodedRows& inputs, const Matrix& logit_weights, InputEffects&)>;
+  virtual Attribution MakeAttribution(const ReferenceRow& reference) const = 0;
+
+  // The same function of the old inputs, for an encoder that has gained new ones.
+  virtual PartHandle WithInputs(const InputGrowth& growth) const = 0;
+
+  // About what scoring a row costs, in multiply-adds.
+  virtual size_t WorkPerRow() const = 0;
+
+  // Fills in what a version's record says of the part's shape, and adds to its count of parameters.
+  virtual void Describe(v1::TrainingInfo& info) const = 0;
+
+  virtual void Save(stored::Model& saved) const = 0;
+};
+
+}  // namespace scorenet

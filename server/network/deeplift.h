@@ -1,0 +1,62 @@
+#pragma once
+
+#include <vector>
+
+#include "server/encoding/inputs.h"
+#include "server/network/network.h"
+
+namespace scorenet {
+
+// The row that contributions are measured against.
+struct ReferenceRow {
+  // As one encoded row.
+  EncodedRows inputs;
+  // Its sparse inputs again, with a row for each field.
+  SparseRows by_field;
+};
+
+// What each input adds to a weighted sum of each row's logits, against the reference row.
+struct InputEffects {
+  // [rows, dense inputs]: the effect of a rise of 1.
+  Matrix dense_slopes;
+  // One for each entry of the rows.
+  std::vector<float> sparse;
+  std::vector<float> wide;
+  // [rows, fields]: the effect of each field's sparse inputs in the reference row, to be subtracted.
+  Matrix reference;
+};
+
+// Carries slopes back through a layer that reads the encoded row. The layer must outlive it.
+class InputLayerAttribution {
+ public:
+  InputLayerAttribution(const Layer& layer, const ReferenceRow& reference);
+
+  // `slopes` is [rows, units].
+  void AddEffectsOf(const EncodedRows& inputs, const Matrix& slopes, InputEffects& effects) const;
+
+ private:
+  const Layer& layer_;
+  // [units, dense inputs] and [units, fields]
+  Matrix to_dense_;
+  Matrix to_fields_;
+};
+
+// Shares the change in a network's logits out among the inputs, exactly, by DeepLIFT's rescale rule
+// (Shrikumar, Greenside and Kundaje, 2017). It covers the hidden layers, and not a direct path beside them.
+// Immutable and thread-safe; the network must outlive it.
+class DeepLift {
+ public:
+  DeepLift(const Network& network, const ReferenceRow& reference);
+
+  // `logit_weights` is [rows, outputs].
+  void AddEffectsOf(const EncodedRows& inputs, const Matrix& logit_weights, InputEffects& effects) const;
+
+ private:
+  const Network& network_;
+  InputLayerAttribution first_;
+  // Of the later layers.
+  std::vector<Matrix> transposed_;
+  std::vector<Activations> reference_;
+};
+
+}  // namespace scorenet

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+
+#include "server/base/status.h"
+#include "server/grpc/grpc_server.h"
+#include "server/service/access.h"
+
+namespace scorenet {
+
+// The server's flags; docs/operations.md describes them.
+struct ServerOptions {
+  std::string listen = "127.0.0.1:50051";
+  std::string data_dir = "scorenet-data";
+  std::string database;
+  std::string metrics;
+  std::string health;
+  // 0 is what the machine or the container has.
+  size_t threads = 0;
+  size_t memory_mb = 0;
+  double stop_seconds = 8;
+  double stall_seconds = 600;
+
+  // Paths of PEM files.
+  std::string tls_cert;
+  std::string tls_key;
+  std::string tls_client_ca;
+  std::string tokens_file;
+  std::string admin_token;
+  std::string predict_token;
+  bool allow_plaintext = false;
+  bool allow_unauthenticated = false;
+};
+
+// Who may call. It fails, with the fix, if the options would open the server to a network unprotected.
+absl::StatusOr<Access> AccessFor(const ServerOptions& options);
+
+// Reads the TLS files.
+absl::StatusOr<GrpcOptions> GrpcOptionsFor(const ServerOptions& options);
+
+}  // namespace scorenet

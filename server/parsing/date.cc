@@ -1,0 +1,201 @@
+// ParseDate of parse.h.
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <tuple>
+
+#include "absl/strings/ascii.h"
+#include "server/parsing/clock.h"
+#include "server/parsing/parse.h"
+#include "server/table/unicode.h"
+
+namespace scorenet {
+namespace {
+
+using Kind = Parsed::Kind;
+using DateOrder = CellFormat::DateOrder;
+
+constexpr size_t kLongestDate = 60;
+constexpr std::array<std::string_view, 12> kMonths = {"january",   "february", "march",    "april",
+                                                      "may",       "june",     "july",     "august",
+                                                      "september", "october",  "november", "december"};
+constexpr std::array<std::string_view, 7> kWeekdays = {"monday", "tuesday",  "wednesday", "thursday",
+                                                       "friday", "saturday", "sunday"};
+
+// A date's numbers and month name. The shape has a letter for each: Y for four digits, n for one or two,
+// M for a month's name.
+struct Parts {
+  std::string shape;
+  std::array<int, 3> values{};
+  std::array<bool, 3> has_two_digits{};
+  char separator = 0;
+};
+
+template <size_t N>
+int PositionAmong(std::string_view word, const std::array<std::string_view, N>& names) {
+  const auto* found =
+      std::find_if(names.begin(), names.end(), [word](auto name) { return name.starts_with(word); });
+  return word.size() < 3 || found == names.end() ? 0 : static_cast<int>(found - names.begin()) + 1;
+}
+
+std::string_view TakeRun(std::string_view& text, bool (*belongs)(unsigned char)) {
+  const std::string_view run =
+      text.substr(0, std::find_if_not(text.begin(), text.end(), belongs) - text.begin());
+  text.remove_prefix(run.size());
+  return run;
+}
+
+std::optional<Parts> Split(std::string_view text) {
+  Parts parts;
+  const auto add = [&parts](char letter, int value, bool has_two_digits = false) {
+    if (const size_t at = parts.shape.size(); at < parts.values.size())
+      std::tie(parts.values[at], parts.has_two_digits[at]) = std::pair(value, has_two_digits);
+    parts.shape += letter;
+  };
+  while (!text.empty()) {
+    if (const auto digits = TakeRun(text, absl::ascii_isdigit); !digits.empty()) {
+      if (digits.size() > 2 && digits.size() != 4) return std::nullopt;
+      add(digits.size() == 4 ? 'Y' : 'n', std::stoi(std::string(digits)), digits.size() == 2);
+    } else if (const auto word = TakeRun(text, absl::ascii_isalpha); !word.empty()) {
+      const bool is_filler =
+          word == "st" || word == "nd" || word == "rd" || word == "th" || PositionAmong(word, kWeekdays) != 0;
+      if (!is_filler && PositionAmong(word, kMonths) == 0) return std::nullopt;
+      if (!is_filler) add('M', PositionAmong(word, kMonths));
+    } else if (text.starts_with("年") || text.starts_with("月") || text.starts_with("日")) {
+      text.remove_prefix(3);
+    } else {
+      if (std::string_view("-/., ").find(text.front()) == std::string_view::npos) return std::nullopt;
+      if (parts.separator == 0) parts.separator = text.front();
+      text.remove_prefix(1);
+    }
+  }
+  return parts;
+}
+
+Parsed Day(int year, int month, int day) {
+  if (year < 1000 || month < 1 || month > 12 || day < 1 || day > 31) return {};
+  const std::chrono::year_month_day date = std::chrono::year(year) / month / day;
+  return date.ok() ? Parsed{Kind::kValue,
+                            static_cast<double>(std::chrono::sys_days(date).time_since_epoch().count())}
+                   : Parsed{};
+}
+
+// YYYY-MM-DD, which most files have, without the general way's work.
+Parsed IsoDay(std::string_view text) {
+  if (text.size() != 10 || text[4] != '-' || text[7] != '-') return {};
+  bool has_digits = true;
+  const auto number = [&](size_t begin, size_t end) {
+    int value = 0;
+    for (const char c : text.substr(begin, end - begin)) {
+      has_digits = has_digits && absl::ascii_isdigit(c);
+      value = 10 * value + c - '0';
+    }
+    return value;
+  };
+  const Parsed day = Day(number(0, 4), number(5, 7), number(8, 10));
+  return has_digits ? day : Parsed{};
+}
+
+// The day whose year is part `at`, which has four digits or two.
+ParsedDate DayIn(const Parts& parts, size_t at, int month, int day, const DateRules& rules) {
+  const int year = parts.values[at];
+  if (parts.shape[at] == 'Y') return {Day(year, month, day)};
+  if (!parts.has_two_digits[at] || Day(2000, month, day).kind != Kind::kValue) return {};
+  if (rules.first_year == 0) {
+    return {{.kind = Kind::kUnclear,
+             .advice = "has a two-digit year, for which this version has no century; write years in full"}};
+  }
+  return {Day(rules.first_year + (year + 100 - rules.first_year % 100) % 100, month, day), {}, year};
+}
+
+// Three numbers, of which the first is no four-digit year.
+ParsedDate InOrder(const Parts& parts, const DateRules& rules) {
+  const auto [a, b, c] = parts.values;
+  const bool may_start_with_year = parts.shape == "nnn";
+  // By DateOrder, from kDayFirst on.
+  const std::array<ParsedDate, 3> readings = {
+      DayIn(parts, 2, b, a, rules), DayIn(parts, 2, a, b, rules),
+      may_start_with_year ? DayIn(parts, 0, b, c, rules) : ParsedDate{}};
+  const auto is_date = [](const Parsed& reading) { return reading.kind != Kind::kOther; };
+  const auto* first = std::ranges::find_if(readings, is_date);
+  if (first == readings.end()) return {};
+  if (rules.order != DateOrder::kUnstated && (rules.order != DateOrder::kYearFirst || may_start_with_year)) {
+    const ParsedDate& stated = readings[static_cast<size_t>(rules.order) - 1];
+    if (is_date(stated)) return stated;
+    return {{.kind = Kind::kUnclear,
+             .advice = "has day and month in the other order than expected; see `format.date_order`"}};
+  }
+  const auto agrees = [&](const Parsed& other) { return !is_date(other) || other.value == first->value; };
+  // Where dates are written with dots, the day comes first.
+  if (parts.separator == '.' || std::ranges::all_of(readings, agrees)) return *first;
+  return {{.kind = Kind::kUnclear,
+           .advice = "could have the day, the month or the year first; say which with `format.date_order`"}};
+}
+
+ParsedDate Interpret(const Parts& parts, const DateRules& rules) {
+  const auto [a, b, c] = parts.values;
+  const std::string& shape = parts.shape;
+  const bool has_dash = parts.separator == '-' || parts.separator == '/';
+  if (shape == "Ynn" || shape == "YMn") return DayIn(parts, 0, b, c, rules);
+  if (shape == "nnY" || (shape == "nnn" && parts.separator != ' ')) {
+    ParsedDate date = InOrder(parts, rules);
+    date.has_order = true;
+    return date;
+  }
+  if (shape == "nMn" && (a > 31 || rules.order == DateOrder::kYearFirst)) return DayIn(parts, 0, b, c, rules);
+  if (shape == "nMY" || shape == "nMn") return DayIn(parts, 2, b, a, rules);
+  if (shape == "MnY" || shape == "Mnn") return DayIn(parts, 2, a, b, rules);
+  if (shape == "MY" || ((shape == "nY" || shape == "Mn") && has_dash)) return DayIn(parts, 1, a, 1, rules);
+  if (shape == "YM" || (shape == "Yn" && (has_dash || parts.separator == 0)))
+    return DayIn(parts, 0, b, 1, rules);
+  return {};
+}
+
+ParsedDate ParseDay(std::string_view text, const DateRules& rules) {
+  if (const Parsed iso = IsoDay(text); iso.kind == Kind::kValue) return {iso};
+  if (text.size() == 8 && std::ranges::all_of(text, absl::ascii_isdigit)) {
+    const int digits = std::stoi(std::string(text));
+    return {Day(digits / 10000, digits / 100 % 100, digits % 100)};
+  }
+  const std::optional<Parts> parts = Split(text);
+  return parts ? Interpret(*parts, rules) : ParsedDate{};
+}
+
+// `seconds` count from the start of the date's day, and may lie outside it. Parts of a second are dropped.
+void SetTime(double seconds, ParsedDate& date) {
+  constexpr double kDaySeconds = 86'400;
+  const double days = std::floor(seconds / kDaySeconds);
+  date.value += days;
+  date.hour = (std::floor(seconds) - days * kDaySeconds) / 3600;
+}
+
+}  // namespace
+
+ParsedDate ParseDate(const Cell& cell, const DateRules& rules) {
+  if (const Parsed iso = IsoDay(cell.text); iso.kind == Kind::kValue) return {iso};
+  if (IsMissing(cell) || IsPythonNull(cell)) return {{Kind::kMissing}};
+  if (cell.kind == Cell::Kind::kTime) {
+    ParsedDate date{{Kind::kValue}, {}, {}, /*has_zone=*/true};
+    SetTime(cell.number, date);
+    return date;
+  }
+  std::string spelled;
+  std::string folded;
+  const std::string_view raw = Spelling(cell, spelled);
+  if (raw.size() > kLongestDate || std::none_of(raw.begin(), raw.end(), absl::ascii_isdigit)) return {};
+  const std::string_view text = Fold(raw, folded);
+  const size_t colon = text.find(':');
+  const size_t day_end = colon == std::string_view::npos ? colon : text.find_last_of(" t", colon);
+  DateRules own = rules;
+  if (cell.format.date_order != DateOrder::kUnstated) own.order = cell.format.date_order;
+  ParsedDate date = ParseDay(text.substr(0, day_end), own);
+  if (date.kind != Kind::kValue || day_end == std::string_view::npos) return date;
+  if (const std::optional<ClockTime> time = ParseClock(text.substr(day_end + 1))) {
+    date.has_zone = time->offset.has_value();
+    SetTime(std::round(3600 * (time->hour - (rules.converts_to_utc ? time->offset.value_or(0) : 0))), date);
+  }
+  return date;
+}
+
+}  // namespace scorenet

@@ -1,0 +1,77 @@
+#include "server/service/access.h"
+
+#include <openssl/crypto.h>
+#include <openssl/sha.h>
+
+#include <sstream>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+
+namespace scorenet {
+namespace {
+
+constexpr size_t kShortestToken = 16;
+
+}  // namespace
+
+Access::Digest Access::DigestOf(std::string_view token) {
+  Digest digest;
+  SHA256(reinterpret_cast<const unsigned char*>(token.data()), token.size(), digest.data());
+  return digest;
+}
+
+absl::Status Access::AddToken(Role role, std::string name, std::string_view token) {
+  if (token.size() < kShortestToken || !std::ranges::all_of(token, absl::ascii_isgraph)) {
+    return Invalid(
+        "the token of {} must have at least {} printable ASCII characters and no spaces; `openssl rand -hex "
+        "32` makes one",
+        Quoted(name), kShortestToken);
+  }
+  const Digest digest = DigestOf(token);
+  if (std::ranges::count(tokens_, digest, &Token::digest) > 0)
+    return Invalid("the token of {} is given twice", Quoted(name));
+  tokens_.push_back({digest, role, std::move(name)});
+  return absl::OkStatus();
+}
+
+absl::Status Access::AddTokens(const std::string& lines) {
+  std::istringstream file(lines);
+  const size_t before = tokens_.size();
+  size_t number = 0;
+  for (std::string line; std::getline(file, line);) {
+    ++number;
+    std::string role;
+    std::string name;
+    std::string token;
+    std::string rest;
+    std::istringstream(line) >> role >> name >> token >> rest;
+    if (role.empty() || role.starts_with('#')) continue;
+    if ((role != "admin" && role != "predict") || token.empty() || !(rest.empty() || rest.starts_with('#'))) {
+      return Invalid("line {} of the tokens file is not `predict NAME TOKEN` or `admin NAME TOKEN`", number);
+    }
+    RETURN_IF_ERROR(AddToken(role == "admin" ? Role::kAdmin : Role::kPredict, name, token));
+  }
+  return tokens_.size() > before ? absl::OkStatus() : Invalid("the tokens file has no tokens");
+}
+
+absl::StatusOr<std::string_view> Access::Admit(const Caller& caller, Role role) const {
+  if (requires_certificate_ && !caller.has_certificate) {
+    return absl::UnauthenticatedError("this server needs a client certificate");
+  }
+  if (tokens_.empty()) return "";
+  // Digests have one length and every one is compared, so the time taken tells nothing of the tokens.
+  const Digest offered = DigestOf(caller.token);
+  const Token* match = nullptr;
+  for (const Token& token : tokens_)
+    match = CRYPTO_memcmp(token.digest.data(), offered.data(), offered.size()) == 0 ? &token : match;
+  if (match == nullptr) {
+    return absl::UnauthenticatedError(
+        "the token is missing or wrong; send it as `authorization: Bearer TOKEN`");
+  }
+  if (match->role < role)
+    return absl::PermissionDeniedError("this token may only predict; the call needs an admin token");
+  return match->name;
+}
+
+}  // namespace scorenet

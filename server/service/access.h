@@ -1,0 +1,51 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "server/base/status.h"
+#include "server/service/methods.h"
+
+namespace scorenet {
+
+// Who makes a call, as the transport knows them.
+struct Caller {
+  // The bearer token, or "". A view into the call.
+  std::string_view token;
+  // Whether it showed a certificate of the clients' authority, and the common names on that.
+  bool has_certificate = false;
+  std::vector<std::string> certificate_names;
+  // For the log. It is needed only for an admin's calls.
+  std::string address;
+};
+
+// Who may call. With no tokens, whoever gets through is an admin. Thread-safe once it is set up.
+class Access {
+ public:
+  absl::Status AddToken(Role role, std::string name, std::string_view token);
+  // Each line is `predict|admin NAME TOKEN`, blank, or a comment from #.
+  absl::Status AddTokens(const std::string& lines);
+  void RequireCertificate() { requires_certificate_ = true; }
+
+  bool requires_certificate() const { return requires_certificate_; }
+  bool authenticates() const { return requires_certificate_ || !tokens_.empty(); }
+
+  // The name of the caller's token, or "" where there are no tokens.
+  absl::StatusOr<std::string_view> Admit(const Caller& caller, Role role) const;
+
+ private:
+  using Digest = std::array<unsigned char, 32>;
+  struct Token {
+    Digest digest;
+    Role role;
+    std::string name;
+  };
+
+  static Digest DigestOf(std::string_view token);
+
+  std::vector<Token> tokens_;
+  bool requires_certificate_ = false;
+};
+
+}  // namespace scorenet

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+
+#include "server/base/job_monitor.h"
+#include "server/service/backend.h"
+
+namespace scorenet {
+
+// One call, from any transport: it checks the caller's access, counts the call in the metrics and logs
+// changes.
+class Call {
+ public:
+  Call(Backend& shared, Method method) : backend(shared), method_(method) {}
+
+  // Fails unless the caller may make the call. End must follow either way.
+  absl::Status Begin(Caller caller);
+  void End(const absl::Status& outcome) const;
+
+  // Logs a change to a model, with who made it.
+  void LogChange(std::string_view change) const;
+
+  Method method() const { return method_; }
+
+  Backend& backend;
+  // For a long call: the transport reads the progress from it, and cancels it when the caller goes.
+  JobMonitor monitor;
+  // Asks the transport whether the caller is still there. The end of a cancelled stream looks like that of a
+  // whole one, so this is asked before anything is stored.
+  std::function<bool()> is_connected;
+
+ private:
+  Method method_;
+  Caller caller_;
+  std::string_view token_name_;
+  std::chrono::steady_clock::time_point start_;
+};
+
+}  // namespace scorenet

@@ -1,0 +1,107 @@
+#include "server/service/predict.h"
+
+#include "server/messages/inference.h"
+#include "server/messages/predictions.h"
+#include "server/messages/rows.h"
+
+namespace scorenet::service {
+namespace {
+
+// Multiply-adds: 200 to 500 microseconds, or a few times what a hand-over to another thread and back costs.
+constexpr size_t kInlineWork = 25'000'000;
+
+size_t BytesIn(const Table& table, const Scores& scores) {
+  size_t bytes = (table.dense.size() + scores.probabilities.size()) * sizeof(float) +
+                 table.sparse.entries().size_bytes() +
+                 scores.explanations.contributions.size() * sizeof(Contribution) +
+                 scores.notes.warnings.size() * sizeof(Warning);
+  for (const Column& column : table.columns) bytes += column.bytes.size() + column.size() * sizeof(double);
+  return bytes;
+}
+
+// This thread's table and scores, whose storage the next prediction uses again unless it has grown large.
+struct Scratch {
+  Scratch() = default;
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch() {
+    if (BytesIn(table, scores) > 8 * limits::kMegabyte) storage = {};
+  }
+
+  static inline thread_local std::pair<Table, Scores> storage;
+  Table& table = storage.first;
+  Scores& scores = storage.second;
+};
+
+ThreadPool* PoolFor(Backend& backend, const Version& version, size_t rows, bool explains) {
+  return rows * (explains ? 5 : 1) * version.work_per_row <= kInlineWork ? nullptr : &backend.scorers;
+}
+
+Route RouteTo(Backend& backend, const std::string& reference, size_t rows, bool explains) {
+  const absl::StatusOr<ModelRef> ref = ModelRef::Parse(reference);
+  return ref.ok() ? RouteOf(backend, backend.registry.Find(*ref), rows, explains) : Route{};
+}
+
+absl::Status ScoreAndCount(Backend& backend, const Version& version, const Table& table, bool explains,
+                           Scores& scores) {
+  if (table.rows == 0) return Invalid("there are no rows");
+  if (table.rows * version.model.classes.names.size() * sizeof(float) > limits::kAnswerBytes)
+    return AnswerTooLarge();
+  if (table.rows > 1 && table.rows * version.work_per_row > limits::kScoringWork)
+    return Exhausted("this model scores at most {} rows a message",
+                     limits::kScoringWork / version.work_per_row);
+  ThreadPool* const pool = table.rows == 1 ? nullptr : PoolFor(backend, version, table.rows, explains);
+  RETURN_IF_ERROR(Score(version.model, table, pool, scores, explains ? &version.explainer() : nullptr));
+  backend.registry.drift().Count(version, scores);
+  if (backend.metrics != nullptr) backend.metrics->CountRows(table.rows, scores.notes.warnings.size());
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status Predict(Backend& backend, VersionHandle version, const v1::PredictRequest& request,
+                     v1::PredictResponse& response, uint64_t rows_before) {
+  if (version == nullptr) {
+    ASSIGN_OR_RETURN(version, backend.registry.Resolve(request.model()));
+  }
+  const Scratch scratch;
+  RETURN_IF_ERROR(BorrowRows(request.rows(), rows_before, scratch.table));
+  RETURN_IF_ERROR(ScoreAndCount(backend, *version, scratch.table, request.explain(), scratch.scores));
+  response.set_version(version->number());
+  return WritePredictions(request, version->model, scratch.table, scratch.scores, response);
+}
+
+absl::Status Predict(Backend& backend, VersionHandle version, const inference::ModelInferRequest& request,
+                     inference::ModelInferResponse& response) {
+  if (version == nullptr) {
+    ASSIGN_OR_RETURN(version,
+                     backend.registry.Resolve(ReferenceOf(request.model_name(), request.model_version())));
+  }
+  const Scratch scratch;
+  RETURN_IF_ERROR(ReadTensors(request, version->info.takes_vectors(), scratch.table));
+  RETURN_IF_ERROR(ScoreAndCount(backend, *version, scratch.table, /*explains=*/false, scratch.scores));
+  response.set_model_name(version->info.model());
+  response.set_model_version(std::to_string(version->number()));
+  return WriteOutputs(request, version->model, scratch.table, scratch.scores, response);
+}
+
+Route RouteOf(Backend& backend, VersionHandle version, size_t rows, bool explains) {
+  ThreadPool* const pool = version == nullptr ? &backend.loaders : PoolFor(backend, *version, rows, explains);
+  return {std::move(version), pool};
+}
+
+Route RouteOf(Backend& backend, const v1::PredictRequest& request) {
+  return RouteTo(backend, request.model(), CountRows(request.rows()), request.explain());
+}
+
+Route RouteOf(Backend& backend, const inference::ModelInferRequest& request) {
+  const bool has_rows = !request.inputs().empty() && !request.inputs(0).shape().empty();
+  return RouteTo(backend, ReferenceOf(request.model_name(), request.model_version()),
+                 has_rows ? request.inputs(0).shape(0) : 0, /*explains=*/false);
+}
+
+std::string ReferenceOf(const std::string& name, const std::string& version) {
+  return version.empty() ? name : name + "@" + version;
+}
+
+}  // namespace scorenet::service

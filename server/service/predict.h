@@ -1,0 +1,32 @@
+#pragma once
+
+#include "inference/inference.pb.h"
+#include "scorenet/v1/scorenet.pb.h"
+#include "server/service/backend.h"
+
+namespace scorenet::service {
+
+// Where a prediction is to run.
+struct Route {
+  // Null if it is not in memory.
+  VersionHandle version;
+  // Null if the work is too small to be worth a change of thread.
+  ThreadPool* pool = nullptr;
+};
+
+// None of these blocks.
+Route RouteOf(Backend& backend, const v1::PredictRequest& request);
+Route RouteOf(Backend& backend, const inference::ModelInferRequest& request);
+Route RouteOf(Backend& backend, VersionHandle version, size_t rows, bool explains);
+
+// Each resolves the request's model unless `version` is given, decodes the rows, scores them and answers.
+// Errors number the rows after `rows_before`.
+absl::Status Predict(Backend& backend, VersionHandle version, const v1::PredictRequest& request,
+                     v1::PredictResponse& response, uint64_t rows_before = 0);
+absl::Status Predict(Backend& backend, VersionHandle version, const inference::ModelInferRequest& request,
+                     inference::ModelInferResponse& response);
+
+// The reference that the Open Inference Protocol's name and version stand for.
+std::string ReferenceOf(const std::string& name, const std::string& version);
+
+}  // namespace scorenet::service

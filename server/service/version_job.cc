@@ -1,0 +1,58 @@
+#include "server/service/version_job.h"
+
+#include "server/base/machine.h"
+#include "server/messages/rows.h"
+#include "server/training/version_record.h"
+
+namespace scorenet::service {
+
+VersionJob::VersionJob(Call& call, v1::TrainResponse& response)
+    : call_(call),
+      response_(response),
+      resident_bytes_(ResidentBytes()),
+      ticket_(call.backend.trainings),
+      validation_(call.monitor) {}
+
+VersionJob::~VersionJob() {
+  // Releasing takes as long as the heap is large, which a small job should not pay for.
+  if (ResidentBytes() > resident_bytes_ + 4 * limits::kMegabyte) ReleaseFreeMemory();
+}
+
+absl::Status VersionJob::AddRows(const v1::Rows& rows, const v1::Rows& validation, TrainingSet& set) {
+  Table table;
+  if (const absl::Status read = ReadLabelledRows(validation, validation_.rows(), table); !read.ok())
+    return InValidationRows(read);
+  if (table.rows > 0) RETURN_IF_ERROR(validation_.Add(table));
+  RETURN_IF_ERROR(ReadLabelledRows(rows, call_.monitor.rows(), table));
+  call_.monitor.AddRows(table.rows);
+  return set.Add(std::move(table));
+}
+
+absl::Status VersionJob::AwaitTurn(const v1::Settings& settings) {
+  if (options.promotion == v1::IF_BETTER && validation_.rows() == 0)
+    return Invalid("promotion if better needs rows to compare on; give them with `validation`");
+  options.score_validation = [this, settings](const Model& model) {
+    return ScoreValidation(model, settings, validation_, call_.backend.trainers);
+  };
+  call_.monitor.Start("waiting");
+  return ticket_.AwaitTurn(call_.monitor);
+}
+
+absl::Status VersionJob::StartStoring() {
+  call_.monitor.Start("storing");
+  return call_.is_connected() ? absl::OkStatus() : absl::CancelledError("the call was cancelled");
+}
+
+absl::Status VersionJob::Finish() const {
+  LogStored(call_, response_);
+  if (call_.backend.metrics != nullptr && call_.monitor.rows() > 0)
+    call_.backend.metrics->CountTraining(call_.monitor.rows(), response_.info().training().seconds());
+  return absl::OkStatus();
+}
+
+void LogStored(const Call& call, const v1::TrainResponse& response) {
+  call.LogChange(fmt::format("stored {}@{}, {}", response.info().model(), response.version(),
+                             response.live() ? "live" : "held back"));
+}
+
+}  // namespace scorenet::service

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "server/registry/publish.h"
+#include "server/service/jobs.h"
+
+namespace scorenet::service {
+
+// Steps shared by Train, Update and Import: queue, check the request id, wait for a turn, and record the
+// result.
+class VersionJob {
+ public:
+  VersionJob(Call& call, v1::TrainResponse& response);
+  // Gives the memory that the job has freed back to the system.
+  ~VersionJob();
+
+  // Takes a place in the queue and reads the first request. Null means that it repeats an earlier call, whose
+  // answer is now in the response.
+  template <typename Request>
+  absl::StatusOr<const Request*> Open(const RequestStream<Request>& requests) {
+    RETURN_IF_ERROR(ticket_.Open());
+    ASSIGN_OR_RETURN(const Request* first, requests.First());
+    // Only an update may name a version.
+    const size_t end =
+        std::is_same_v<Request, v1::UpdateRequest> ? first->model().find('@') : std::string::npos;
+    options = {first->model().substr(0, end), first->request_id(), first->promotion()};
+    RETURN_IF_ERROR(options.Check());
+    ASSIGN_OR_RETURN(const bool is_repeat, AnswerRepeatedRequest(call_.backend.registry, options, response_));
+    return is_repeat ? nullptr : first;
+  }
+
+  // Adds one request's labelled rows to `set`, and its validation rows to the job's own.
+  absl::Status AddRows(const v1::Rows& rows, const v1::Rows& validation, TrainingSet& set);
+  // Call it after the last request. `settings` say where the validation rows have their labels.
+  absl::Status AwaitTurn(const v1::Settings& settings);
+  // Fails if the caller has gone.
+  absl::Status StartStoring();
+  // Logs and counts the version in the response.
+  absl::Status Finish() const;
+
+  Resources resources() const {
+    return {call_.backend.trainers, call_.monitor, call_.backend.memory_for_a_training};
+  }
+  const Spool& validation() const { return validation_; }
+
+  PublishOptions options;
+
+ private:
+  Call& call_;
+  v1::TrainResponse& response_;
+  size_t resident_bytes_;
+  TrainingQueue::Ticket ticket_;
+  Spool validation_;
+};
+
+void LogStored(const Call& call, const v1::TrainResponse& response);
+
+}  // namespace scorenet::service

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "scorenet/v1/settings.pb.h"
+#include "server/network/loss.h"
+#include "server/network/network.h"
+#include "server/network/optimizer.h"
+
+namespace scorenet {
+
+// Every choice that training a set of members takes.
+struct Hyperparameters {
+  Architecture architecture;
+  Loss loss = Loss::kCrossEntropy;
+  OptimizerKind method = OptimizerKind::kAdamW;
+  float rate = 0;
+  Penalties penalties;
+  float dropout = 0;
+  size_t batch_rows = 0;
+  size_t epochs = 0;
+  // 0 runs every epoch.
+  size_t patience = 0;
+  size_t members = 1;
+  // A lone member is the best of this many.
+  size_t starts = 1;
+  // A member is judged on one of this many parts of the rows.
+  size_t folds = 0;
+  bool calibrates = true;
+  uint64_t seed = 0;
+};
+
+// Whether the settings leave the way of learning to Scorenet. They may ask for no hidden layer.
+bool IsAutomatic(const v1::Settings& settings);
+
+// The settings, with defaults that suit the size and shape of the data.
+Hyperparameters ChooseHyperparameters(const v1::Settings& settings, const InputLayout& layout,
+                                      const Targets& targets);
+
+}  // namespace scorenet

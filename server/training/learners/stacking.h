@@ -1,0 +1,37 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "server/base/matrix.h"
+#include "server/labels/targets.h"
+
+namespace scorenet {
+
+// Keeps a calibration's slope positive.
+constexpr double kMinSlope = 0.05;
+
+// One base model's logits for the held-out rows.
+struct BaseLogits {
+  // [rows, outputs]
+  Matrix logits;
+  // Its weight is pulled towards the first, and kept at or above the second.
+  double prior_weight;
+  double min_weight;
+};
+
+// logit[k] = shifts[k] + the sum over the base models of weights[base][k] * that model's logit[k]
+struct StackingWeights {
+  std::vector<std::vector<float>> weights;
+  std::vector<float> shifts;
+
+  Matrix Apply(std::span<const BaseLogits> bases) const;
+};
+
+// The weights with the lowest log loss on the rows; with no rows, the priors. With one base model this is
+// Platt scaling, or for exclusive classes temperature scaling with a shift for each. Row i of a base model
+// belongs to row rows[i] of `targets`.
+StackingWeights FitStacking(std::span<const BaseLogits> bases, const Targets& targets,
+                            std::span<const uint32_t> rows);
+
+}  // namespace scorenet

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "server/base/job_monitor.h"
+#include "server/base/thread_pool.h"
+#include "server/encoding/inputs.h"
+#include "server/labels/targets.h"
+#include "server/model/ensemble.h"
+#include "server/network/input_statistics.h"
+
+namespace scorenet {
+
+// What the learners are given. It only refers to its members, which must outlive it.
+struct TrainingData {
+  const InputLayout& layout;
+  const InputStatistics& statistics;
+  const EncodedDataset& inputs;
+  const Targets& targets;
+  // The model to go on from. With none, learning starts afresh.
+  const Ensemble* start = nullptr;
+};
+
+// What one training may use.
+struct Resources {
+  ThreadPool& workers;
+  JobMonitor& monitor;
+  size_t memory_bytes;
+};
+
+}  // namespace scorenet

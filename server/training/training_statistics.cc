@@ -1,0 +1,97 @@
+#include "server/training/training_statistics.h"
+
+#include <cfloat>
+#include <cmath>
+
+#include "server/analysis/drift.h"
+#include "server/analysis/importance.h"
+#include "server/analysis/leaks.h"
+#include "server/analysis/skill.h"
+#include "server/training/fitting/fit_field.h"
+#include "server/training/uninformative_fields.h"
+
+namespace scorenet {
+namespace {
+
+float SizeOf(std::span<const Entry> entries) {
+  float size = 0;
+  for (const Entry& entry : entries) size += std::abs(entry.value);
+  return size;
+}
+
+void RecordOutputs(const ScoredRows& scored, stored::Statistics& statistics) {
+  const Targets& targets = scored.targets;
+  std::vector<double> rates(targets.outputs());
+  std::vector<double> curvatures(targets.outputs());
+  double total = 0;
+  for (const uint32_t row : scored.rows) {
+    const double weight = targets.weights[row];
+    const std::span<const float> probabilities = scored.Of(row).last(targets.outputs());
+    for (size_t k = 0; k < rates.size(); ++k) {
+      rates[k] += targets.HasOutput(row, k) ? weight : 0;
+      curvatures[k] += weight * probabilities[k] * (1.0 - probabilities[k]);
+    }
+    total += weight;
+  }
+  statistics.clear_rates();
+  statistics.clear_curvatures();
+  for (size_t k = 0; k < rates.size(); ++k) {
+    statistics.add_rates(static_cast<float>(rates[k] / total));
+    statistics.add_curvatures(static_cast<float>(std::max(0.0, curvatures[k] / total)));
+  }
+  const Estimate skill = MeasureSkill(scored);
+  statistics.set_skill(static_cast<float>(skill.value));
+  statistics.set_skill_error(static_cast<float>(skill.error));
+}
+
+}  // namespace
+
+void GrowStatistics(const InputLayout& before, const InputLayout& after, stored::Statistics& statistics) {
+  const size_t deep = size_t{after.dense} + after.sparse;
+  while (static_cast<size_t>(statistics.means_size()) < deep) statistics.add_means(0);
+  std::vector<float> precisions(statistics.precisions().begin(), statistics.precisions().end());
+  precisions.insert(precisions.end() - before.wide, deep - before.dense - before.sparse, 0);
+  precisions.resize(deep + after.wide);
+  statistics.mutable_precisions()->Assign(precisions.begin(), precisions.end());
+}
+
+void AddPrecisions(const InputLayout& layout, const EncodedDataset& rows, const Targets& targets,
+                   stored::Statistics& statistics) {
+  // Beyond this many rows a sample will do.
+  const size_t stride = 1 + rows.rows() / 100'000;
+  float* const dense = statistics.mutable_precisions()->mutable_data();
+  float* const sparse = dense + layout.dense;
+  float* const wide = sparse + layout.sparse;
+  Array<Entry> storage;
+  for (size_t row = 0; row < rows.rows(); row += stride) {
+    const float weight = targets.weights[row] * static_cast<float>(stride);
+    float size = SizeOf(rows.sparse[row]);
+    for (const float value : rows.dense[row]) size += std::abs(value);
+    for (size_t i = 0; i < layout.dense; ++i) dense[i] += weight * size * std::abs(rows.dense[row][i]);
+    for (const Entry& entry : rows.sparse[row]) sparse[entry.index] += weight * size * std::abs(entry.value);
+    const std::span<const Entry> terms = rows.wide.Unpack(row, storage);
+    const float wide_size = weight * SizeOf(terms);
+    for (const Entry& entry : terms) wide[entry.index] += wide_size * std::abs(entry.value);
+  }
+  for (float& precisions : *statistics.mutable_precisions()) precisions = std::min(precisions, FLT_MAX);
+}
+
+void RecordStatistics(const EncodedTrainingSet& set, const Targets& targets, const FittedEnsemble& fitted,
+                      const ScoredDataset& held_out, Model& model, v1::VersionInfo& info) {
+  RecordOutputs(held_out.scored(), model.statistics);
+  RecordDriftReference(held_out.probabilities, set.bins, model);
+  RecordImportance(model, set.inputs, set.bins, info);
+
+  const auto& fields = model.encoder->stored().fields();
+  const std::vector<uint32_t> uninformative =
+      FindUninformativeFields(model, set.inputs, targets, fitted.folds);
+  model.statistics.mutable_uninformative_fields()->Assign(uninformative.begin(), uninformative.end());
+  const std::vector<size_t> leaks = FindLeaks(set.bins, fields.size(), targets);
+  ForEachUsedField(model.encoder->stored(), info, [&](size_t position, v1::FieldInfo& field) {
+    DescribeRange(fields[static_cast<int>(position)], field);
+    field.set_uninformative(std::ranges::binary_search(uninformative, position));
+    if (std::ranges::count(leaks, position) > 0) field.set_leaks_label(true);
+  });
+}
+
+}  // namespace scorenet

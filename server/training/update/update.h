@@ -1,0 +1,14 @@
+#pragma once
+
+#include "scorenet/v1/scorenet.pb.h"
+#include "server/training/train.h"
+
+namespace scorenet {
+
+// Continues `parent` on the job's rows, whose labels are `labelled`. It leaves the rows as they are, so it
+// can run again on another parent. The same parent and rows give the same model.
+absl::StatusOr<TrainedModel> Update(const TrainedModel& parent, const TrainingJob& job,
+                                    const LabelledRows& labelled, v1::UpdateMode mode,
+                                    const Resources& resources);
+
+}  // namespace scorenet

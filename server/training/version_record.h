@@ -1,0 +1,35 @@
+#pragma once
+
+#include <chrono>
+
+#include "server/analysis/evaluator.h"
+#include "server/training/learners/network_trainer.h"
+#include "server/training/train.h"
+
+namespace scorenet {
+
+// Row i of `logits` belongs to row rows[i] of `targets`.
+ScoredDataset ScoreHeldOut(const Targets& targets, std::span<const uint32_t> rows, Matrix logits);
+
+absl::StatusOr<ScoredDataset> ScoreValidation(const Model& model, const v1::Settings& settings,
+                                              const Spool& validation, ThreadPool& workers);
+
+// Fills in the record's measures, from the job's validation rows if it has any. Without `held_out` rows, as
+// for a correction, the threshold stays as it is, and there may be no measures.
+absl::Status EvaluateAndSetThreshold(const TrainingJob& job, const ScoredDataset* held_out,
+                                     ThreadPool& workers, TrainedModel& trained);
+
+// Fills in what the record says of the rows as they were sent.
+void RecordRows(const TrainingSet& rows, const LabelledRows& labelled, v1::VersionInfo& info);
+
+// The same for the learning curve and the time of a training that began at `start`.
+void RecordLearningCurve(const std::vector<EpochLoss>& curve, std::chrono::steady_clock::time_point start,
+                         v1::TrainingInfo& training);
+
+// Adds the warnings that follow from the finished model and record: leaks, too few rows, and no skill.
+void AddQualityWarnings(const Model& model, v1::VersionInfo& info);
+
+// Fills in what the record says of the model's shape.
+void Describe(const Model& model, v1::VersionInfo& info);
+
+}  // namespace scorenet
