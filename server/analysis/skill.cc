@@ -59,6 +59,11 @@ Estimate MeasureSkill(const ScoredRows& scored) {
   return whole > 1e-9 ? Estimate{saved.Get().value / whole, saved.Get().error / whole} : Estimate{};
 }
 
+bool SeemsMemorised(Estimate skill, const stored::Statistics& model) {
+  return model.rows() >= kFewRows &&
+         skill.value > model.skill() + 0.05 + 3 * std::hypot(skill.error, model.skill_error());
+}
+
 LossComparison CompareLosses(const ScoredRows& scored, const ScoredRows& rival) {
   WeightedMean loss;
   WeightedMean excess;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "scorenet/stored/model.pb.h"
 #include "server/analysis/scored_rows.h"
 
 namespace scorenet {
@@ -29,6 +30,10 @@ class WeightedMean {
 
 // The share of a constant guess's log loss that the probabilities save: 0 for none, and 1 for all.
 Estimate MeasureSkill(const ScoredRows& scored);
+
+// Whether a model does so much better on some rows than it did on held-out ones that it must have trained on
+// them.
+bool SeemsMemorised(Estimate skill, const stored::Statistics& model);
 
 struct LossComparison {
   double loss;

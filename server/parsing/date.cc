@@ -170,6 +170,26 @@ void SetTime(double seconds, ParsedDate& date) {
   date.hour = (std::floor(seconds) - days * kDaySeconds) / 3600;
 }
 
+// Rewrites the timestamps of SAS (15mar2024:14:30:00), of DB2 and Oracle (2024-03-15-14.30.00) and of basic
+// ISO 8601 (20240315t143000z) with a space before the time, and colons in it.
+void NormalizeClock(std::string& text) {
+  const auto has_at = [&](size_t at, std::string_view shape) {
+    return std::ranges::equal(
+        shape, std::string_view(text).substr(std::min(at, text.size()), shape.size()),
+        [](char wanted, char c) { return wanted == '9' ? absl::ascii_isdigit(c) : wanted == c; });
+  };
+  if (has_at(0, "99999999t999999")) return static_cast<void>(text.insert(13, ":").insert(11, ":"));
+  for (size_t at = 7; at <= 11; ++at) {
+    if (absl::ascii_isdigit(text[0]) && (has_at(at, "-99.99.99") || has_at(at, " 99.99.99"))) {
+      text[at + 3] = text[at + 6] = ':';
+    } else if (!has_at(at, ":99:99") || !absl::ascii_isalpha(text[2]) || text.find(' ') < at) {
+      continue;
+    }
+    text[at] = ' ';
+    return;
+  }
+}
+
 }  // namespace
 
 ParsedDate ParseDate(const Cell& cell, const DateRules& rules) {
@@ -181,17 +201,17 @@ ParsedDate ParseDate(const Cell& cell, const DateRules& rules) {
     return date;
   }
   std::string spelled;
-  std::string folded;
   const std::string_view raw = Spelling(cell, spelled);
   if (raw.size() > kLongestDate || std::none_of(raw.begin(), raw.end(), absl::ascii_isdigit)) return {};
-  const std::string_view text = Fold(raw, folded);
+  std::string text = Fold(raw);
+  NormalizeClock(text);
   const size_t colon = text.find(':');
   const size_t day_end = colon == std::string_view::npos ? colon : text.find_last_of(" t", colon);
   DateRules own = rules;
   if (cell.format.date_order != DateOrder::kUnstated) own.order = cell.format.date_order;
-  ParsedDate date = ParseDay(text.substr(0, day_end), own);
+  ParsedDate date = ParseDay(std::string_view(text).substr(0, day_end), own);
   if (date.kind != Kind::kValue || day_end == std::string_view::npos) return date;
-  if (const std::optional<ClockTime> time = ParseClock(text.substr(day_end + 1))) {
+  if (const std::optional<ClockTime> time = ParseClock(std::string_view(text).substr(day_end + 1))) {
     date.has_zone = time->offset.has_value();
     SetTime(std::round(3600 * (time->hour - (rules.converts_to_utc ? time->offset.value_or(0) : 0))), date);
   }

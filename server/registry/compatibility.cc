@@ -17,6 +17,19 @@ std::string VectorChange(const stored::Vectors& live, const stored::Vectors& nex
                                                                              : "";
 }
 
+// Whether two number fields hardly overlap and lie 20 times apart, as amounts in euros and in cents do.
+bool DifferInScale(const stored::Field& a, const stored::Field& b) {
+  if (a.type() != v1::NUMBER || std::min(a.knots_size(), b.knots_size()) < 10) return false;
+  const auto quantile = [](const stored::Field& field, int percent) {
+    return field.knots(field.knots_size() * percent / 100);
+  };
+  const auto is_below = [&](const stored::Field& low, const stored::Field& high) {
+    return quantile(low, 25) > 0 && 20 * quantile(low, 50) < quantile(high, 50) &&
+           quantile(low, 90) < quantile(high, 25);
+  };
+  return is_below(a, b) || is_below(b, a);
+}
+
 std::string FieldChange(const stored::Encoder& live, const stored::Encoder& next) {
   absl::flat_hash_map<std::string, const stored::Field*> before;
   for (const stored::Field& field : live.fields()) before[LooseKey(Fold(field.name()))] = &field;
@@ -37,6 +50,9 @@ std::string FieldChange(const stored::Encoder& live, const stored::Encoder& next
       return fmt::format("field {} is now a {}, and was a {}", Quoted(field.name()),
                          v1::FieldType_Name(field.type()), v1::FieldType_Name(old.type()));
     }
+    if (DifferInScale(field, old))
+      return fmt::format("the values of field {} are on another scale, as if in another unit",
+                         Quoted(field.name()));
     if (field.unit() != old.unit() &&
         (field.unit() == "%" || old.unit() == "%" || (!field.unit().empty() && !old.unit().empty()))) {
       return fmt::format("the unit of field {} is now {}, and was {}", Quoted(field.name()),

@@ -39,7 +39,8 @@ absl::StatusOr<std::string> ReasonToHoldBack(const VersionHandle& live, const Tr
     const absl::StatusOr<ScoredDataset> rival = options.score_validation(live->model);
     if (!absl::IsInvalidArgument(rival.status())) RETURN_IF_ERROR(rival.status());
     if (rival.ok())
-      validation = {rival->rows.size(), CompareLosses(next.validation->scored(), rival->scored())};
+      validation = {rival->rows.size(), CompareLosses(next.validation->scored(), rival->scored()),
+                    MeasureSkill(next.validation->scored()), MeasureSkill(rival->scored())};
   }
   if (options.promotion == v1::IF_BETTER) {
     // This reason is stored, so it must not quote a cell.

@@ -63,6 +63,14 @@ std::string ProblemWithSkill(const Version& live, const stored::Statistics& own)
       live.number(), 100 * std::max(0.0F, own.skill()), 100 * theirs.skill());
 }
 
+// No single bin of a text can show a leak. But without far more rows, only a phrase that states the outcome
+// takes a model from fair to perfect.
+bool HasTextLeak(const stored::Statistics& live, const Model& model) {
+  const stored::Statistics& own = model.statistics;
+  return model.encoder->layout().wide > 0 && own.skill() > 0.97 && live.skill() > 0.1 && live.skill() < 0.7 &&
+         live.rows() >= 5 * kFewRows && own.rows() < 3 * live.rows();
+}
+
 }  // namespace
 
 std::string DescribeLosses(const LossComparison& losses, uint32_t live_version) {
@@ -79,8 +87,14 @@ std::string QualityProblem(const Version& live, const Model& model, const v1::Ve
     return fmt::format("field {} now gives the label away, which it did not in version {}",
                        Quoted(leak->name()), live.number());
   }
+  if (HasTextLeak(live.model.statistics, model))
+    return fmt::format("it is near perfect where version {} was not, so a text may now give the label away",
+                       live.number());
   const bool drops_leak = DropsLeak(live.info, info);
-  if (validation && !drops_leak) {
+  // The live version has an unfair lead on rows that it trained on.
+  const bool is_unfair = validation && SeemsMemorised(validation->rival_skill, live.model.statistics) &&
+                         validation->skill.value >= kMinSkillShare * live.model.statistics.skill();
+  if (validation && !drops_leak && !is_unfair) {
     const LossComparison& losses = validation->losses;
     if (losses.loss > kMaxLossRatio * losses.rival_loss &&
         losses.excess.value > kErrors * losses.excess.error)

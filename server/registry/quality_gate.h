@@ -12,6 +12,8 @@ namespace scorenet {
 struct ValidationResult {
   size_t rows;
   LossComparison losses;
+  Estimate skill;
+  Estimate rival_skill;
 };
 
 // Why a new version is plainly worse than the live one, or cannot be judged; else "". It quotes no cell.

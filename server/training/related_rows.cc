@@ -46,8 +46,11 @@ class RowPlan {
     groups_.resize(targets.rows());
   }
 
-  void Drop(std::span<const uint32_t> rows) {
-    for (const uint32_t row : rows) times_[row] = 0;
+  // Returns how many were still there.
+  size_t Drop(std::span<const uint32_t> rows) {
+    size_t dropped = 0;
+    for (const uint32_t row : rows) dropped += std::exchange(times_[row], 0) != 0 ? 1 : 0;
+    return dropped;
   }
 
   // Keeps one row of each label, with the weight of its copies and all in one group, and returns how many it
@@ -158,6 +161,25 @@ void WarnOfOversampling(const Targets& sent, const Targets& distinct, const Clas
   }
 }
 
+// The rows whose group is also among the validation rows. If that is most of them, as when later months of
+// the same customers validate, none is given, and a warning says what the measures then mean.
+absl::StatusOr<std::vector<uint32_t>> RowsOfValidationGroups(const TrainingJob& job, const std::string& field,
+                                                             std::span<const uint64_t> groups,
+                                                             v1::VersionInfo& info) {
+  ASSIGN_OR_RETURN(std::vector<uint64_t> validated, ReadGroups(job.validation, field, /*is_declared=*/true));
+  std::ranges::sort(validated);
+  std::vector<uint32_t> rows;
+  for (uint32_t row = 0; row < groups.size(); ++row) {
+    if (groups[row] != 0 && std::ranges::binary_search(validated, groups[row])) rows.push_back(row);
+  }
+  if (10 * rows.size() <= 7 * groups.size()) return rows;
+  info.add_warnings(
+      fmt::format("most rows share their {} with a validation row, so the validation measures are for known "
+                  "ones; new ones will do worse",
+                  Quoted(field)));
+  return std::vector<uint32_t>();
+}
+
 void AddNotes(bool has_counts, v1::VersionInfo& info) {
   const v1::TrainingInfo& training = info.training();
   if (training.repeated_rows() > 0) {
@@ -166,8 +188,9 @@ void AddNotes(bool has_counts, v1::VersionInfo& info) {
         training.repeated_rows()));
   }
   if (training.validation_overlap() > 0) {
-    info.add_notes(fmt::format("{} rows are also validation rows, and were left out of training",
-                               training.validation_overlap()));
+    info.add_notes(fmt::format("{} rows are also validation rows{}, and were left out of training",
+                               training.validation_overlap(),
+                               training.group().empty() ? "" : " or in their groups"));
   }
   if (!training.group().empty()) {
     info.add_notes(
@@ -194,18 +217,25 @@ absl::Status ArrangeRelatedRows(const TrainingJob& job, const Model& model, cons
   if (sets.empty() && !has_groups) return absl::OkStatus();
 
   const double share = ShareOfCounts(sets, set, targets);
+  ASSIGN_OR_RETURN(
+      const std::vector<uint32_t> validated,
+      has_groups ? RowsOfValidationGroups(job, group_field, groups, info) : std::vector<uint32_t>());
+  if (has_groups && 10 * static_cast<size_t>(std::ranges::count(groups, 0)) > groups.size())
+    info.add_warnings(
+        fmt::format("many rows have no {}; if some of those belong together, the measures are too good",
+                    Quoted(group_field)));
   RowPlan plan(targets, std::move(groups));
   for (const EqualRows& equal : sets) {
     if (equal.is_in_validation) {
-      plan.Drop(equal.rows);
-      training.set_validation_overlap(training.validation_overlap() + equal.rows.size());
+      training.set_validation_overlap(training.validation_overlap() + plan.Drop(equal.rows));
     } else if (equal.cause == EqualRows::Cause::kCopying) {
       training.set_repeated_rows(training.repeated_rows() + plan.Merge(equal, hashes[equal.rows[0]]));
     } else if (equal.cause == EqualRows::Cause::kCounts) {
       plan.Expand(equal.rows, share);
     }
   }
-  if (training.validation_overlap() == targets.rows())
+  training.set_validation_overlap(training.validation_overlap() + plan.Drop(validated));
+  if (training.validation_overlap() + training.repeated_rows() == targets.rows())
     return Invalid("every row is also a validation row; validate on other rows, or on none");
   const Targets sent = plan.Apply(model.encoder->stored().fields_size(), set);
   const bool has_counts = std::ranges::count(sets, EqualRows::Cause::kCounts, &EqualRows::cause) > 0;

@@ -149,3 +149,16 @@ def test_repeating_reordering_and_relabelling_leave_the_report_honest(model, see
     dice.choice([dice.shuffle, list.reverse, lambda each: each.sort(key=lambda row: row["status"])])(repeated)
     # About three standard errors.
     assert_confirmed(model, model.train(repeated), fresh, auc=0.05, loss=0.05)
+
+
+def test_the_customers_of_validation_rows_are_left_out_of_training(model):
+    rows = customers(600, 1)
+    info = model.train(rows[400:], "--validation", model.file(rows[:400], "validation.csv"))
+    shared = {row["customer_id"] for row in rows[:400]}
+    assert info["training"]["validation_overlap"] == sum(row["customer_id"] in shared for row in rows[400:])
+
+
+def test_customers_are_held_out_together_though_many_ids_are_blank(model):
+    rows = [{**row, "customer_id": ""} if i % 3 == 0 else row for i, row in enumerate(customers(600, 1))]
+    reported = model.train(rows)["evaluation"]["roc_auc"]
+    assert reported == pytest.approx(model.evaluate(customers(1500, 2))["roc_auc"], abs=0.06)

@@ -196,3 +196,40 @@ def test_headers_match_across_spaces_and_underscores_where_that_is_unambiguous(m
     assert model.field("Zip Age")["left_out"] == "ignored"
     assert "increasing along debt_ratio" in model.summary()
     assert "is absent" in model.attempt("predict", [{"debt-ratio": 1, "debt_ratio": 2, "c": 0}]).stderr
+
+
+def test_a_nested_record_whose_nulls_are_omitted_is_still_flattened(model):
+    def bureau(dice):
+        values = {"score": dice.randrange(550, 850), "inquiries": dice.randrange(5), "lines": dice.randrange(9)}
+        return {name: value for name, value in values.items() if dice.random() < 0.75}, values["score"] < 650
+
+    assert model.train(risky("bureau", bureau), name="rows.jsonl")["evaluation"]["roc_auc"] > 0.85
+    assert model.field("bureau.score")["type"] == "NUMBER"
+
+
+def test_json_as_python_and_jq_write_it_gives_the_same_scores(model):
+    model.train(risky("age", lambda dice: (age := dice.randrange(18, 80), age < 30)))
+    rows = [{"age": 25, "income": None, "note": 'a "NaN"'}, {"age": 60, "income": 30_000, "note": ""}]
+    expected = model.risks(rows, name="rows.jsonl")
+    assert model.risks([{**rows[0], "income": float("nan")}, rows[1]], name="rows.jsonl") == expected
+    indented = model.folder / "indented.json"
+    indented.write_text("".join(json.dumps(row, indent=2) + "\n" for row in rows))
+    assert [answer["probabilities"]["bad"] for answer in model.server.predict("m", indented)] == expected
+
+
+def test_the_timestamps_of_databases_score_as_iso_ones(model):
+    def applied(dice):
+        hour = dice.randrange(24)
+        return f"2024-03-{dice.randrange(1, 29):02} {hour:02}:{dice.randrange(60):02}:00", hour > 12
+
+    model.train(risky("applied", applied))
+    spellings = [
+        "2024-03-15 14:30:00",
+        "15MAR2024:14:30:00",
+        "2024-03-15-14.30.00.000000",
+        "20240315T143000Z",
+        "15-MAR-24 02.30.00.000000 PM",
+    ]
+    risks = model.risks([{"applied": spelling, "income": 40_000} for spelling in spellings])
+    assert risks == [risks[0]] * 5
+    assert risks[0] > 0.8

@@ -188,3 +188,40 @@ def test_misspelled_words_that_count_are_not_said_to_count_for_nothing(model, tm
     (answer,) = model.predict([{"text": "Terible disapointing prodcut"}], "--explain")
     assert answer["explanation"]["reasons"][0]["value"] == "disapointing"
     assert answer["warnings"] == ["text: 3 of its 3 words were not learned in training, so the score is less reliable"]
+
+
+def test_a_field_in_another_unit_is_held_back(model):
+    rows = risky("home", lambda dice: (home := dice.choice(["rent", "own"]), home == "rent"))
+    model.train(rows)
+    done = model.attempt("train", [{**row, "income": 100 * row["income"]} for row in rows])
+    assert (done.returncode, model.live()) == (3, 1)
+    assert "another scale" in done.stderr
+
+
+def notes(count, seed, slope=1.0):
+    """Texts of eight words, of which those under 100 lean towards bad and the next hundred towards good."""
+    dice = random.Random(seed)
+    texts = [[dice.randrange(400) for _ in range(8)] for _ in range(count)]
+    leans = [sum((word < 100) - (100 <= word < 200) for word in text) for text in texts]
+    return [
+        {"note": " ".join(f"w{word}x" for word in text), "status": outcome(dice, slope * lean)}
+        for text, lean in zip(texts, leans, strict=True)
+    ]
+
+
+def test_a_text_that_now_states_the_outcome_is_held_back(model):
+    model.train(notes(2000, 1, slope=2))
+    ending = {"bad": "charged off", "good": "repaid"}
+    done = model.attempt("train", [{**row, "note": f"{row['note']} {ending[row['status']]}"} for row in notes(2000, 2)])
+    assert (done.returncode, model.live()) == (3, 1)
+
+
+def test_rows_that_the_live_version_knows_neither_flatter_an_update_nor_block_a_retraining(model):
+    old, fresh = notes(1500, 1), notes(3000, 3)
+    model.train(old)
+    before = model.evaluate(fresh)["log_loss"]
+    validation = model.file(old[:500], "validation.csv")
+    assert model.attempt("train", old[500:] + notes(1500, 2), "--validation", validation).returncode == 0
+    model.server.run("update", "m@1", model.file(old), "--mode", "follow", "--promote", "always")
+    assert "evaluation" not in model.server.json("show", "m")
+    assert model.evaluate(fresh)["log_loss"] < 1.1 * before

@@ -62,19 +62,37 @@ size_t LengthOfObject(std::string_view text) {
   return 0;
 }
 
-// Reads an object from each line, or from each item of one list.
+// Python writes a missing number as a bare NaN, which is not JSON.
+std::string WithNullForNan(std::string_view text) {
+  std::string mended;
+  bool in_string = false;
+  for (size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '"') in_string = !in_string;
+    if (!in_string && text.substr(at).starts_with("NaN")) {
+      mended += "null";
+      at += 2;
+      continue;
+    }
+    if (in_string && text[at] == '\\' && at + 1 < text.size()) mended += text[at++];
+    mended += text[at];
+  }
+  return mended;
+}
+
+// Reads an object from each line, from each item of one list, or from a stream of indented objects.
 class JsonReader final : public Reader {
  public:
   JsonReader(InputFile& file, FileOptions options) : file_(file), options_(std::move(options)) {
     const std::string_view start = file.Peek(1);
     const size_t first = start.find_first_not_of(kSpaces);
     in_list_ = is_list_ = first != std::string_view::npos && start[first] == '[';
+    is_indented_ = start.starts_with("{\n") || start.starts_with("{\r\n");
     if (is_list_) Consume(start.substr(0, first + 1));
   }
 
   bool Next(v1::Rows& rows) override {
     for (std::optional<std::string_view> text;
-         !rows_.HasFullMessage() && (text = is_list_ ? NextItem() : NextLine());)
+         !rows_.HasFullMessage() && (text = is_list_ || is_indented_ ? NextItem() : NextLine());)
       AddObject(*text);
     if (rows_.size() == 0) return false;
     rows = rows_.TakeMessage();
@@ -109,12 +127,12 @@ class JsonReader final : public Reader {
       line_ = lines_passed_ + 1;
       if (text.empty() && !in_list_) return std::nullopt;
       if (text.size() < wanted || wanted > kLongestObject)
-        throw Failure("the list is not closed after line {}", line_);
+        throw Failure("the {} is not closed after line {}", is_list_ ? "list" : "object", line_);
       if (kSpaces.find(text[0]) != std::string_view::npos ||
           (in_list_ && (text[0] == ',' || text[0] == ']'))) {
         in_list_ = in_list_ && text[0] != ']';
         Consume(text.substr(0, 1));
-      } else if (text[0] != '{' || !in_list_) {
+      } else if (text[0] != '{' || !(in_list_ || is_indented_)) {
         throw Failure("line {}: expected one list of JSON objects, or one object on each line", line_);
       } else if (const size_t length = LengthOfObject(text); length > 0) {
         Consume(text.substr(0, length));
@@ -133,12 +151,12 @@ class JsonReader final : public Reader {
       keys += depth == 1 && event == Json::parse_event_t::key ? 1 : 0;
       return true;
     };
-    const Json object = Json::parse(text, watch, /*allow_exceptions=*/false);
+    const std::string mended = text.find("NaN") != std::string_view::npos ? WithNullForNan(text) : "";
+    const Json object = Json::parse(mended.empty() ? text : mended, watch, /*allow_exceptions=*/false);
     if (!object.is_object()) {
       throw Failure("line {} is not {}", line_,
-                    IsUtf8(text)
-                        ? "a JSON object; JSON Lines has one whole object on each line, and null for NaN"
-                        : "UTF-8; name the file's encoding with --encoding");
+                    IsUtf8(text) ? "a JSON object; JSON Lines has one whole object on each line"
+                                 : "UTF-8; name the file's encoding with --encoding");
     }
     if (keys != object.size()) throw Failure("line {} has a field twice", line_);
     record_.clear();
@@ -162,6 +180,7 @@ class JsonReader final : public Reader {
   FileOptions options_;
   bool is_list_;
   bool in_list_;
+  bool is_indented_;
   size_t lines_passed_ = 0;
   // Where the last object starts.
   size_t line_ = 0;

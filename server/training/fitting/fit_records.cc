@@ -49,7 +49,8 @@ GroupCandidate AsGroupCandidate(const FieldProfile& profile, const TypeChoice& t
           .may_group = (is_identifier || has_type) && values >= 10 &&
                        (values < cells || cells < profile.rows - profile.missing),
           .is_identifier = is_identifier,
-          .is_number = is_number};
+          .is_number = is_number,
+          .is_partial = 10 * profile.missing > profile.rows};
 }
 
 v1::FieldInfo Describe(const FieldProfile& profile, const TypeChoice& typing) {

@@ -74,7 +74,7 @@ double Merit(const GroupCandidate& field, std::vector<SampledCell>& cells, size_
   if (repeats.pairs == 0) return 0;
   const bool are_many = repeats.values * static_cast<double>(stride) >= kLeastGroups;
   const bool are_small = repeats.pairs + repeats.values <= kLargestMeanGroup * repeats.values;
-  if (field.is_identifier) return are_many || are_small ? 2 * repeats.pairs : 0;
+  if (field.is_identifier) return are_many || are_small ? (field.is_partial ? 1 : 2) * repeats.pairs : 0;
   const double expected =
       std::max(ChanceAgreement(cells), field.is_number ? repeats.agreeing_with_next / repeats.pairs : 0);
   const double excess = repeats.agreeing / repeats.pairs - expected;

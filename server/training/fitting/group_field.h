@@ -22,6 +22,8 @@ struct GroupCandidate {
   // Whether it is known to identify what a row is about, so that any repeat makes a group.
   bool is_identifier = false;
   bool is_number = false;
+  // Whether so many rows lack it that another field may group them better.
+  bool is_partial = false;
 };
 
 // The position of the field that groups the rows, if one does: an identifier that recurs, or a field with

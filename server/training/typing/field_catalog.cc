@@ -1,6 +1,7 @@
 #include "server/training/typing/field_catalog.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "server/base/limits.h"
 #include "server/parsing/bag.h"
@@ -38,7 +39,8 @@ void FieldCatalog::AddCell(const Cell& cell, Node& node) {
   const Members members(cell);
   for (size_t i = 0; i < members.size(); ++i) {
     const Members::Member member = members[i];
-    node.has_only_amounts = node.has_only_amounts && ParseAmount(member.cell).has_value();
+    const double amount = node.has_only_amounts ? ParseAmount(member.cell).value_or(HUGE_VAL) : HUGE_VAL;
+    node.has_only_amounts = amount != HUGE_VAL;
     auto child = node.members.find(member.key);
     if (child == node.members.end()) {
       if (node.members.size() == kMaxMembers || members_ == kMaxAllMembers ||
@@ -50,6 +52,7 @@ void FieldCatalog::AddCell(const Cell& cell, Node& node) {
       child =
           node.members.emplace(member.key, Node{.name = fmt::format("{}.{}", node.name, member.name)}).first;
     }
+    if (std::isfinite(amount)) child->second.magnitudes += std::log1p(std::abs(amount));
     AddCell(member.cell, child->second);
   }
 }
@@ -57,10 +60,19 @@ void FieldCatalog::AddCell(const Cell& cell, Node& node) {
 bool FieldCatalog::IsRecord(const Node& node, const IsNamed& is_named) {
   if (node.members.empty() || node.has_other_values || is_named(node.name)) return false;
   size_t regular = 0;
+  size_t common = 0;
+  double smallest = HUGE_VAL;
+  double largest = 0;
   for (const auto& [key, member] : node.members) {
     if (is_named(member.name)) return true;
     regular += 10 * member.present >= 9 * node.objects ? 1 : 0;
+    if (2 * member.present < node.objects) continue;
+    ++common;
+    smallest = std::min(smallest, member.magnitudes / static_cast<double>(member.present));
+    largest = std::max(largest, member.magnitudes / static_cast<double>(member.present));
   }
+  // A record whose nulls are omitted still has members of unlike sizes, whereas a bag's amounts share a unit.
+  if (largest - smallest > std::log(20)) regular = common;
   return !node.has_only_amounts || (!node.overflows && 4 * regular >= 3 * node.members.size());
 }
 

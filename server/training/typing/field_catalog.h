@@ -32,6 +32,8 @@ class FieldCatalog {
     std::string name;
     size_t present = 0;
     size_t objects = 0;
+    // The sum of log(1 + |amount|).
+    double magnitudes = 0;
     bool has_other_values = false;
     bool has_only_amounts = true;
     // Whether it has more members than are listed.

@@ -16,11 +16,11 @@ bool IsAmong(std::string_view word, std::initializer_list<std::string_view> word
 }
 
 bool IsSubjectWord(std::string_view word) {
-  return IsAmong(word,
-                 {"customer", "cust",     "client",      "user",       "account", "acct",     "member",
-                  "borrower", "debtor",   "applicant",   "person",     "patient", "subject",  "participant",
-                  "student",  "employee", "household",   "subscriber", "author",  "reviewer", "visitor",
-                  "session",  "loan",     "application", "contract",   "policy",  "email"});
+  return IsAmong(word, {"customer", "cust",        "client",  "user",       "account",   "acct",
+                        "member",   "borrower",    "debtor",  "applicant",  "person",    "patient",
+                        "subject",  "participant", "student", "employee",   "household", "subscriber",
+                        "author",   "reviewer",    "visitor", "session",    "loan",      "application",
+                        "contract", "policy",      "obligor", "cardholder", "email"});
 }
 
 bool IsIdentifierWord(std::string_view word) {
@@ -58,8 +58,9 @@ bool IsNamedLikeIdentifier(std::string_view name) {
 
 bool IsNamedLikeCode(std::string_view name) {
   const Words words = WordsOf(name);
-  return !words.empty() && IsAmong(words.back(), {"id", "code", "cd", "zip", "zip3", "zip5", "zipcode",
-                                                  "postcode", "postal", "postalcode", "plz", "pincode"});
+  return !words.empty() &&
+         IsAmong(words.back(), {"id", "code", "cd", "zip", "zip3", "zip5", "zipcode", "postcode", "postal",
+                                "postalcode", "plz", "pincode", "naics", "sic", "mcc"});
 }
 
 bool IsNamedLikeSubject(std::string_view name) {
@@ -68,7 +69,8 @@ bool IsNamedLikeSubject(std::string_view name) {
   if (words.size() == 2 && words[0] == "id") return IsSubjectWord(words[1]);
   // "loan" alone is an amount, and "subject" a topic.
   if (words.size() == 1)
-    return IsAmong(words[0], {"customer", "client", "user", "username", "borrower", "patient", "email"});
+    return IsAmong(words[0],
+                   {"customer", "client", "user", "username", "borrower", "obligor", "patient", "email"});
   return words.size() > 1 && (IsIdentifierWord(words.back()) || IsAmong(words.back(), {"name", "code"})) &&
          IsSubjectWord(words[words.size() - 2]);
 }

@@ -37,18 +37,7 @@ class Updater {
 
   absl::StatusOr<TrainedModel> Correct() {
     RETURN_IF_ERROR(Encode(/*follows=*/false));
-    const Matrix logits = model_.ensemble.Logits(set_.inputs, AllRows(plain_.rows()));
-    if (!AllFinite({logits.data(), logits.size()}))
-      return Invalid("some rows' values are so large that their scores overflow");
-    const ScoredDataset before = ScoreHeldOut(plain_, AllRows(plain_.rows()), logits);
-    WarnOfShift(before);
-    ASSIGN_OR_RETURN(model_.ensemble,
-                     scorenet::Correct(model_, {layout(), {}, set_.inputs, plain_}, logits, resources_));
-    model_.statistics.set_contradicted(
-        static_cast<float>(ShareContradicted(model_.statistics, before.scored())));
-    // Corrections are no fair sample, so they measure nothing, and do not describe the traffic.
-    RETURN_IF_ERROR(EvaluateAndSetThreshold(job_, nullptr, resources_.workers, trained_));
-    return Finish({});
+    return CorrectEncoded();
   }
 
   absl::StatusOr<TrainedModel> Follow() {
@@ -56,6 +45,16 @@ class Updater {
     if (plain_.rows() < kFewRows)
       return Invalid("following a shift takes at least {} different rows, not {}", kFewRows, plain_.rows());
     RETURN_IF_ERROR(CheckHasTwoClasses(labelled_));
+    // Holding out rows that the model knows would flatter its measures, and make its calibration
+    // overconfident.
+    const std::vector<uint32_t> all = AllRows(plain_.rows());
+    if (HasMemorised(ScoreHeldOut(plain_, all, model_.ensemble.Logits(set_.inputs, all)))) {
+      info_.mutable_training()->set_followed_shift(false);
+      info_.add_warnings(
+          "the model seems to have trained on many of these rows, so they were learned as a correction; to "
+          "follow a shift, send only new rows, or train afresh");
+      return CorrectEncoded();
+    }
     ASSIGN_OR_RETURN(const Targets weighted, WithClassWeights(labelled_, job_.settings));
     // The groups stay centred on the first training's rows.
     const InputStatistics statistics{GroupShares(
@@ -75,6 +74,29 @@ class Updater {
 
  private:
   const InputLayout& layout() const { return model_.encoder->layout(); }
+
+  absl::StatusOr<TrainedModel> CorrectEncoded() {
+    const Matrix logits = model_.ensemble.Logits(set_.inputs, AllRows(plain_.rows()));
+    if (!AllFinite({logits.data(), logits.size()}))
+      return Invalid("some rows' values are so large that their scores overflow");
+    const ScoredDataset before = ScoreHeldOut(plain_, AllRows(plain_.rows()), logits);
+    WarnOfShift(before);
+    ASSIGN_OR_RETURN(model_.ensemble,
+                     scorenet::Correct(model_, {layout(), {}, set_.inputs, plain_}, logits, resources_));
+    model_.statistics.set_contradicted(
+        static_cast<float>(ShareContradicted(model_.statistics, before.scored())));
+    // Corrections are no fair sample, so they measure nothing, and do not describe the traffic.
+    RETURN_IF_ERROR(EvaluateAndSetThreshold(job_, nullptr, resources_.workers, trained_));
+    if (trained_.validation && HasMemorised(*trained_.validation))
+      info_.add_warnings(
+          "the validation rows score far better than held-out rows did; if an earlier version trained on "
+          "them, these measures are too good");
+    return Finish({});
+  }
+
+  bool HasMemorised(const ScoredDataset& scores) const {
+    return scores.rows.size() >= kFewRows && SeemsMemorised(MeasureSkill(scores.scored()), model_.statistics);
+  }
 
   void StartRecord(bool follows) {
     info_.set_origin(v1::VersionInfo::UPDATED);
