@@ -21,13 +21,11 @@ struct ArrayAllocator {
   bool operator==(const ArrayAllocator&) const = default;
 };
 
-// A vector that starts on a cache line, and resizing it without a value
-// leaves plain numbers uninitialised.
+// A cache-line-aligned vector. Resizing it without a value leaves plain numbers uninitialised.
 template <typename T>
 using Array = std::vector<T, ArrayAllocator<T>>;
 
-// Keeps some rows, which ascend, of elements that lie row after row. Row i is from starts[i] to starts[i +
-// 1].
+// Keeps only `rows`, which ascend, compacting in place. Row i is elements[starts[i], starts[i + 1]).
 template <typename T>
 void KeepRows(std::span<const uint32_t> rows, T* elements, std::vector<size_t>& starts) {
   size_t end = 0;
@@ -41,7 +39,7 @@ void KeepRows(std::span<const uint32_t> rows, T* elements, std::vector<size_t>& 
   starts.resize(rows.size() + 1);
 }
 
-// With an allocator of its own, a vector's insert copies one element at a time.
+// Faster than insert, which copies one element at a time when the vector has a custom allocator.
 template <typename T>
 void Append(std::span<const T> more, Array<T>& array) {
   array.resize(array.size() + more.size());
@@ -58,7 +56,7 @@ inline void Prefetch(const void* address) {
 template <typename T>
 void Prefetch(std::span<const T> row) {
   constexpr size_t kLine = 64;
-  constexpr size_t kMaxBytes = 40 * kLine;  // from there on the hardware has noticed
+  constexpr size_t kMaxBytes = 40 * kLine;  // the hardware prefetcher takes over from there
   const size_t bytes = std::min(row.size_bytes(), kMaxBytes);
   for (size_t at = 0; at < bytes; at += kLine) Prefetch(row.data() + at / sizeof(T));
   if (bytes > sizeof(T)) Prefetch(row.data() + bytes / sizeof(T) - 1);

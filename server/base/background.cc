@@ -9,10 +9,10 @@
 namespace scorenet {
 
 void MoveToBackground() {
-  // A tenth of a serving thread's share: out of its way, yet not starved on a saturated server.
+  // Nice 10 gets a tenth of a serving thread's CPU share: out of its way, yet not starved on a busy server.
   constexpr int kNice = 10;
   setpriority(PRIO_PROCESS, gettid(), kNice);
-  // A batch thread takes no core from another when it wakes.
+  // A SCHED_BATCH thread does not preempt others when it wakes.
   const sched_param none{};
   sched_setscheduler(0, SCHED_BATCH, &none);
 }

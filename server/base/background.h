@@ -1,9 +1,9 @@
 #pragma once
 
+// Keeps training threads from delaying predictions.
 namespace scorenet {
 
-// Puts this thread, and those that it starts, behind the serving threads. It is for good: without root a
-// thread cannot take its priority back.
+// Lowers the priority of this thread and those that it starts. Without root this cannot be undone.
 void MoveToBackground();
 
 // On a background thread, lets a waiting thread have the core; elsewhere it does nothing. Priority alone sets

@@ -4,9 +4,8 @@
 #include <span>
 #include <string_view>
 
+// 64-bit hashing. Stored models hold these hashes, so these functions must never change.
 namespace scorenet {
-
-// Stored models hold these hashes, so neither function may ever change.
 
 // XXH3, 64 bits.
 uint64_t Hash(std::string_view bytes, uint64_t seed = 0);

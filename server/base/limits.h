@@ -20,14 +20,14 @@ constexpr size_t kWaitingPredictions = 256;
 constexpr size_t kFields = 10'000;
 constexpr size_t kFieldNameBytes = 1'000;
 constexpr size_t kCellBytes = kMegabyte;
-// A list or an object, packed.
+// The packed size of a list or object cell.
 constexpr size_t kNestedCellBytes = 4 * kMegabyte;
 constexpr size_t kCellsInMessage = 32'000'000;
 constexpr size_t kLabelBytes = 256;
 constexpr size_t kClasses = 10'000;
 constexpr size_t kGroups = 1'000;
 constexpr size_t kEvaluatedProbabilities = 100'000'000;
-// Probabilities, warnings and contributions, as they are sent.
+// The encoded size of a response's probabilities, warnings and contributions.
 constexpr size_t kAnswerBytes = 128 * kMegabyte;
 
 constexpr size_t kWarnings = 1'000'000;

@@ -42,13 +42,13 @@ Machine ReadMachine(const fs::path& root) {
   Machine machine{static_cast<size_t>(has_affinity ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN)),
                   static_cast<size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE))};
   const fs::path groups = root / "sys/fs/cgroup";
-  // Version 2: every ancestor's limit applies too.
+  // cgroup v2: every ancestor's limit applies too.
   for (fs::path group = OwnGroup(root);; group = group.parent_path()) {
     ApplyLimits(ReadNumber(groups / group / "cpu.max"), ReadNumber(groups / group / "cpu.max", 1),
                 ReadNumber(groups / group / "memory.max"), machine);
     if (!group.has_relative_path()) break;
   }
-  // Version 1, as a container sees it.
+  // cgroup v1, as a container sees it.
   ApplyLimits(ReadNumber(groups / "cpu/cpu.cfs_quota_us"), ReadNumber(groups / "cpu/cpu.cfs_period_us"),
               ReadNumber(groups / "memory/memory.limit_in_bytes"), machine);
   return machine;

@@ -5,7 +5,7 @@
 
 namespace scorenet {
 
-// What this process may use: the machine's resources, less what its affinity and control group withhold.
+// The CPUs and memory that this process may use, given its CPU affinity and cgroup limits.
 struct Machine {
   size_t cpus = 1;
   size_t memory_bytes = 0;
@@ -19,8 +19,8 @@ size_t ResidentBytes();
 // Hands freed heap pages back to the system, as is worth doing after a training.
 void ReleaseFreeMemory();
 
-// Lets the allocator hold on to some megabytes between messages. By default it gives them back after each,
-// and then waits for the system to clear them again. Call it before any thread starts.
+// Makes malloc keep some freed megabytes between messages. By default it returns them after each, and the
+// kernel must then zero fresh pages. Call it before any thread starts.
 void KeepFreedMemory();
 
 }  // namespace scorenet

@@ -11,7 +11,7 @@
 
 namespace scorenet {
 
-// The widest vector in use, and a cache line. Rows are padded to it so that no kernel has a remainder loop.
+// Floats in the widest SIMD vector, and in a cache line. Rows are padded to it to avoid remainder loops.
 constexpr size_t kPadding = 16;
 
 constexpr size_t Padded(size_t floats) { return (floats + kPadding - 1) / kPadding * kPadding; }
@@ -25,7 +25,7 @@ class Matrix {
 
   static constexpr size_t StrideFor(size_t cols) { return cols == 1 ? 1 : Padded(cols); }
 
-  // Keeps the storage, and with the same `cols` the rows; new rows are zero.
+  // Reuses the storage. Existing rows survive if `cols` is unchanged; new rows are zero.
   void Resize(size_t rows, size_t cols) {
     if (cols != cols_) data_.clear();
     if (rows < rows_ && cols == cols_) data_.resize(rows * stride_);
@@ -63,7 +63,7 @@ class Matrix {
   std::span<const float> operator[](size_t row) const { return {data(row), cols_}; }
 
  private:
-  // An Array that is resized with a value fills one element at a time.
+  // Resizes and then fills, as Array::resize with a value would fill one element at a time.
   void ResizeStorage() {
     const size_t kept = std::min(data_.size(), size());
     data_.resize(size());
@@ -81,7 +81,7 @@ struct Entry {
   float value;
 };
 
-// Rows that list only their non-zeros.
+// A sparse matrix in compressed sparse row (CSR) form, built row by row.
 class SparseRows {
  public:
   size_t rows() const { return starts_.size() - 1; }
@@ -93,8 +93,7 @@ class SparseRows {
   // Add() and Append() extend the open row, and EndRow() closes it.
   void Add(uint32_t index, float value) { entries_.push_back({index, value}); }
   void Append(std::span<const Entry> more) { scorenet::Append(more, entries_); }
-  // Extends the open row by at most `room` entries: `write` gets where they start, and returns where they
-  // end.
+  // Adds up to `room` entries to the open row: `write` gets their start and returns their end.
   template <typename Write>
   void AppendUpTo(size_t room, const Write& write) {
     entries_.resize(entries_.size() + room);
@@ -106,7 +105,7 @@ class SparseRows {
   void PrefetchStart(size_t row) const { Prefetch(&starts_[row]); }
   void AddEmptyRows(size_t rows) { starts_.resize(starts_.size() + rows, entries_.size()); }
   void Reserve(size_t entries) { entries_.reserve(entries); }
-  // `kept` ascends.
+  // Drops all rows but `kept`, which ascend.
   void Keep(std::span<const uint32_t> kept) {
     KeepRows(kept, entries_.data(), starts_);
     entries_.resize(starts_.back());

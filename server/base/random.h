@@ -8,7 +8,7 @@
 
 namespace scorenet {
 
-// A seeded stream of numbers. The standard distributions differ between libraries, and a seed must not.
+// A seeded random generator. Unlike <random>'s distributions, it gives the same numbers in every library.
 class Random {
  public:
   // Streams of one seed are independent of each other.

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 
+// Half-open ranges of rows, for splitting work among threads.
 namespace scorenet {
 
 struct RowRange {

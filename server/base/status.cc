@@ -33,7 +33,7 @@ absl::Status CatchExceptions(const std::function<absl::Status()>& work) {
   } catch (const std::system_error& error) {
     return Exhausted("the server ran out of threads or files: {}", error.what());
   } catch (const std::exception& error) {
-    // What it says could quote a cell, so only the caller is told.
+    // what() could quote a user's data, so it goes to the caller but not to the log.
     spdlog::error("a call failed with {}", typeid(error).name());
     return absl::InternalError(error.what());
   }

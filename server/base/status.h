@@ -27,6 +27,7 @@
 #define ASSIGN_OR_RETURN(target, expression) \
   SCORENET_ASSIGN_OR_RETURN(SCORENET_UNIQUE(__COUNTER__), target, expression)
 
+// Helpers for making and propagating absl::Status errors.
 namespace scorenet {
 
 template <typename... Args>
@@ -46,10 +47,10 @@ absl::Status Exhausted(fmt::format_string<Args...> format, Args&&... args) {
 
 inline std::string MessageOf(const absl::Status& status) { return std::string(status.message()); }
 
-// A caller's text, fit for a message: quoted, cut short, valid UTF-8, with control characters escaped.
+// A caller's text made safe for an error message: quoted, truncated, valid UTF-8, control characters escaped.
 std::string Quoted(std::string_view text);
 
-// Runs `work`, and turns what it throws into a status, as no request or model may end the server.
+// Runs `work` and turns its exceptions into a status, so that no request or model can crash the server.
 absl::Status CatchExceptions(const std::function<absl::Status()>& work);
 
 }  // namespace scorenet

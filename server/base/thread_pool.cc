@@ -12,7 +12,7 @@
 namespace scorenet {
 namespace {
 
-// Helpers that start late find nothing left, so they may outlive the call and hold this by shared_ptr.
+// The state of one ForEach. A helper may start after the call has returned, so each holds it by shared_ptr.
 class Loop {
  public:
   Loop(size_t count, const std::function<void(size_t)>& task)

@@ -12,8 +12,8 @@
 
 namespace scorenet {
 
-// What kind of value a cell held: one of these, or kOrdinary plus its coarse position among the others.
-// Stored counts are by bin, so the bins may never change.
+// A cell's histogram bin for drift monitoring: one of these, or kOrdinary plus its value's coarse position.
+// Stored counts are indexed by bin, so the bins must never change.
 struct Bin {
   static constexpr uint8_t kMissing = 0;
   static constexpr uint8_t kUnseen = 1;
@@ -24,12 +24,12 @@ struct Bin {
   static constexpr uint8_t Ordinary(size_t position) { return std::min(kOrdinary + position, kCount - 1); }
 };
 
-// A scale's position is that of the knot below the value, shifted right by this much.
+// A value's position is the index of the knot below it, shifted right by this much to fit the bins.
 inline int BinShift(const stored::Field& field) {
   return static_cast<size_t>(field.knots_size()) > Bin::kCount - Bin::kOrdinary ? 1 : 0;
 }
 
-// A standardised element's position is its quarter of a deviation, counted from 4 below the centre.
+// A vector's first 256 dense elements are binned by z-score, in steps of 1/4 from -4 to 4.
 constexpr size_t kBinnedElements = 256;
 constexpr float kPositionsPerDeviation = 4;
 constexpr float kCentrePosition = 16;
@@ -48,18 +48,18 @@ inline size_t BinnedFields(const stored::Encoder& encoder) {
   return encoder.has_vectors() ? std::min<size_t>(encoder.dense(), kBinnedElements) : encoder.fields_size();
 }
 
-// A doubt about a cell that was scored all the same.
+// A warning about a cell that was still scored.
 struct Warning {
   size_t row;
-  // Into the model.
+  // A view into the model's encoder.
   std::string_view field;
   std::string message;
 };
 
-// What encoding noticed beside the inputs.
+// By-products of encoding: warnings, and bins for drift monitoring.
 struct EncodingNotes {
   std::vector<Warning> warnings;
-  // Of vectors, only every so many rows get bins: for all, they would cost a good part of the scoring.
+  // For vectors, only one row in this many is binned, as binning all would slow scoring noticeably.
   size_t binned_vector_stride = 32;
   // The Bin of each cell: [rows, BinnedFields].
   std::vector<uint8_t> bins;

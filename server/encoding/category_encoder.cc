@@ -6,7 +6,7 @@
 namespace scorenet {
 namespace {
 
-// The hash of each level's name, or 0 where a cell of that spelling might be read as something else.
+// For the fast path: the hash of each level's exact name, or 0 if that text might be read as something else.
 std::vector<uint64_t> SpellingsOf(const stored::Field& category) {
   const stored::Terms& levels = category.terms();
   std::vector<uint64_t> hashes;
@@ -49,7 +49,7 @@ class CategoryEncoder : public FieldEncoder {
     if (field().type() == v1::BOOLEAN) return EncodeBoolean(cell, out);
     if (const std::optional<LevelIndex::Match> level = levels_.Find(cell)) {
       out.Add(cells_[level->position]);
-      // A number has no spelling of its own to differ in.
+      // A cell sent as a number cannot keep a spelling such as 02134, so it gets no warning.
       if (level->is_loose && !cell.is_number()) {
         out.Warn("{} was not seen in training; scored as {}", Quoted(cell),
                  Quoted(field().terms().names(static_cast<int>(level->position))));

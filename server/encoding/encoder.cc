@@ -19,8 +19,8 @@ std::unique_ptr<FieldEncoder> MakeFieldEncoder(const stored::Field& field, const
   }
 }
 
-// Copies a row's cells, which lie `stride` apart, from `field` up to the first that took the general path,
-// and returns that one's position.
+// Appends one row's fast-path cells, which lie `stride` apart, starting at `field`. Returns the first field
+// that took the general path, or the number of fields.
 size_t AddFastCells(const EncodedCell* cells, size_t stride, size_t field, std::span<uint8_t> bins,
                     SparseRows& inputs) {
   inputs.AppendUpTo(2 * (bins.size() - field), [&](Entry* end) {

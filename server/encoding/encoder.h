@@ -22,11 +22,10 @@ class Encoder {
   const stored::Encoder& stored() const { return stored_; }
   const InputLayout& layout() const { return layout_; }
   const FieldEncoder& field(size_t position) const { return *fields_[position]; }
-  // Of a field by its position, or of a vector's element: its name, or else its index.
+  // The name of the field at `source` or, for vectors, of that element. An unnamed element gives its index.
   std::string NameOf(uint32_t source) const;
 
-  // Finds the model's fields in the table. It fails if the model takes vectors and these are records, or the
-  // reverse.
+  // Finds the model's fields in the table. It fails on records for a model of vectors, or the reverse.
   absl::Status Bind(const Table& table, std::vector<FieldCells>& columns) const;
 
   // Replaces `rows` with the inputs of some rows of the table, and adds to `notes`. `columns` are from Bind.
@@ -49,7 +48,7 @@ class Encoder {
   FieldBinder binder_;
 };
 
-// Whether encoding with it stays inside its own lists and inputs. An imported one may be anything.
+// Whether all of the encoder's sizes and indices are in bounds. An imported model is untrusted.
 bool IsConsistent(const stored::Encoder& encoder);
 
 }  // namespace scorenet

@@ -76,8 +76,7 @@ class FieldEncoder {
 
   virtual void Encode(FieldBatch& batch) const = 0;
 
-  // For a text: shares the effects of its entries and its dense inputs among its distinct words. Any other
-  // field gives none.
+  // Attributes the effects of a text's inputs to its distinct words. Empty for any other type of field.
   virtual std::span<const WordEffect> AttributeToWords(const Cell& /*cell*/, const float* /*entry_effects*/,
                                                        const float* /*dense_slopes*/) const {
     return {};
@@ -86,7 +85,7 @@ class FieldEncoder {
  protected:
   const stored::Field& field() const { return field_; }
 
-  // Takes cell `i` down the general path. An error from `encode(CellOutput&)` need not say where the cell is.
+  // Encodes cell `i` by the general path, `encode(CellOutput&)`, adding the row and field to any error.
   template <typename Function>
   void EncodeGeneral(FieldBatch& batch, size_t i, const Cell& cell, const Function& encode) const {
     const size_t row = batch.first_row + i;

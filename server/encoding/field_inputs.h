@@ -4,14 +4,15 @@
 
 #include "scorenet/stored/model.pb.h"
 
+// Which of the encoder's inputs belong to which field.
 namespace scorenet {
 
-// Numbers all inputs in one row: the dense ones, then the sparse ones, then the wide ones.
+// The total number of inputs. A global index counts the dense ones first, then the sparse, then the wide.
 inline size_t CountInputs(const stored::Encoder& encoder) {
   return size_t{encoder.dense()} + encoder.sparse() + encoder.wide();
 }
 
-// Whether the field's first group lies along its knots.
+// Whether the field's first group is a piecewise-linear encoding over its knots.
 inline bool HasScale(const stored::Field& field) {
   return field.type() == v1::NUMBER || field.type() == v1::DATE || field.type() == v1::TIME;
 }
@@ -22,7 +23,7 @@ void ForEachGroup(const stored::Field& field, const Visit& visit) {
   if (field.has_time_group()) visit(field.time_group());
 }
 
-// Calls `visit` with that number for each input of the field, some more than once.
+// Calls `visit` with the global index of each of the field's inputs, some more than once.
 template <typename Visit>
 void ForEachInput(const stored::Encoder& encoder, const stored::Field& field, const Visit& visit) {
   const size_t sparse = encoder.dense();

@@ -9,18 +9,18 @@
 
 namespace scorenet {
 
-// Neighbouring sparse inputs that encode one field, and whose values in a row sum to 1 or are absent.
+// Consecutive sparse inputs that encode one field. In a row their values sum to 1, or all are absent.
 struct InputGroup {
   uint32_t begin = 0;
   uint32_t size = 0;
-  // Points along a scale, as opposed to unrelated levels.
+  // True for the knots of a piecewise-linear encoding; false for one-hot levels.
   bool ordered = false;
-  // +1 or -1 where the first output must rise or fall along the scale.
+  // Monotonic constraint: +1 or -1 if the first output must rise or fall with the value; 0 for none.
   int direction = 0;
 };
 
-// Along a constrained scale the logit rises by at least this much from one input to the next, and a value
-// between two is rounded to one of this many places. So no move is slight enough for rounding to reverse it.
+// Under a monotonic constraint the logit moves by at least kMinRise from knot to knot, and a value between
+// two knots is quantised to kPlacesBetween steps. So float rounding cannot reverse the order of two scores.
 constexpr float kMinRise = 0.001F;
 constexpr float kPlacesBetween = 64;
 
@@ -30,7 +30,7 @@ struct InputLayout {
   uint32_t sparse = 0;
   uint32_t wide = 0;
   std::vector<InputGroup> groups;
-  // Whether each row's wide inputs are scaled to unit length, and not only the average row's.
+  // Whether each row's wide inputs are L2-normalised. If not, only the average row has unit length.
   bool has_unit_rows = true;
 };
 
@@ -47,7 +47,7 @@ struct InputGrowth {
   }
 };
 
-// All the rows of a training, as tightly as they can be kept.
+// A whole training set, encoded and stored compactly.
 struct EncodedDataset {
   Matrix dense;
   SparseRows sparse;
@@ -58,8 +58,8 @@ struct EncodedDataset {
   void Keep(std::span<const uint32_t> kept);
 };
 
-// What networks read. Dense and sparse inputs feed the layers. Wide ones, such as a million n-grams, only
-// have a weight for each output.
+// A batch of model inputs, as in Wide & Deep. Dense and sparse inputs feed the networks. Wide ones, such as a
+// million n-grams, feed only a linear term.
 struct EncodedRows {
   Matrix dense;
   SparseRows sparse;
@@ -67,7 +67,7 @@ struct EncodedRows {
 
   size_t rows() const { return sparse.rows(); }
   void AppendTo(EncodedDataset& stock) const;
-  // Both become some rows of a training set. The first leaves their wide inputs out.
+  // Both replace this batch with the chosen rows of `source`. Select skips the wide inputs.
   void Select(const EncodedDataset& source, std::span<const uint32_t> chosen);
   void SelectWhole(const EncodedDataset& source, std::span<const uint32_t> chosen);
 };

@@ -8,13 +8,12 @@
 #include "server/parsing/level.h"
 #include "server/parsing/parse.h"
 
+// The hash keys that identify a value in both fitting and encoding. Stored models hold them.
 namespace scorenet {
-
-// The hashes by which fitting and encoding agree on a value. Stored models hold them.
 
 uint64_t CategoryKey(const Cell& cell, Matching matching);
 
-// Of a number field's cell, which ParseNumber read as `parsed`.
+// The key of a number field's special value, such as -999 or "refused". `parsed` is from ParseNumber.
 uint64_t SpecialKey(const Cell& cell, const Parsed& parsed);
 
 struct KeyedAmount {
@@ -24,7 +23,7 @@ struct KeyedAmount {
   size_t item;
 };
 
-// In the order of the keys, so that the order of the items does not matter. Equal keys are added up.
+// Sorted by key, so that the order of the items does not matter. The amounts of equal keys are summed.
 std::vector<KeyedAmount> KeyedAmounts(const std::vector<BagItem>& items, Matching matching);
 
 // Amounts and counts span orders of magnitude, so inputs are their logarithms.

@@ -15,8 +15,7 @@ class LevelIndex {
 
   struct Match {
     uint32_t position;
-    // Whether it only resembles the level, and no other: as 2134 does 02134, whose zero a spreadsheet
-    // dropped.
+    // Whether only a looser comparison matched: as 2134 matches 02134, whose zero a spreadsheet dropped.
     bool is_loose = false;
   };
   std::optional<Match> Find(const Cell& cell) const;

@@ -13,7 +13,7 @@ class NumberEncoder : public FieldEncoder {
         special_(number.terms()),
         is_whole_percents_(number.unit() == "%" && scale_.middle() > 5) {
     const double margin = (scale_.high() - scale_.low()) / 4;
-    // On a long positive scale, a value in the wrong unit is still close to its low end.
+    // In a wide positive range the margin would miss a value in the wrong unit, so also flag below low / 4.
     far_below_ = std::max(scale_.low() - margin, scale_.low() > 0 ? scale_.low() / 4 : -HUGE_VAL);
     far_above_ = scale_.high() + margin;
   }
@@ -68,7 +68,7 @@ class NumberEncoder : public FieldEncoder {
            cell.text.find('.') != std::string_view::npos;
   }
 
-  // A currency's sign may be added to a field that had none.
+  // A currency sign is accepted on a field that was trained without a unit; a percent sign is not.
   bool HasOtherUnit(const Parsed& parsed) const {
     return !parsed.unit.empty() && parsed.unit != field().unit() &&
            (!field().unit().empty() || parsed.unit == "%");

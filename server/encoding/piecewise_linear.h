@@ -8,7 +8,7 @@
 
 namespace scorenet {
 
-// Shares a value between the knots on either side of it. Beyond the ends it counts as the end.
+// Piecewise-linear encoding: a value, clamped to the knots' range, is interpolated between the two around it.
 class PiecewiseLinear {
  public:
   PiecewiseLinear(const google::protobuf::RepeatedField<double>& knots, const stored::Group& inputs,
@@ -17,7 +17,7 @@ class PiecewiseLinear {
         first_input_(inputs.begin()),
         bin_shift_(bin_shift),
         is_constrained_(inputs.direction() != 0) {}
-  // The field's main scale.
+  // Over the field's main knots, not those of a date's time of day.
   explicit PiecewiseLinear(const stored::Field& field)
       : PiecewiseLinear(field.knots(), field.groups(0), BinShift(field)) {}
 
@@ -25,8 +25,8 @@ class PiecewiseLinear {
   double middle() const { return knots_[knots_.size() / 2]; }
   double high() const { return knots_.back(); }
 
-  // A binary search for the knot below each value. It has no branches, which would be mispredicted half the
-  // time, and takes each step for all values at once, so that none waits for its last step.
+  // Encodes the values by a binary search for the knot below each. It is branchless, as branches would be
+  // mispredicted half the time, and interleaves the searches to hide each step's latency.
   template <size_t kExtent>
   void Place(std::span<double, kExtent> values, EncodedCell* cells) const {
     std::array<uint32_t, std::min(kExtent, kMaxBatchRows)> below;
@@ -45,7 +45,7 @@ class PiecewiseLinear {
   }
 
  private:
-  // NaN, which stands for a cell that is not plain, gets no inputs.
+  // NaN marks a cell that took the general path, and gets no inputs here.
   void Share(double value, size_t below, EncodedCell& cell) const {
     const size_t above = std::min(below + 1, knots_.size() - 1);
     // Halving keeps the differences of huge values finite.

@@ -7,7 +7,7 @@
 #include "server/parsing/parse.h"
 #include "server/table/unicode.h"
 
-// What a field's stored reading means for its cells. Fitting and encoding both go through these.
+// Applies a field's stored parsing rules (stored::Reading) to cells, for both fitting and encoding.
 namespace scorenet {
 
 inline Matching MatchingOf(const stored::Reading& reading) {
@@ -19,14 +19,14 @@ inline DateRules DateRulesOf(const stored::Reading& reading) {
           reading.converts_to_utc()};
 }
 
-// IsMissing, but for the marks that are levels of this field.
+// As IsMissing, except that markers such as NA do not count if they are levels of this field.
 inline bool IsMissing(const Cell& cell, const stored::Reading& reading) {
   return IsMissing(cell) && std::ranges::none_of(reading.kept_marks(), [&](const std::string& mark) {
            return EqualsInAnyCase(Trim(cell.text), mark);
          });
 }
 
-// For a text or a bag, and for a cell that is none of a category's levels.
+// Also counts "None" and "NaT" if the field says so. For text, and for a cell that matches no category level.
 inline bool IsMissingOrNull(const Cell& cell, const stored::Reading& reading) {
   return IsMissing(cell, reading) || (reading.reads_python_nulls() && IsPythonNull(cell));
 }

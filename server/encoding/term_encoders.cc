@@ -13,7 +13,7 @@
 namespace scorenet {
 namespace {
 
-// Such a field's bin is its length, unless most of its terms are unknown.
+// Bins the cell by the log2 of its term count. If most terms are unknown, bins it as unseen and warns.
 void NoteKnownShare(size_t known, size_t all, std::string_view terms, CellOutput& out) {
   if (2 * known >= all) {
     out.bin = Bin::Ordinary(std::bit_width(all));

@@ -107,7 +107,7 @@ void VectorEncoder::PlaceDense(const Table& table, size_t row, float* dense) con
   const size_t count = elements.size();
   std::fill(dense + (table.form == Table::Form::kDense ? count : 0), dense + scaling_.shift.stride(), 0.0F);
   if (table.form == Table::Form::kSparse) {
-    // Both lists ascend, and at least a quarter of the dense elements is in an average row.
+    // Merge the two sorted lists; an average row has at least a quarter of the dense elements.
     const Entry* entry = table.sparse[row].data();
     const Entry* const end = entry + table.sparse[row].size();
     for (int i = 0; i < elements.size(); ++i) {

@@ -15,7 +15,7 @@ class VectorEncoder {
  public:
   explicit VectorEncoder(const stored::Vectors& vectors);
 
-  // Whether the table's width and names are the model's.
+  // Fails unless the table's width and element names match the model's.
   absl::Status Check(const Table& table, RowRange range) const;
 
   // Fills `rows`, which are empty.

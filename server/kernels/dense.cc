@@ -57,12 +57,12 @@ HWY_INLINE void Tile(D d, const Product& p, size_t row, size_t column) {
   for (size_t r = 0; r < kRows; ++r) Squash(d, p.activation, c + r * p.width, kVectors * lanes);
 }
 
-// `p` is a copy, so that the compiler knows that no store changes it.
+// `p` is passed by value, so that the compiler knows that no store aliases it.
 HWY_NOINLINE void Compute(const Product p) {
   const size_t paired_rows = p.rows & ~size_t{1};
   ForColumnBlocks<kTileVectors>(p.width, [&](auto d, auto vectors, size_t column) HWY_ATTR {
     size_t row = 0;
-    // Six sums alone would wait for one another.
+    // Six accumulators are too few to hide the latency of a multiply-add, so use twelve.
     if constexpr (vectors == 1) {
       for (; row + 2 * kTileRows <= paired_rows; row += 2 * kTileRows)
         Tile<2 * kTileRows, 1>(d, p, row, column);

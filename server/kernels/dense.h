@@ -3,9 +3,8 @@
 #include "server/base/matrix.h"
 #include "server/kernels/elementwise.h"
 
+// Dense matrix products. Sums run in a fixed order, so a row's result is bit-identical in any batch.
 namespace scorenet {
-
-// Each output is summed in one fixed order, so a row gives the same bits alone and in any batch.
 
 // outputs[rows, n] = activation(inputs[rows, k] * weights[k, n] + bias[1, n]). A null bias is zero.
 void Multiply(const Matrix& inputs, const Matrix& weights, const Matrix* bias, Activation activation,

@@ -66,7 +66,7 @@ void RescaleImpl(const Activations& rows, const Activations& reference, Matrix& 
     for (size_t r = 0; r < slopes.rows(); ++r) {
       const auto run = hn::Sub(hn::LoadU(d, rows.sums.data(r) + i), reference_sum);
       const auto rise = hn::Sub(hn::LoadU(d, rows.outputs.data(r) + i), reference_output);
-      // Over a shorter run the ratio is rounding noise, and the unit has nothing to pass on.
+      // For a smaller change in the sum, the ratio is rounding noise and the unit contributes nothing.
       const auto ratio = hn::IfThenElseZero(hn::Gt(hn::Abs(run), hn::Set(d, 1e-6F)), hn::Div(rise, run));
       hn::StoreU(hn::Mul(hn::LoadU(d, slopes.data(r) + i), ratio), d, slopes.data(r) + i);
     }
@@ -109,7 +109,7 @@ void SoftmaxImpl(Matrix& values) {
   const size_t stride = values.stride();
   for (size_t r = 0; r < values.rows(); ++r) {
     float* row = values.data(r);
-    // The power of this is exactly 0.
+    // Fill the padding with a value whose exp is exactly 0.
     std::fill(row + values.cols(), row + stride, std::numeric_limits<float>::lowest());
     auto top = hn::Load(d, row);
     for (size_t i = kLanes; i < stride; i += kLanes) top = hn::Max(top, hn::Load(d, row + i));
@@ -152,7 +152,7 @@ void SumRowsImpl(const Matrix& values, Matrix& sums) {
 
 bool StandardizeImpl(const Scaling& scaling, const float* source, size_t stride, Matrix& rows) {
   const auto run = [&](auto d) HWY_ATTR {
-    // Copies, so that the compiler knows that no store changes them.
+    // Local copies, so that the compiler knows that no store aliases them.
     const std::array<const float*, 4> by_column = {scaling.low.data(), scaling.high.data(),
                                                    scaling.shift.data(), scaling.scale.data()};
     const bool squash = scaling.squash;

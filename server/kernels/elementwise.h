@@ -5,6 +5,7 @@
 
 #include "server/base/matrix.h"
 
+// SIMD kernels that work element by element or row by row: activations, dropout, softmax and scaling.
 namespace scorenet {
 
 enum class Activation { kNone, kRelu, kSigmoid, kTanh };
@@ -15,18 +16,17 @@ void Activate(Activation activation, Matrix& values);
 // the seed and the position alone.
 void Dropout(float keep, uint32_t seed, Matrix& values);
 
-// Turns the gradient of `outputs`, which were activated and then went through Dropout(keep), into the
-// gradient of the sums before activation.
+// Backpropagates through Dropout(keep) and the activation: turns the gradient of `outputs` into that of the
+// pre-activations, in place.
 void Deactivate(Activation activation, float keep, const Matrix& outputs, Matrix& gradient);
 
-// One layer's sums before activation, and its outputs after.
+// One layer's pre-activations (`sums`) and activations (`outputs`).
 struct Activations {
   Matrix sums;
   Matrix outputs;
 };
 
-// DeepLIFT's rescale rule: multiplies each element of `slopes` by the change of its output over the change
-// of its sum, both from the one row of `reference`.
+// DeepLIFT's rescale rule: slopes *= change in output / change in sum, both from the one row of `reference`.
 void Rescale(const Activations& rows, const Activations& reference, Matrix& slopes);
 
 // Row by row, over at least two columns. The padding becomes zero.
@@ -45,11 +45,11 @@ struct Scaling {
   // Values outside these are reported. Their padding must admit any value.
   Matrix low;
   Matrix high;
-  // Whether large results are squashed towards kSquashLimit, so that outliers cannot dominate.
+  // Whether results are soft-clipped to within kSquashLimit, so that outliers cannot dominate.
   bool squash = false;
 };
 constexpr float kSquashLimit = 5;
-// Unsquashed results stop here, where sums of their products are still far from overflow.
+// Results are clamped to this, so that sums of their products stay far from overflow.
 constexpr float kClampLimit = 1e12F;
 
 // Fills `rows` with standardised ones from `source`, which may be their own storage. Rows there are `stride`
@@ -59,8 +59,7 @@ bool Standardize(const Scaling& scaling, const float* source, size_t stride, Mat
 // values[row][k] = slopes[k] * values[row][k] + shifts[k]
 void ScaleColumns(std::span<const float> slopes, std::span<const float> shifts, Matrix& values);
 
-// Writes the logistic function of -x and of x, for each x of a single column. Each is accurate where it is
-// small, as 1 - p would not be.
+// Writes sigmoid(-x) and sigmoid(x) for each x of a single column, as 1 - p would lose small probabilities.
 void LogisticPairs(const Matrix& logits, float* pairs);
 
 bool AllFinite(std::span<const float> values);

@@ -30,15 +30,15 @@ HWY_INLINE void StepAt(D d, const Step& step, const Parameters& p, size_t i) {
              p.weights + i);
 }
 
-// A field's rows are too few for the hardware to notice that the next field's will follow. This looks about
-// one field ahead, perhaps beyond the array, where a prefetch does no harm but a pointer may not point.
+// One field's rows are too few to start the hardware prefetcher, so prefetch about one field ahead. That may
+// be past the array, which is harmless for a prefetch but undefined for a pointer, hence the integers.
 HWY_INLINE void PrefetchNextField(const float* now) {
   constexpr uintptr_t kBytesAhead = 10'240;
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(now) + kBytesAhead), 0, 2);
 }
 
-// `step` and `p` are copies, so that the compiler knows that no store changes them.
+// `step` and `p` are passed by value, so that the compiler knows that no store aliases them.
 template <bool kGoesOn>
 HWY_INLINE void StepAll(const Step step, const Parameters p, size_t count) {
   size_t i = 0;

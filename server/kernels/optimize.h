@@ -13,14 +13,14 @@ struct Step {
   // Includes Adam's bias correction.
   float rate = 0;
   float shrink = 1;
-  // Then each weight moves this far towards 0, or to it.
+  // L1 soft threshold: after the step each weight moves this far towards 0, stopping at 0.
   float pull = 0;
 };
 constexpr float kBeta1 = 0.9F;
 constexpr float kBeta2 = 0.99F;
 constexpr float kEpsilon = 1e-8F;
 
-// Arrays of one shape. SGD leaves the two moments alone.
+// Parallel arrays. `mean` and `square` are Adam's first and second moments, which SGD leaves alone.
 struct Parameters {
   float* weights;
   float* gradient;
@@ -39,10 +39,10 @@ void Optimize(const Step& step, const Parameters& parameters, size_t count);
 void OptimizeRows(const Step& step, const Parameters& parameters, size_t stride,
                   std::span<const uint32_t> rows);
 
-// Neighbouring rows of a weight matrix that are derived from as many rows of free parameters:
+// Derives one field's consecutive rows of a weight matrix from as many rows of free parameters:
 //   weights[j] = scale * (own(j) - the sum of shares[k] * free[k])
 // where own(j) is free[j] or, if ordered, free[0] + ... + free[j]. So an ordered field is learned as
-// increments, and an average row adds nothing, yet a row is scored by reading only its own weights.
+// increments and every field is centred (the average input adds 0), yet scoring stays a sparse look-up.
 struct Reparameterization {
   std::span<const float> shares;
   bool ordered = false;
@@ -52,8 +52,7 @@ struct Reparameterization {
 
 void WeightsFromFree(const Reparameterization& basis, const float* free, float* weights);
 
-// Turns the gradient of the weights into that of the free parameters, in place, and returns that of the
-// logarithm of the scale.
+// Turns d loss / d weights into d loss / d free, in place, and returns d loss / d log(scale).
 float GradientOfFree(const Reparameterization& basis, const float* free, float* gradient);
 
 }  // namespace scorenet

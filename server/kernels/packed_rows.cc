@@ -11,7 +11,7 @@ namespace scorenet::HWY_NAMESPACE {
 void UnpackEntriesImpl(const char* bytes, std::span<Entry> entries) {
   size_t i = 0;
 #if HWY_TARGET != HWY_SCALAR
-  // Where each byte of two entries comes from; 0x80 gives a zero.
+  // A byte shuffle that unpacks two entries; 0x80 gives a zero.
   HWY_ALIGN constexpr uint8_t kSources[] = {0, 1, 2, 0x80, 0x80, 0x80, 3, 4, 5, 6, 7, 0x80, 0x80, 0x80, 8, 9};
   const hn::Full128<uint8_t> d;
   const auto sources = hn::Load(d, kSources);

@@ -31,7 +31,7 @@ class PackedRows {
     starts_.push_back(at - bytes_.data());
   }
 
-  // `kept` ascends.
+  // Drops all rows but `kept`, which ascend.
   void Keep(std::span<const uint32_t> kept) {
     KeepRows(kept, bytes_.data(), starts_);
     bytes_.resize(starts_.back() + kOverread);
@@ -44,14 +44,14 @@ class PackedRows {
     return storage;
   }
 
-  // Where a row starts must be loaded some time before the row itself can be.
+  // Call PrefetchStart well before PrefetchRow, which has to read the row's offset.
   void PrefetchStart(size_t row) const { Prefetch(&starts_[row]); }
   void PrefetchRow(size_t row) const {
     Prefetch(std::span(bytes_.data() + starts_[row], bytes_.data() + starts_[row + 1]));
   }
 
  private:
-  // A vector of this many bytes can be read at any entry.
+  // Slack at the end, so that a SIMD load of this many bytes is safe at any entry.
   static constexpr size_t kOverread = 16;
 
   static void UnpackEntries(const char* bytes, std::span<Entry> entries);

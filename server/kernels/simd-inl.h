@@ -24,8 +24,8 @@ constexpr size_t kLanes = hn::MaxLanes(Wide());
 template <size_t N>
 using Count = std::integral_constant<size_t, N>;
 
-// Covers the `width` floats of a padded row with calls of `block(tag, Count<vectors>, first_column)`, each
-// as wide as is left, up to kMaxVectors.
+// Splits the `width` floats of a padded row into blocks of 8, 4, 2 or 1 SIMD vectors, the widest that fits up
+// to kMaxVectors, and calls `block(tag, Count<vectors>, first_column)` for each.
 template <size_t kMaxVectors, typename Block>
 HWY_INLINE void ForColumnBlocks(size_t width, const Block& block) {
   if (width == 1) return block(Single(), Count<1>(), size_t{0});
@@ -54,7 +54,7 @@ template <typename D>
 HWY_NOINLINE void Squash(D d, Activation activation, float* values, size_t count) {
   for (size_t i = 0; i < count; i += hn::Lanes(d)) {
     const auto x = hn::LoadU(d, values + i);
-    const auto limit = hn::Set(d, 10.0F);  // where tanh is 1 to a float
+    const auto limit = hn::Set(d, 10.0F);  // from here tanh rounds to 1 in a float
     hn::StoreU(
         activation == Activation::kSigmoid ? Sigmoid(d, x) : hn::Tanh(d, hn::Clamp(x, hn::Neg(limit), limit)),
         d, values + i);

@@ -5,7 +5,7 @@
 
 namespace scorenet {
 
-// Ascending, and many times faster than std::sort. No value may be NaN.
+// Highway's vectorised quicksort: ascending, and many times faster than std::sort. No value may be NaN.
 void Sort(std::span<float> values);
 void Sort(std::span<double> values);
 void Sort(std::span<uint64_t> values);

@@ -62,8 +62,8 @@ HWY_INLINE void ScatterBlock(D d, std::span<const Entry> row, const float* step,
   }
 }
 
-// About the weights that the rows' entries from `first` on will read, if they are few enough for most to be
-// read.
+// The weights worth prefetching for the `length` entries from `first` on, estimated from row 0. Empty if the
+// range is so wide that most of it would not be read.
 HWY_INLINE std::span<const float> SharedWeights(const SparseRows& inputs, const Matrix& weights, size_t first,
                                                 size_t length) {
   if (inputs.rows() == 0 || first >= inputs[0].size()) return {};
@@ -73,11 +73,11 @@ HWY_INLINE std::span<const float> SharedWeights(const SparseRows& inputs, const 
   return {weights.data(low), weights.data(high)};
 }
 
-// Calls `visit(r, stretch, is_first, is_last)` for the first stretch of every row, then for the second, and
-// so on. Rows list their fields in the same order, so these meet the same weights while they are in cache.
+// Cache blocking: calls `visit(r, stretch, is_first, is_last)` for the first run of entries of every row,
+// then the second, and so on. Rows list their fields in the same order, so the runs reuse cached weights.
 template <typename Visit>
 HWY_INLINE void ForStretches(const SparseRows& inputs, const Matrix& weights, const Visit& visit) {
-  // A single column is small enough to stay there anyway.
+  // A single column of weights stays in cache anyway.
   const size_t length = weights.cols() == 1 ? SIZE_MAX / 2 : 32;
   bool has_more = true;
   for (size_t first = 0; std::exchange(has_more, false); first += length) {

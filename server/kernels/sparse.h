@@ -5,6 +5,7 @@
 #include "server/base/matrix.h"
 #include "server/kernels/elementwise.h"
 
+// Products of sparse rows with a dense weight matrix: Gather for the forward pass, Scatter for the backward.
 namespace scorenet {
 
 // outputs[r] = activation(start[r] + the sum of value * weights[index] over inputs[r]). A `start` of one

@@ -16,7 +16,7 @@ namespace {
 constexpr size_t kMaxSpellings = 10 * limits::kClasses;
 constexpr size_t kMaxNotes = 20;
 
-// Numbers by value, then words, so that the order of the rows does not show.
+// The sort key of a class: numbers by value, then words, so that class order does not depend on row order.
 auto RankOf(const std::string& name) {
   const Parsed number = ParseNumber({.text = name});
   return std::tuple(number.kind != Parsed::Kind::kValue, number.value, LevelKey(name));

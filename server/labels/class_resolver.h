@@ -8,25 +8,23 @@
 
 namespace scorenet {
 
-// Says which class each label stands for, through the label map, and learns the classes if they are not
-// given.
+// Maps labels to classes through `settings.label_map`, and discovers the classes if they are not given.
 class ClassResolver {
  public:
   static constexpr uint32_t kNoClass = UINT32_MAX;
 
-  // With no `classes`, any label makes one.
+  // If `classes` is empty, each new label adds a class.
   ClassResolver(const v1::Settings& settings, const std::vector<std::string>& classes);
 
-  // The label's class, or kNoClass if it is missing or renamed to nothing. Where it is its row's only label,
-  // NA gets a class for now, as only the whole column shows whether it is one.
+  // The label's class, or kNoClass if it is missing or renamed to "". NA as a row's only label gets a
+  // provisional class, as only the whole column shows whether it means missing.
   absl::StatusOr<uint32_t> Resolve(const Cell& label, bool is_only_label);
 
   bool Knows(const Cell& label) const { return index_.Find(label).has_value(); }
 
   struct FinalClasses {
     std::vector<std::string> names;
-    // For each class that Resolve gave: its position in `names`, or kNoClass if it has turned out to be
-    // missing.
+    // For each class from Resolve: its position in `names`, or kNoClass if it turned out to mean missing.
     std::vector<uint32_t> positions;
     // Which spellings were joined, and which were taken as missing.
     std::vector<std::string> notes;

@@ -19,16 +19,16 @@ struct Classes {
   Task task() const {
     return multi_label ? Task::kMultilabel : names.size() == 2 ? Task::kBinary : Task::kMulticlass;
   }
-  // The position of a class that a setting names. The error says that `role` is none of them.
+  // The position of a class named in a setting. `role`, such as "the weighted class", starts the error.
   absl::StatusOr<uint32_t> Find(std::string_view name, std::string_view role) const;
-  // Such as `"bad", "good"`, cut short.
+  // The names for a message, such as `"bad", "good"`; a long list is truncated.
   std::string List() const;
 };
 
 // Finds a label among some names.
 class LabelIndex {
  public:
-  // Gives the name the next position. False, and nothing, if it has one already.
+  // Gives the name the next position. Returns false and changes nothing if the name is already there.
   bool Add(std::string_view name);
 
   std::optional<uint32_t> FindExact(const Cell& label) const;

@@ -5,13 +5,14 @@
 
 #include "server/labels/label_reader.h"
 
+// Sanity checks on the labels of a training set.
 namespace scorenet {
 
-// INVALID_ARGUMENT unless the labels differ enough to learn from them alone.
+// INVALID_ARGUMENT if all rows have the same labels, or if so many classes occur that they look like ids.
 absl::Status CheckHasTwoClasses(const LabelledRows& labelled);
 
-// Warnings about classes of a few rows, which may be slips of the keyboard. One that is another class but for
-// its punctuation, or its way of saying yes, is an error.
+// Warns of classes with very few rows, which may be typos. It is an error if two classes differ only in
+// punctuation, or if three or more all spell yes or no.
 absl::StatusOr<std::vector<std::string>> CheckRareClasses(const LabelledRows& labelled);
 
 }  // namespace scorenet

@@ -34,7 +34,7 @@ LabelReader::LabelReader(const v1::Settings& settings, const Classes& classes)
                           ? classes.multi_label
                           : !settings.label_fields().empty() || !settings.label_separator().empty()) {}
 
-// Some rows may lack the label's field, but not all of the first ones.
+// Some rows may lack the label field, but at least one row of the first table must have it.
 absl::Status LabelReader::CheckLabelField(const Table& table, FieldCells labels) {
   for (size_t row = 0; row < table.rows && !has_seen_label_field_; ++row)
     has_seen_label_field_ = !labels[row].is_absent();
@@ -103,7 +103,7 @@ absl::StatusOr<bool> LabelReader::ReadFlags(const Table& table, size_t row,
   return true;
 }
 
-// Text is a list only where several labels are expected anyway, and [0,10] may be the name of one even there.
+// Text is parsed as a JSON list only in a multi-label task, and even there [0,10] may be a class's name.
 bool LabelReader::SpellsList(const Cell& cell) const {
   if (!is_multi_label_ || !cell.text.starts_with('[') || resolver_.Knows(cell)) return false;
   return (settings_.label_separator().empty() || cell.text == "[]" || cell.text.starts_with("[\"")) &&

@@ -13,7 +13,7 @@ struct LabelledRows {
   Classes classes;
   Targets targets;
   size_t unlabelled_rows = 0;
-  // Of the rows that Read returned, those whose label has turned out to be missing. `targets` lacks them.
+  // Indices into the rows that Read returned whose label turned out to mean missing. `targets` omits them.
   std::vector<uint32_t> withdrawn_rows;
   std::vector<std::string> notes;
   std::vector<std::string> warnings;
@@ -22,7 +22,7 @@ struct LabelledRows {
 // Reads the labels and weights of a stream of tables, as the settings say.
 class LabelReader {
  public:
-  // Refuses any class but these. With none it learns them from the rows, unless the settings list them.
+  // Accepts only `classes`. If that is empty, they come from the settings, or else from the rows.
   LabelReader(const v1::Settings& settings, const Classes& classes);
 
   // Takes in the table's labels and returns the rows that have one and a weight above 0.
@@ -31,7 +31,7 @@ class LabelReader {
   // Finds the fields that hold labels or weights.
   const FieldBinder& binder() const { return binder_; }
 
-  // For all the rows that Read returned. Their flags may take `memory_bytes`.
+  // The labels of all rows that Read returned. It fails if multi-label flags would exceed `memory_bytes`.
   absl::StatusOr<LabelledRows> Finish(size_t memory_bytes = SIZE_MAX);
 
  private:

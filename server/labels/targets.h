@@ -18,7 +18,7 @@ enum class Task {
   kMultilabel,
 };
 
-// The right answers for some rows.
+// The ground-truth labels and sample weights of some rows.
 struct Targets {
   Task task = Task::kBinary;
   size_t classes = 0;
@@ -27,7 +27,7 @@ struct Targets {
   // If multi-label, [rows, classes].
   std::vector<bool> flags;
   std::vector<float> weights;
-  // Rows with the same number, from 0 up, are held out together. Empty if each row stands alone.
+  // Each row's group id, from 0. A group is held out as a whole. Empty if the rows are independent.
   std::vector<uint32_t> groups;
 
   size_t rows() const { return weights.size(); }
@@ -39,7 +39,7 @@ struct Targets {
   bool HasClass(size_t row, size_t klass) const {
     return task == Task::kMultilabel ? flags[row * classes + klass] : labels[row] == klass;
   }
-  // The same for rows that have the same classes.
+  // Equal for rows that have the same classes.
   uint64_t LabelHash(size_t row) const {
     if (task != Task::kMultilabel) return labels[row];
     uint64_t hash = 0;

@@ -11,7 +11,7 @@ size_t ChooseClass(const stored::Decision& decision, std::span<const float> prob
   if (decision.has_threshold() && IsChosen(decision, probabilities[excluded])) return excluded;
   size_t best = excluded == 0 ? 1 : 0;
   float highest = probabilities[best];
-  // As arithmetic, since a branch here is mispredicted for every other row.
+  // Branchless, since a branch here would be mispredicted for every other row.
   for (size_t k = best + 1; k < probabilities.size(); ++k) {
     if (k == excluded) continue;
     best += (k - best) * static_cast<size_t>(probabilities[k] > highest);

@@ -4,15 +4,16 @@
 
 #include "scorenet/stored/model.pb.h"
 
+// Turns probabilities into predicted classes and scorecard points.
 namespace scorenet {
 
-// The class of a row that has exactly one.
+// Single-label: the positive class if it reaches a set threshold, else the likeliest remaining class.
 size_t ChooseClass(const stored::Decision& decision, std::span<const float> probabilities);
 
 // Whether a multi-label row is given a class of this probability.
 bool IsChosen(const stored::Decision& decision, float probability);
 
-// A two-class row's points on the decision's scorecard.
+// A binary model's credit-scorecard points, which are linear in the log-odds against the positive class.
 double PointsOf(const stored::Decision& decision, std::span<const float> probabilities);
 
 }  // namespace scorenet

@@ -18,8 +18,8 @@ struct Calibration {
   }
 };
 
-// Turns encoded rows into logits: the sum of its parts, calibrated. It has at most one part of each kind. A
-// copy shares the parts.
+// Turns encoded rows into logits: the calibrated sum of its parts, at most one of each kind. Copying an
+// ensemble shares its parts.
 struct Ensemble {
   std::vector<PartHandle> parts;
   Calibration calibration;
@@ -30,7 +30,7 @@ struct Ensemble {
   // [rows.size(), outputs]
   Matrix Logits(const EncodedDataset& dataset, std::span<const uint32_t> rows) const;
 
-  // For a learner that continues its own part. Null if there is none.
+  // The part of this type, or null. A learner uses it to resume training.
   template <typename Kind>
   std::shared_ptr<const Kind> Find() const {
     for (const PartHandle& part : parts) {

@@ -14,7 +14,7 @@ void AssignElements(const stored::Terms& terms, uint32_t* owners) {
 
 }  // namespace
 
-// One row's inputs beside their effects.
+// One row's inputs and their effects.
 struct Explainer::RowEffects {
   std::span<const float> dense;
   const float* dense_slopes;

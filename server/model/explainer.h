@@ -7,17 +7,16 @@
 
 namespace scorenet {
 
-// Turns a row's score into the contributions of its fields, words or elements. They are measured against the
-// average training row, in which a text is empty and a sparse element 0, so that only what the row has gets
-// a share. Immutable and thread-safe; the model must outlive it.
+// Splits a row's score into the contributions of its fields, words or elements. The baseline is the average
+// training row, but with texts empty and sparse elements 0, so that words and elements that the row lacks get
+// no contribution. Immutable and thread-safe; the model must outlive it.
 class Explainer {
  public:
-  // With no `klass`, each row's own is explained.
+  // With no `klass`, each row's most probable class is explained.
   Explainer(const Model& model, std::optional<uint32_t> klass);
 
-  // Adds the explanations of encoded rows that have these calibrated logits. Given the `columns` that they
-  // came from, starting at `first_row`, a text gets a contribution for each word; else one, like any other
-  // field.
+  // Appends explanations for `inputs`, whose calibrated logits are `logits`. Given their source `columns` and
+  // `first_row`, a text gets a contribution for each word; otherwise one for the whole field.
   void Explain(const EncodedRows& inputs, const Matrix& logits, Explanations& explanations,
                std::span<const FieldCells> columns = {}, size_t first_row = 0) const;
 

@@ -7,13 +7,13 @@ namespace scorenet {
 
 // A weight for each input and output.
 struct LinearWeights {
-  // For dense and sparse inputs. It has no units until a correction needs them.
+  // For dense and sparse inputs. It has no units until an update learns a linear correction.
   Layer layer;
   // [wide inputs, outputs]
   Matrix wide;
 };
 
-// Linear terms: the weights of n-grams and other wide inputs, and what corrections have learned.
+// The model's linear terms: weights of n-grams and other wide inputs, and corrections learned by updates.
 class LinearPart final : public Part {
  public:
   explicit LinearPart(LinearWeights weights) : weights_(std::move(weights)) {}
@@ -21,7 +21,7 @@ class LinearPart final : public Part {
   static absl::StatusOr<PartHandle> Load(const stored::Model& saved, const InputLayout& inputs,
                                          size_t outputs);
 
-  // For an update to go on from.
+  // The starting point for an update.
   const LinearWeights& weights() const { return weights_; }
 
   void AddLogits(const EncodedRows& inputs, Matrix& logits) const override;

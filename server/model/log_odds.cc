@@ -6,7 +6,7 @@
 namespace scorenet {
 namespace {
 
-// The logarithm of the sum of the exponentials of all logits but one.
+// The log-sum-exp of all logits but that of `klass`.
 double LogOfRest(std::span<const float> logits, size_t klass) {
   double top = -HUGE_VAL;
   for (size_t k = 0; k < logits.size(); ++k) top = k == klass ? top : std::max<double>(top, logits[k]);
@@ -25,7 +25,7 @@ LogOddsChange ChangeOfLogOdds(Task task, size_t klass, std::span<const float> fr
     weights[output] = task == Task::kBinary && klass == 0 ? -1 : 1;
     return {weights[output] * from[output], weights[output] * to[output]};
   }
-  // The rivals count by the logarithmic mean of their shares before and after, as in the Sato-Vartia index.
+  // Weight the other classes by the logarithmic mean of their shares before and after (Sato-Vartia index).
   const double rest_from = LogOfRest(from, klass);
   const double rest_to = LogOfRest(to, klass);
   double total = 0;

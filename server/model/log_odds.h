@@ -4,6 +4,7 @@
 
 #include "server/labels/targets.h"
 
+// Writes a change in one class's log-odds as a weighted sum of the changes in the logits, for explanations.
 namespace scorenet {
 
 struct LogOddsChange {
@@ -11,8 +12,8 @@ struct LogOddsChange {
   float to;
 };
 
-// The log-odds of a class at two sets of logits. It fills in `weights` so that their difference is exactly
-// the sum of weights[k] * (to[k] - from[k]).
+// Returns the class's log-odds at the logits `from` and `to`, and fills in `weights` so that the change is
+// exactly the sum of weights[k] * (to[k] - from[k]).
 LogOddsChange ChangeOfLogOdds(Task task, size_t klass, std::span<const float> from, std::span<const float> to,
                               std::span<float> weights);
 

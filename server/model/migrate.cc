@@ -17,7 +17,7 @@ void MigrateFromFormat1(stored::Statistics& statistics) {
     const auto series = counts.begin() + first;
     statistics.set_rows(std::max(statistics.rows(), std::accumulate(series, series + kSeries, uint64_t{0})));
   }
-  // The Brier skill of calibrated probabilities, which is close to their skill in log loss.
+  // Use the Brier skill score, which for calibrated probabilities is close to the log-loss skill score.
   const double left = std::accumulate(statistics.curvatures().begin(), statistics.curvatures().end(), 0.0);
   double variance = 0;
   for (const double rate : statistics.rates()) variance += rate * (1 - rate);

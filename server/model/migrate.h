@@ -4,8 +4,7 @@
 #include "scorenet/v1/version.pb.h"
 #include "server/base/status.h"
 
-// Brings what earlier releases stored up to date as it is loaded. The stored bytes and the scores never
-// change.
+// Upgrades models and version records of earlier releases on load. Stored bytes and scores never change.
 namespace scorenet {
 
 // The model format that this release writes.

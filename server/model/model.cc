@@ -25,7 +25,7 @@ struct Totals {
   std::atomic<size_t> contributions = 0;
 };
 
-// Adds what a list has grown by since it had `before` items.
+// Adds a list's growth from `before` to `now` items to `total`, and returns whether that passes `limit`.
 bool Exceeds(size_t limit, size_t before, size_t now, std::atomic<size_t>& total) {
   return now > before && (total += now - before) > limit;
 }
@@ -40,7 +40,7 @@ absl::Status ScoreRange(const Model& model, const Table& table, std::span<const 
   } per_thread;
   auto& [inputs, logits] = per_thread;
   const FlushDenormals flush;
-  // A block of short dense rows is over so soon that starting it counts.
+  // Short dense rows score so fast that the overhead of a block matters, so they get larger blocks.
   const InputLayout& layout = model.encoder->layout();
   const size_t block_rows =
       layout.sparse + layout.wide == 0 && layout.dense <= 128 ? 2 * kBlockRows : kBlockRows;

@@ -12,7 +12,7 @@
 
 namespace scorenet {
 
-// All that scores rows. It is shared as const, and is then thread-safe.
+// Everything needed to score rows. It is shared as const, and is then thread-safe.
 struct Model {
   Classes classes;
   std::shared_ptr<const Encoder> encoder;
@@ -41,7 +41,7 @@ absl::Status Score(const Model& model, const Table& table, ThreadPool* workers, 
 // About what scoring a row costs, in multiply-adds.
 size_t WorkPerRow(const Model& model);
 
-// Writes each row's probability for each class. `logits` is used up.
+// Writes each row's probability for each class. It may overwrite `logits`.
 void ToClassProbabilities(Task task, Matrix& logits, float* probabilities);
 
 }  // namespace scorenet

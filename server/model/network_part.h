@@ -15,7 +15,7 @@ class NetworkPart final : public Part {
   static absl::StatusOr<PartHandle> Load(const stored::Model& saved, const InputLayout& inputs,
                                          size_t outputs);
 
-  // For training to go on from.
+  // The starting point for further training.
   const std::vector<Network>& members() const { return members_; }
 
   void AddLogits(const EncodedRows& inputs, Matrix& logits) const override;

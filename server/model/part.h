@@ -28,7 +28,7 @@ class Part {
       std::function<void(const EncodedRows& inputs, const Matrix& logit_weights, InputEffects&)>;
   virtual Attribution MakeAttribution(const ReferenceRow& reference) const = 0;
 
-  // The same function of the old inputs, for an encoder that has gained new ones.
+  // A copy for an encoder that has gained inputs. It gives the same logits on the old inputs.
   virtual PartHandle WithInputs(const InputGrowth& growth) const = 0;
 
   // About what scoring a row costs, in multiply-adds.

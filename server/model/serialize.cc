@@ -94,8 +94,7 @@ absl::StatusOr<Model> Deserialize(std::string_view bytes) {
   if (!IsConsistent(model.classes, model.decision)) return Inconsistent("classes are");
 
   const size_t outputs = model.classes.task() == Task::kBinary ? 1 : model.classes.names.size();
-  // The weights come first: they show that the encoder's counts of inputs are real, before it allocates by
-  // them.
+  // Load the weights first: they validate the encoder's input counts before those size any allocation.
   stored::Encoder& encoder = *saved.mutable_encoder();
   ASSIGN_OR_RETURN(model.ensemble,
                    LoadEnsemble(saved, {encoder.dense(), encoder.sparse(), encoder.wide()}, outputs));

@@ -10,7 +10,7 @@
 namespace scorenet {
 namespace {
 
-// Pass fuses each activation into its product, and so never has the sums.
+// NetworkPass fuses each activation into its product, so it cannot give the pre-activations needed here.
 void ForwardHidden(const Network& network, const EncodedRows& inputs, std::vector<Activations>& layers) {
   layers.resize(std::max(layers.size(), network.layers.size() - 1));
   for (size_t i = 0; i + 1 < network.layers.size(); ++i) {

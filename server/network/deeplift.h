@@ -7,7 +7,7 @@
 
 namespace scorenet {
 
-// The row that contributions are measured against.
+// DeepLIFT's reference input: the baseline that contributions are measured against.
 struct ReferenceRow {
   // As one encoded row.
   EncodedRows inputs;
@@ -15,9 +15,9 @@ struct ReferenceRow {
   SparseRows by_field;
 };
 
-// What each input adds to a weighted sum of each row's logits, against the reference row.
+// Each input's contribution to a weighted sum of its row's logits, relative to the reference row.
 struct InputEffects {
-  // [rows, dense inputs]: the effect of a rise of 1.
+  // [rows, dense inputs]: the contribution per unit of input (DeepLIFT's multipliers).
   Matrix dense_slopes;
   // One for each entry of the rows.
   std::vector<float> sparse;
@@ -26,7 +26,7 @@ struct InputEffects {
   Matrix reference;
 };
 
-// Carries slopes back through a layer that reads the encoded row. The layer must outlive it.
+// Backpropagates multipliers (`slopes`) through a layer that reads the encoded row. It must outlive this.
 class InputLayerAttribution {
  public:
   InputLayerAttribution(const Layer& layer, const ReferenceRow& reference);
@@ -41,9 +41,9 @@ class InputLayerAttribution {
   Matrix to_fields_;
 };
 
-// Shares the change in a network's logits out among the inputs, exactly, by DeepLIFT's rescale rule
-// (Shrikumar, Greenside and Kundaje, 2017). It covers the hidden layers, and not a direct path beside them.
-// Immutable and thread-safe; the network must outlive it.
+// Attributes the change in a network's logits to its inputs, exactly, by DeepLIFT's rescale rule (Shrikumar,
+// Greenside and Kundaje, 2017). It covers the hidden layers, but not the linear skip connection. Immutable
+// and thread-safe; the network must outlive it.
 class DeepLift {
  public:
   DeepLift(const Network& network, const ReferenceRow& reference);
@@ -54,7 +54,7 @@ class DeepLift {
  private:
   const Network& network_;
   InputLayerAttribution first_;
-  // Of the later layers.
+  // The transposed weights of every layer after the first.
   std::vector<Matrix> transposed_;
   std::vector<Activations> reference_;
 };

@@ -5,9 +5,9 @@
 
 namespace scorenet {
 
-// A learned factor on each group's weights. Adam moves every weight at the same pace, however little its
-// gradient says, so a useless field would pick up noise as fast as a telling one learns. These factors share
-// one measure of their gradients' size, and so grow for the telling fields alone.
+// A learned scale on each input group's weights, for soft feature selection. Adam normalises each weight's
+// step, so a useless field would fit noise as fast as an informative one learns. The gains share one
+// second-moment estimate, so only those of informative fields grow.
 class GroupGains {
  public:
   explicit GroupGains(size_t groups) : groups_(groups) {}

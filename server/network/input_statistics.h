@@ -6,14 +6,14 @@
 
 namespace scorenet {
 
-// What starting and centring a network need to know of its inputs. No label goes into it.
+// Input statistics for initialising a network and centring its fields. They use no labels.
 struct InputStatistics {
   // For each sparse input in a group, its mean over the rows that have the field; in an ordered group,
   // the mean of it and all later inputs together.
   std::vector<float> shares;
-  // The mean squared length of a row.
+  // The mean squared L2 norm of a row.
   float mean_squared_norm = 1;
-  // Of each dense input, and then of each sparse one.
+  // The mean of each dense input, and then of each sparse one.
   std::vector<float> means;
 };
 

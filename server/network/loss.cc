@@ -15,7 +15,7 @@ float SoftmaxLoss(std::span<const float> logits, size_t label) {
   return std::log(sum) + top - logits[label];
 }
 
-// `margin` is the logit, negated where the answer is no. Both forms pass NaN on, so divergence shows.
+// `margin` is the logit, negated for a negative label. Both losses propagate NaN, so divergence shows.
 float OutputLoss(Loss loss, float margin) {
   if (loss == Loss::kHinge) return std::max(1 - margin, 0.0F);
   return std::max(-margin, 0.0F) + std::log(1 + std::exp(-std::abs(margin)));

@@ -6,9 +6,10 @@
 #include "server/base/matrix.h"
 #include "server/labels/targets.h"
 
+// Loss functions and their gradients.
 namespace scorenet {
 
-// Hinge loss sets each output against the rest.
+// Hinge loss is one-vs-rest.
 enum class Loss { kCrossEntropy, kHinge };
 
 // Turns logits into each output's probability, in place.

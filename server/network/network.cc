@@ -87,7 +87,7 @@ void Initialize(float mean_squared_norm, std::span<const float> prior, Random& r
     Layer& layer = network.layers[i];
     const float fan_in = i == 0 ? mean_squared_norm : static_cast<float>(layer.dense.rows());
     FillUniform(1 / std::sqrt(fan_in), random, layer.dense);
-    // Most sparse inputs are rare, and would keep a large random start as noise for good.
+    // Most sparse inputs are rare and seldom updated, so large initial weights would remain as noise.
     FillUniform(0.3F / std::sqrt(fan_in), random, layer.sparse);
     if (i > 0 && network.activation == Activation::kSigmoid) UndoSigmoid(layer);
   }

@@ -9,12 +9,13 @@
 #include "server/encoding/inputs.h"
 #include "server/kernels/elementwise.h"
 
+// The shape and weights of a multilayer perceptron.
 namespace scorenet {
 
 struct Architecture {
   std::vector<uint32_t> hidden;
   Activation activation = Activation::kRelu;
-  // Whether the inputs also go straight to the outputs, beside the hidden layers.
+  // Whether a linear skip connection also leads from the inputs straight to the outputs.
   bool linear_path = false;
 };
 
@@ -32,7 +33,7 @@ struct Network {
   Activation activation = Activation::kRelu;
   // The hidden layers, then the output layer.
   std::vector<Layer> layers;
-  // Without a linear path it has no units.
+  // The skip connection. It has no units if there is none.
   Layer linear;
 
   bool has_linear_path() const { return linear.units() != 0; }
@@ -49,7 +50,7 @@ Network ZerosLike(const Network& network);
 // The floats that ZeroNetwork would allocate, as a double because absurd shapes must not overflow.
 double CountFloats(const Architecture& architecture, const InputLayout& inputs, size_t outputs);
 
-// Calls `visit` with each matrix of the first network and its twins in the others.
+// Calls `visit` with each matrix of the first network and the corresponding ones of the others.
 template <typename Visit, typename First, typename... Others>
 void ForEachMatrix(const Visit& visit, First& first, Others&... others) {
   const auto visit_layer = [&](auto&... layers) {
@@ -66,8 +67,8 @@ void Blend(float target_weight, float source_weight, const Network& source, Netw
 
 bool AllFinite(const Network& network);
 
-// Random weights that keep the scale of a signal through the layers, given the inputs' mean squared
-// length. The outputs start from `prior`, exactly so unless hidden layers are the only way to them.
+// LeCun-style random initialisation, with `mean_squared_norm` as the first layer's fan-in. The output bias is
+// `prior`; the initial logits equal it exactly if the network has a DirectPath().
 void Initialize(float mean_squared_norm, std::span<const float> prior, Random& random, Network& network);
 
 }  // namespace scorenet

@@ -6,7 +6,7 @@
 namespace scorenet {
 namespace {
 
-// Up to here, stepping every ungrouped row is cheaper than finding those in the batch.
+// With at most this many ungrouped rows, updating all is cheaper than finding those in the batch.
 constexpr size_t kFewLooseRows = 128;
 
 Parameters Join(Matrix& weights, Matrix& gradient, Matrix& mean, Matrix& square) {
@@ -74,8 +74,8 @@ void Optimizer::Update(const SparseRows& batch, float rate) {
   pending_decay_ *= StepOf(rate, penalties_.ungrouped_decay).shrink;
   const std::span<const uint32_t> loose_rows = UngroupedRowsIn(batch);
   ForEachLayer([&](Layer& layer, Layer& gradient, Layer& mean, Layer& square) {
-    // At the full rate the linear path would overfit before the hidden layers have learned. Its rare inputs
-    // go faster instead, as one weight is all that their few rows can support.
+    // At the full learning rate the linear path would overfit before the hidden layers have learned. Its
+    // ungrouped inputs get a higher rate instead: they are rare, and their few rows support only one weight.
     const bool is_linear_path = &layer == &network_.linear;
     const float own_rate = is_linear_path ? rate / 2 : rate;
     Optimize(StepOf(own_rate, penalties_.dense_decay),
@@ -137,7 +137,7 @@ void Optimizer::Derive(size_t group, size_t free_row, Layer& layer) {
   const auto& [begin, size, ordered, direction] = layout_.groups[group];
   const std::span free(FreeOf(layer).data(free_row), size * layer.sparse.stride());
   if (direction != 0) {
-    // A constrained field takes the linear path alone, and there each increment has the right sign.
+    // A monotonic field uses only the linear path, where each increment is clamped to the required sign.
     const bool is_hidden = &layer != &network_.linear && network_.layers.size() > 1;
     const auto sign = static_cast<float>(direction);
     const float least = kMinRise / BasisOf(group, layer).scale;

@@ -13,22 +13,22 @@ namespace scorenet {
 enum class OptimizerKind { kAdamW, kSgd };
 
 struct Penalties {
-  // The L2 penalty for SGD, and the decoupled decay for AdamW: of dense weights, of ungrouped sparse ones,
-  // and of the free parameters of groups.
+  // Weight decay (L2 for SGD, decoupled for AdamW) on dense weights, on ungrouped sparse ones, and on the
+  // free parameters of groups.
   float dense_decay = 0;
   float ungrouped_decay = 0;
   float group_decay = 0;
-  // An L1 penalty on the last. It keeps a field's effect flat but where the rows show a step, as a tree does.
+  // L1 on groups' free parameters. As in a fused lasso, a field's effect stays flat between real steps.
   float group_sparsity = 0;
   bool learns_gains = false;
 };
 
-// Moves a network's weights along its gradient. Grouped inputs are learned through a Basis. Of the other
-// sparse inputs only those in the batch are stepped, so a step costs the non-zeros and not the width.
+// SGD or AdamW for one network. Grouped inputs are learned through a Reparameterization. Other sparse inputs
+// are updated lazily, only when in the batch, so a step's cost follows the non-zeros and not the width.
 class Optimizer {
  public:
-  // The layout, statistics and network must outlive this. A group's present weights are taken as its free
-  // parameters, unless the network `is_trained`: then those are found that give its weights.
+  // The layout, statistics and network must outlive this. If `is_trained`, the groups' free parameters are
+  // solved for from the current weights; otherwise those weights are taken as the free parameters.
   Optimizer(OptimizerKind method, Penalties penalties, const InputLayout& layout,
             const InputStatistics& statistics, Network& network, bool is_trained = false);
 
@@ -37,7 +37,7 @@ class Optimizer {
 
   void Update(const SparseRows& batch, float rate);
 
-  // Applies the decay that ungrouped sparse weights owe. Call it several times an epoch.
+  // Applies the deferred weight decay of the ungrouped sparse weights. Call it several times an epoch.
   void Settle();
 
  private:
@@ -49,7 +49,7 @@ class Optimizer {
   std::span<const uint32_t> UngroupedRowsIn(const SparseRows& batch);
   Reparameterization BasisOf(size_t group, const Layer& layer) const;
   Matrix& FreeOf(const Layer& layer) { return &layer == &network_.linear ? linear_free_ : first_free_; }
-  // Derives a group's weights from its free parameters, once these obey its constraint.
+  // Projects a group's free parameters onto its monotonic constraint, if any, then derives its weights.
   void Derive(size_t group, size_t free_row, Layer& layer);
   void DeriveAll(Layer& layer);
   void WeightsToFree(size_t group, std::span<float> values, const Layer& layer) const;
@@ -65,7 +65,7 @@ class Optimizer {
   GroupGains gains_;
   Matrix first_free_;
   Matrix linear_free_;
-  // By sparse input: whether it is in a group, or already in loose_rows_.
+  // By sparse input: whether it is in a group, or already in ungrouped_rows_ for this batch.
   std::vector<uint8_t> listed_;
   std::vector<uint32_t> ungrouped_rows_;
   bool steps_every_row_ = false;

@@ -23,8 +23,8 @@ class NetworkPass {
   // The logits, [rows, outputs], valid until the next call.
   Matrix& Forward(const Network& network, const EncodedRows& inputs, DropoutMask dropout = {});
 
-  // Call it once the logits that Forward returned have been replaced with their gradient. Sparse
-  // gradients are added to, as few rows are touched; the others are overwritten.
+  // Call it after overwriting the logits from Forward with their gradient. It accumulates into the sparse
+  // gradients, as few of their rows are touched, and overwrites the others.
   void Backward(const Network& network, const EncodedRows& inputs, Network& gradient);
 
  private:

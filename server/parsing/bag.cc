@@ -23,7 +23,7 @@ bool AddItem(std::optional<std::string_view> key, const Cell& cell, std::vector<
   return true;
 }
 
-// Takes the parser's events, so that no tree is built and nesting stops at once.
+// A SAX handler, so that no tree is built and nested JSON is rejected at once.
 class JsonBagReader : public nlohmann::json_sax<nlohmann::json> {
  public:
   std::vector<BagItem> items;

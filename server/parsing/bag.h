@@ -6,6 +6,7 @@
 
 #include "server/table/cell.h"
 
+// Parsing of bags: cells that hold a set of keys, each with an amount, such as {"shop": 12.5}.
 namespace scorenet {
 
 struct BagItem {
@@ -13,11 +14,11 @@ struct BagItem {
   double amount = 1;
 };
 
-// Reads an object of amounts or a list of keys, or text that spells one as JSON. An amount may be spelled as
-// any number cell, or be a boolean; an item with none is left out. Anything nested is refused.
+// Reads an object of amounts or a list of keys, or either as JSON text. An amount is anything ParseNumber
+// reads, or a boolean; items with a missing amount are skipped. Nested values give nullopt.
 std::optional<std::vector<BagItem>> ParseBag(const Cell& cell);
 
-// The amount that a member of a bag has: NaN if it is missing, and nothing if it is no amount.
+// One item's amount: NaN if it is missing, nullopt if it does not parse.
 std::optional<double> ParseAmount(const Cell& cell);
 
 }  // namespace scorenet

@@ -15,7 +15,7 @@ bool Take(std::string_view& text, std::string_view prefix) {
   return true;
 }
 
-// -1 unless the text starts with at least `least` digits. It takes at most two.
+// Consumes up to two digits and returns their value, or -1 if there are fewer than `least`.
 int TakeDigits(std::string_view& text, size_t least) {
   int number = 0;
   size_t count = 0;
@@ -25,7 +25,7 @@ int TakeDigits(std::string_view& text, size_t least) {
   return count < least ? -1 : number;
 }
 
-// False if the text is no zone.
+// False if the text is neither empty nor a time zone.
 bool ReadZone(std::string_view text, std::optional<double>& offset) {
   if (Take(text, "utc") || Take(text, "gmt") || Take(text, "z")) offset = 0;
   const bool is_behind = Take(text, "-");

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string_view>
 
+// Parsing of a time of day and its UTC offset.
 namespace scorenet {
 
 struct ClockTime {

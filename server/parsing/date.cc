@@ -81,7 +81,7 @@ Parsed Day(int year, int month, int day) {
                    : Parsed{};
 }
 
-// YYYY-MM-DD, which most files have, without the general way's work.
+// Fast path for YYYY-MM-DD, which most files use.
 Parsed IsoDay(std::string_view text) {
   if (text.size() != 10 || text[4] != '-' || text[7] != '-') return {};
   bool has_digits = true;
@@ -97,7 +97,7 @@ Parsed IsoDay(std::string_view text) {
   return has_digits ? day : Parsed{};
 }
 
-// The day whose year is part `at`, which has four digits or two.
+// Builds the date, taking its two- or four-digit year from part `at`.
 ParsedDate DayIn(const Parts& parts, size_t at, int month, int day, const DateRules& rules) {
   const int year = parts.values[at];
   if (parts.shape[at] == 'Y') return {Day(year, month, day)};
@@ -109,11 +109,11 @@ ParsedDate DayIn(const Parts& parts, size_t at, int month, int day, const DateRu
   return {Day(rules.first_year + (year + 100 - rules.first_year % 100) % 100, month, day), {}, year};
 }
 
-// Three numbers, of which the first is no four-digit year.
+// Resolves the order of day, month and year in three numbers that do not start with a four-digit year.
 ParsedDate InOrder(const Parts& parts, const DateRules& rules) {
   const auto [a, b, c] = parts.values;
   const bool may_start_with_year = parts.shape == "nnn";
-  // By DateOrder, from kDayFirst on.
+  // Indexed by DateOrder - 1: day first, month first, year first.
   const std::array<ParsedDate, 3> readings = {
       DayIn(parts, 2, b, a, rules), DayIn(parts, 2, a, b, rules),
       may_start_with_year ? DayIn(parts, 0, b, c, rules) : ParsedDate{}};

@@ -14,13 +14,13 @@ namespace {
 // Longer runs of digits are codes, which a double would confuse with their neighbours.
 constexpr size_t kExactDigits = 15;
 
-// Digits with a sign and marks. Codes such as 1E5 are not.
+// Only digits, signs, points and commas, so that a code such as 1E5 is not read as a number.
 bool IsNumeral(std::string_view text) {
   return !text.empty() && absl::ascii_isdigit(text.back()) &&
          text.find_first_not_of("+-0123456789.,") == std::string_view::npos;
 }
 
-// With a decimal point, and without a plus sign or a fraction of zeros.
+// Normalises a numeral: the decimal mark becomes a point; a plus sign and an all-zero fraction are dropped.
 std::string_view PlainNumeral(std::string_view text, CellFormat::Decimal decimal, std::string& storage) {
   storage = text.substr(text.starts_with('+') ? 1 : 0);
   const size_t mark = storage.find_first_not_of(kDigits, storage.starts_with('-') ? 1 : 0);
@@ -39,7 +39,7 @@ std::string_view PlainNumeral(std::string_view text, CellFormat::Decimal decimal
 struct BooleanWord {
   std::string_view text;
   bool value;
-  // The letter for yes of its pair of words.
+  // Which pair it belongs to: 't' for true/false, 'y' for yes/no, '1' for 1/0.
   char family;
 };
 
@@ -113,7 +113,7 @@ bool IsValueAmong(std::string_view mark, std::span<const std::string> others, bo
       return absl::ascii_isupper(own) ? absl::ascii_isupper(letter) : absl::ascii_islower(letter);
     });
   };
-  // Two-letter words such as OK and NO also stand among longer ones.
+  // OK and NO look like codes, but are common among ordinary words too.
   const auto is_code = [&](const std::string& other) {
     return is_alike(other) && !EqualsInAnyCase(other, "ok") && !EqualsInAnyCase(other, "no");
   };

@@ -19,17 +19,17 @@ enum class Matching {
   kExact,
 };
 
-// The same for cells that match. The view is into the cell or `storage`.
+// A canonical spelling, equal for cells that match. The view is into the cell or `storage`.
 std::string_view LevelKey(const Cell& cell, Matching matching, std::string& storage);
 std::string LevelKey(std::string_view text, Matching matching = Matching::kAnyCase);
 
 std::optional<bool> ParseBoolean(const Cell& cell);
 
-// Whether these are ways of saying yes and no, as Y, yes and N are, and not codes, as F, N and T are.
+// Whether the spellings are all booleans, such as {Y, yes, N}, rather than letter codes, such as {F, N, T}.
 bool SpellYesAndNo(std::span<const std::string> spellings);
 
-// Whether a mark for a missing value is a value in a column that has these other values. Only NA can be:
-// among codes that look like it, as Namibia's does, or beside blanks.
+// Whether a missing-value marker is a real level in a column with these other values. Only NA can be: among
+// similar two-letter codes (NA is Namibia), or if blanks already mark the missing values.
 bool IsValueAmong(std::string_view mark, std::span<const std::string> others, bool has_blanks);
 
 }  // namespace scorenet

@@ -1,4 +1,4 @@
-// ParseNumber and Complaint of parse.h.
+// ParseNumber and ParseErrorMessage of parse.h.
 
 #include <unicode/uchar.h>
 #include <unicode/utf8.h>
@@ -21,9 +21,9 @@ constexpr size_t kLongestNumber = 80;
 constexpr std::array<std::string_view, 12> kUnits = {"%", "$",   "€", "£", "¥", "₹",
                                                      "₩", "₽", "₺", "₪", "₱", "₫"};
 
-// Reads digits with at most a minus sign and, if `allows_point`, a point between them: the commonest numbers,
-// and several times faster to read as such. Up to 15 digits and their power of ten are exact in a double, so
-// the quotient is rounded correctly.
+// Fast path, several times faster, for the commonest numbers: digits with an optional minus and, if
+// `allows_point`, a decimal point. Up to 15 digits and their power of ten are exact in a double, so the
+// quotient is rounded correctly.
 inline bool ParseShort(std::string_view text, bool allows_point, double& value) {
   const bool negative = text.starts_with('-');
   text.remove_prefix(negative ? 1 : 0);
@@ -62,7 +62,7 @@ bool Strip(std::string_view& text, std::string_view prefix, std::string_view suf
   return true;
 }
 
-// Accounts write a negative number in brackets, or with the sign behind it.
+// Accounting notation writes a negative number as (15) or 15-.
 bool StripMinus(std::string_view& text) {
   return Strip(text, "-") || Strip(text, "−") || Strip(text, "(", ")") || Strip(text, "", "-");
 }
@@ -118,7 +118,7 @@ Parsed Choose(std::optional<double> by_point, std::optional<double> by_comma, De
                                                  "numbers do, use `format.decimal` point"};
 }
 
-// Folding would read 10² as 102.
+// Finds superscripts and the like, as NFKC folding would turn 10² into 102.
 bool HasRaisedDigit(std::string_view text) {
   for (size_t at = 0; at < text.size();) {
     UChar32 c = 0;

@@ -15,9 +15,9 @@ struct Parsed {
   enum class Kind {
     kValue,
     kMissing,
-    // It is nothing of the sort.
+    // Not a value of the wanted type.
     kOther,
-    // It is one, but the format does not say which. `advice` says what to do.
+    // Of the wanted type, but ambiguous or at odds with the stated format. `advice` says what to do.
     kUnclear,
   };
   Kind kind = Kind::kOther;
@@ -27,7 +27,7 @@ struct Parsed {
   std::string_view advice;
 };
 
-// Why `parsed` is of no use where a `wanted`, such as "a number", was expected.
+// The error message for a failed parse. `wanted` is a phrase such as "a number".
 std::string ParseErrorMessage(const Cell& cell, const Parsed& parsed, std::string_view wanted);
 
 // Reads 12.5, 1e-3, 83.70%, $1,200, (15) and the like. The value is finite.
@@ -40,19 +40,19 @@ struct Quantity {
   std::string unit;
 };
 
-// The cell's two parts, if it has them. Whether the first is a number is not looked at.
+// Splits the cell into number and unit, if it has both. It does not check that the number parses.
 std::optional<Quantity> SplitQuantity(const Cell& cell);
 
-// ParseNumber, which also reads a number in this unit.
+// As ParseNumber, but also accepts a number written with this unit word.
 Parsed ParseNumberIn(std::string_view unit, const Cell& cell);
 
-// What a date's text does not say itself.
+// How to resolve what a date's text leaves ambiguous.
 struct DateRules {
-  // A two-digit year is one of the hundred from this one on. With 0 it is unclear.
+  // Two-digit years map to [first_year, first_year + 99]. With 0 they are kUnclear.
   int first_year = 0;
-  // For a cell whose format states none.
+  // Used if the cell's format states no order.
   CellFormat::DateOrder order = CellFormat::DateOrder::kUnstated;
-  // If not, an offset such as +02:00 is passed over.
+  // If false, an offset such as +02:00 is ignored.
   bool converts_to_utc = false;
 };
 
@@ -63,14 +63,14 @@ struct ParsedDate : Parsed {
   // As written, if the year had two digits.
   std::optional<int> short_year;
   bool has_zone = false;
-  // Whether it is all numbers, in an order that its spelling does not fix.
+  // Whether it is written like 01/02/2024, so that reading it depends on the date order.
   bool has_order = false;
 };
 
 // Reads the usual spellings of a day or a month, with or without a time.
 ParsedDate ParseDate(const Cell& cell, const DateRules& rules);
 
-// Reads a time of day such as 14:30, 2:30:15 pm or 14:30+02:00, as hours on the clock that it was written by.
+// Reads a time of day such as 14:30, 2:30:15 pm or 14:30+02:00, as local hours: any offset is ignored.
 Parsed ParseTime(const Cell& cell);
 
 }  // namespace scorenet

@@ -60,7 +60,7 @@ void FieldBinder::BindMembers(const Table& table, std::vector<FieldCells>& field
 }
 
 void FieldBinder::BindLoosely(const Table& table, std::vector<FieldCells>& fields) const {
-  // Null where two columns fit.
+  // The column for each unbound field, or null if two match.
   absl::flat_hash_map<size_t, const Column*> matches;
   for (const Column& column : table.columns) {
     const auto found = by_loose_key_.find(LooseKey(column.key));

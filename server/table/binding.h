@@ -8,8 +8,8 @@
 
 namespace scorenet {
 
-// The cells of one field in a table: a column, a member of a column's objects, or absent ones. A view into
-// the table and the binder.
+// A view of one field's cells: a column, one member of a column of objects, or all absent if `column` is
+// null. The table and the binder must outlive it.
 struct FieldCells {
   const Column* column = nullptr;
   // Folded, such as "size" for the field "style.size".
@@ -23,8 +23,8 @@ struct FieldCells {
   Cell NestedOrAbsent(size_t row) const;
 };
 
-// Finds some fields in tables by their names: in any letter case, else as members of an object, else by
-// LooseKey where only one column and one field fit. Immutable and thread-safe.
+// Matches field names to a table's columns: ignoring case, else as a path into an object column, else by
+// LooseKey if that is unambiguous. Immutable and thread-safe.
 class FieldBinder {
  public:
   FieldBinder() = default;
@@ -42,11 +42,11 @@ class FieldBinder {
   std::vector<std::string> names_;
   std::vector<std::string> keys_;
   absl::flat_hash_map<std::string, size_t> by_key_;
-  // Without the loose keys that two fields share.
+  // Omits loose keys that two fields share.
   absl::flat_hash_map<std::string, size_t> by_loose_key_;
 };
 
-// INVALID_ARGUMENT which says that the row lacks the field, and what it has that may be a misspelling of it.
+// The INVALID_ARGUMENT error for a row that lacks the field. It suggests a column with a similar name.
 absl::Status AbsentField(const Table& table, size_t row, std::string_view name);
 
 }  // namespace scorenet

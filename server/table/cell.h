@@ -7,7 +7,7 @@
 
 namespace scorenet {
 
-// What the sender knows of how its text is written. Both enums are in the order of those in rows.proto.
+// How the sender writes numbers and dates in text. Both enums must keep the order of those in rows.proto.
 struct CellFormat {
   enum class Decimal : uint8_t { kPoint, kComma, kUnknown, kProbablyPoint };
   enum class DateOrder : uint8_t { kUnstated, kDayFirst, kMonthFirst, kYearFirst };
@@ -15,12 +15,12 @@ struct CellFormat {
   DateOrder date_order = DateOrder::kUnstated;
 };
 
-// One value, with the type that it was sent in. Null is empty text or NaN. A view.
+// A non-owning view of one value, with the type that it was sent in. Null is empty text or NaN.
 struct Cell {
   enum class Kind : uint8_t {
     kText,
     kNumber,
-    // One that a double cannot hold. Smaller ones are numbers.
+    // An integer of magnitude 2^53 or more, which a double may round. Smaller ones are kNumber.
     kInteger,
     kTime,
     kList,
@@ -31,12 +31,12 @@ struct Cell {
 
   // Empty unless it is text.
   std::string_view text;
-  // Of an integer the nearest double, and of a time the seconds from 1970.
+  // For kInteger, the nearest double; for kTime, seconds since the Unix epoch.
   double number = 0;
   Kind kind = Kind::kText;
   CellFormat format;
   int64_t integer = 0;
-  // Of a list or an object, for Members to read.
+  // The serialised contents of a list or an object; read them with Members.
   std::string_view packed;
 
   static Cell Number(double number) { return {.number = number, .kind = Kind::kNumber}; }
@@ -47,7 +47,7 @@ struct Cell {
   bool is_number() const { return kind == Kind::kNumber || kind == Kind::kInteger; }
   bool is_absent() const { return kind == Kind::kAbsent; }
 
-  // The bytes that, with its kind, make the cell again. They never leave the process.
+  // The raw bytes from which FromPayload rebuilds the cell. They never leave the process.
   std::string_view Payload() const;
   static Cell FromPayload(Kind kind, std::string_view payload);
 };
@@ -59,7 +59,7 @@ bool IsMissing(const Cell& cell);
 // "None" or "NaT", which is how Python's missing values arrive when they are sent as text.
 bool IsPythonNull(const Cell& cell);
 
-// The cell as text, which for any other kind is written into `storage`. Null is "".
+// The cell as trimmed text. Other kinds are formatted into `storage`. Null is "".
 std::string_view Spelling(const Cell& cell, std::string& storage);
 std::string Quoted(const Cell& cell);
 

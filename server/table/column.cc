@@ -8,7 +8,7 @@ namespace scorenet {
 namespace {
 
 void AddPayload(const Cell& cell, Column& column) {
-  // A null is kept as empty text, which leaves a column of text packed.
+  // A null is stored as empty text, so that a text column with nulls needs no `kinds`.
   const bool is_null = cell.kind == Cell::Kind::kNumber && std::isnan(cell.number);
   const Cell::Kind kind = is_null ? Cell::Kind::kText : cell.kind;
   if (kind != Cell::Kind::kText || !column.kinds.empty()) {

@@ -9,7 +9,7 @@
 
 namespace scorenet {
 
-// One field of some rows. Numbers alone, and text alone, are packed; any mix keeps the kind of each cell.
+// One column of a table. All-number and all-text columns are compact; a mixed one stores each cell's kind.
 struct Column {
   std::string name;
   // The name, trimmed and folded. Fields are matched by it.
@@ -17,7 +17,7 @@ struct Column {
   CellFormat format;
 
   std::vector<double> numbers;
-  // Otherwise the cells' payloads, end to end.
+  // Unless all cells are numbers: their payloads, concatenated, and where each ends.
   std::string bytes;
   std::vector<uint32_t> ends;
   // Empty if all are text.

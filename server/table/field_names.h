@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+// Fuzzy matching of field names.
 namespace scorenet {
 
 // A folded name without the spaces, underscores, hyphens and dots between its words, so that "Debt Ratio",

@@ -9,8 +9,8 @@
 namespace scorenet {
 namespace {
 
-// A packed cell is the entries, then the start of each in order, then their count. An entry is this header,
-// then the name, the key and the payload.
+// Layout of a packed cell: the entries, the offset of each, then their count. An entry is this header, then
+// the name, the key and the payload.
 struct EntryHeader {
   uint32_t name_bytes;
   uint32_t key_bytes;
@@ -52,7 +52,7 @@ Members::Member Members::operator[](size_t position) const {
 }
 
 Cell Members::Find(std::string_view path) const {
-  // A key may have dots of its own, so each dot is tried as its end.
+  // A key may itself contain dots, so try splitting the path at each one.
   for (size_t end = path.find('.');; end = path.find('.', end + 1)) {
     const std::string_view key = path.substr(0, end);
     size_t low = 0;

@@ -8,8 +8,7 @@
 
 namespace scorenet {
 
-// The items of a list cell in their order, or the members of an object cell in the order of their keys. A
-// view.
+// A view of a list cell's items, in order, or of an object cell's members, sorted by key.
 class Members {
  public:
   struct Member {
@@ -24,7 +23,7 @@ class Members {
   size_t size() const;
   Member operator[](size_t position) const;
 
-  // The cell at a folded path such as "style.size": null if an object on the way is, and otherwise absent.
+  // The cell at a folded path such as "style.size". Null if a parent is null; absent if not found.
   Cell Find(std::string_view path) const;
 
  private:

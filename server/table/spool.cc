@@ -13,8 +13,8 @@
 namespace scorenet {
 namespace {
 
-// Writes or reads a table, by the one list of its members below. The file never outlives the process, so
-// values go as they lie in memory.
+// Serialises or deserialises a table; Transfer lists the members once for both. The file never outlives the
+// process, so values are written as raw memory.
 template <bool kWrites>
 class Archive {
  public:

@@ -10,8 +10,8 @@
 
 namespace scorenet {
 
-// Tables that wait in an unlinked temporary file, so that training can read them several times without
-// holding them in memory. Not thread-safe.
+// Spills tables to an unlinked temporary file, so that training can read them several times without holding
+// them in memory. Not thread-safe.
 class Spool {
  public:
   // Reading stops once the monitor, which must outlive this, is cancelled.

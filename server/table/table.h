@@ -19,12 +19,12 @@ struct Table {
   Form form = Form::kDense;
   size_t rows = 0;
 
-  // Of vectors; 0 for sparse ones of no declared width.
+  // The length of each vector; 0 for sparse ones with no declared width.
   uint32_t width = 0;
   Array<float> dense;
-  // In place of `dense`, for a table that is scored while its message lasts.
+  // Used instead of `dense` to score a request's floats without a copy. The request must outlive the table.
   std::span<const float> borrowed;
-  // In the order of the indices, without zeros.
+  // Each row is sorted by index and has no zeros.
   SparseRows sparse;
   std::vector<std::string> feature_names;
   bool numbered_from_one = false;
@@ -35,24 +35,24 @@ struct Table {
   Column labels;
   std::vector<double> weights;
 
-  // For messages: the rows sent before this chunk, each row's position if some were dropped, and its line.
+  // For error messages: rows before this chunk, original positions if any were dropped, and line numbers.
   uint64_t first_row = 0;
   std::vector<uint32_t> positions;
   std::vector<uint64_t> lines;
 
-  // Empties it but for the columns, which are reset one by one, and keeps the storage.
+  // Empties it and keeps the storage. The caller resets `columns`, `labels` and `weights`.
   void Reset(Form new_form);
 
   bool has_vectors() const { return form != Form::kRecords; }
   std::span<const float> dense_values() const { return borrowed.empty() ? std::span(dense) : borrowed; }
   std::span<const float> dense_row(size_t row) const { return dense_values().subspan(row * width, width); }
 
-  // Of a vector of either form. The view may be into `storage`.
+  // The non-zeros of a dense or sparse row. The view may be into `storage`.
   std::span<const Entry> NonZeros(size_t row, std::vector<Entry>& storage) const;
 
   // Such as "row 41 (line 43)", counting from 1.
   std::string Where(size_t row) const;
-  // The problem, with the row and the field named.
+  // `problem`, with the row and the field put before its message.
   absl::Status CellError(size_t row, std::string_view field, const absl::Status& problem) const;
 
   // A copy with only these rows, which are in order, and without the labels and weights.

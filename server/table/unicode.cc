@@ -14,7 +14,7 @@ constexpr uint64_t kEachByte = 0x0101010101010101;
 
 bool IsSpace(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 
-// Eight ASCII letters at a time: adding to a byte sets its top bit from a chosen letter on.
+// Eight bytes at a time (SWAR): adding 0x80 - c to an ASCII byte sets its top bit if the byte is at least c.
 void LowerAscii(std::string& text) {
   size_t at = 0;
   for (uint64_t word = 0; at + 8 <= text.size(); at += 8) {
@@ -28,8 +28,8 @@ void LowerAscii(std::string& text) {
   }
 }
 
-// ICU takes quadratic time over a run of combining marks, so it gets short pieces. They end where that
-// changes nothing, except in a run that is longer than any language has.
+// ICU takes quadratic time over a run of combining marks, so it gets short pieces. Each ends at a
+// normalisation boundary, unless the run is longer than any real language has.
 size_t NextPiece(const icu::Normalizer2& normalizer, std::string_view text) {
   constexpr size_t kLeast = 256;
   const auto* bytes = reinterpret_cast<const uint8_t*>(text.data());

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+// Trimming, case folding and Unicode normalisation.
 namespace scorenet {
 
 bool IsAscii(std::string_view text);
@@ -11,7 +12,7 @@ bool IsAscii(std::string_view text);
 // Without the ASCII white space at either end.
 std::string_view Trim(std::string_view text);
 
-// Whether the text is `lower_case` but for the case of its ASCII letters.
+// Whether `text` equals `lower_case`, ignoring ASCII case.
 inline bool EqualsInAnyCase(std::string_view text, std::string_view lower_case) {
   return std::ranges::equal(text, lower_case, {}, [](char c) { return c >= 'A' && c <= 'Z' ? c | 0x20 : c; });
 }

@@ -9,6 +9,7 @@
 #include "server/base/hash_table.h"
 #include "server/text/tokenizer.h"
 
+// The terms of a text: hashed words, punctuation marks, n-grams and, if `rich`, prefixes and skip-grams.
 namespace scorenet {
 
 // A term's kind is the low three bits of its key.
@@ -19,7 +20,7 @@ constexpr uint64_t TermKey(uint64_t hash, TermKind kind) {
   return (hash & ~uint64_t{7}) | static_cast<uint64_t>(kind);
 }
 
-// Longer and looser terms overlap the others, so each counts for less.
+// N-grams and prefixes overlap the words, so they weigh less.
 constexpr float WeightOf(TermKind kind) {
   constexpr std::array<float, 6> kWeights = {1, 1, 0.8F, 0.6F, 0.7F, 0.5F};
   return kWeights[static_cast<size_t>(kind)];
@@ -27,11 +28,11 @@ constexpr float WeightOf(TermKind kind) {
 
 constexpr size_t MaxTerms(size_t tokens, bool rich) { return (tokens + 1) * (rich ? 5 : 3); }
 
-// The hash of a word's first four characters, a stem in any language; 0 for a shorter word.
+// The hash of a word's first four characters, a crude stem for any language; 0 for a shorter word.
 uint64_t PrefixHash(const Token& token);
 
-// Calls `visit(key, first, last)` for each term, with the positions of its first and last token. The two
-// ends of the text count as tokens in pairs and triples.
+// Calls `visit(key, first, last)` for each term, with the positions of its first and last token. Bigrams and
+// trigrams include a boundary token at each end of the text.
 template <typename Visit>
 void ForEachTerm(std::span<const Token> tokens, bool rich, const Visit& visit) {
   constexpr uint64_t kEdge = 0x9e3779b97f4a7c15;

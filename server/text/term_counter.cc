@@ -73,7 +73,7 @@ std::vector<TermCount> TermCounter::Counts() const {
   std::vector<TermCount> counts(used_ + 1);
   size_t next = 0;
   for (const TermCount& term : table_.slots()) {
-    // The filter took the first sighting.
+    // Add back the first occurrence, which only the Bloom filter saw.
     counts[next] = {term.key, term.count + (filter_.empty() ? 0 : 1)};
     next += term.count != 0 ? 1 : 0;
   }

@@ -16,11 +16,11 @@ struct TermCount {
   uint32_t occupancy() const { return count; }
 };
 
-// Orders by falling count, keeping the order of equal ones, and keeps at most `limit`.
+// Stable-sorts by descending count, and keeps the first `limit`.
 void KeepMostFrequent(size_t limit, std::vector<TermCount>& counts);
 
-// Counts the rows that each hashed term is in. Most n-grams occur once, so a term's first sighting only
-// sets bits in a filter. Its rare false alarms count a term once too often.
+// Counts each hashed term's document frequency. Most n-grams occur once, so a term's first occurrence only
+// sets bits in a Bloom filter. A rare false positive makes a count one too high.
 class TermCounter {
  public:
   // `sightings` is roughly how many terms will be added in all.

@@ -30,7 +30,7 @@ Role RoleOf(UChar32 c) {
   if ((category & (U_GC_Z_MASK | U_GC_CC_MASK | U_GC_CF_MASK)) != 0) return Role::kSpace;
   if ((category & U_GC_SO_MASK) != 0) return Role::kWholeWord;
   if ((category & (U_GC_L_MASK | U_GC_M_MASK | U_GC_N_MASK)) == 0) return Role::kMark;
-  // Lines break between ideographs and kana, and by dictionary in Thai and its neighbours.
+  // Unicode's line-break class identifies scripts without spaces: ideographs, kana, Thai and its neighbours.
   const int32_t breaking = u_getIntPropertyValue(c, UCHAR_LINE_BREAK);
   const bool lacks_spaces = breaking == U_LB_IDEOGRAPHIC || breaking == U_LB_COMPLEX_CONTEXT ||
                             breaking == U_LB_CONDITIONAL_JAPANESE_STARTER;
@@ -51,7 +51,7 @@ inline Role Next(std::string_view text, size_t& at) {
   return kAsciiRoles[byte];
 }
 
-// How many bytes at the start of folded text are a to z, up to 8. A loop would mispredict each word's end.
+// Counts the leading a-z bytes of folded text, up to 8, by SWAR: a loop would mispredict at each word's end.
 size_t LeadingLetters(std::string_view text) {
   constexpr uint64_t kEachByte = 0x0101010101010101;
   uint64_t word = 0;

@@ -22,7 +22,7 @@ Vocabulary::Vocabulary(std::span<const uint64_t> keys) {
 
 void Vocabulary::Allocate(std::span<const uint64_t> keys) {
   if (keys.empty()) return;
-  // Up to here, a place for every key takes no more memory than the slots would.
+  // Below this bound, a directly indexed array takes no more memory than the hash table would.
   const uint64_t highest = std::ranges::max(keys);
   if (highest < 4 * keys.size()) return by_key_.resize(highest + 1, {kFree, 0});
   table_.Reset(2 * keys.size() + 2);

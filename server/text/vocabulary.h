@@ -16,7 +16,7 @@ class Terms;
 class Vocabulary {
  public:
   explicit Vocabulary(const stored::Terms& terms);
-  // Each key's entry has its position.
+  // Maps keys[i] to input i, with weight 1.
   explicit Vocabulary(std::span<const uint64_t> keys);
 
   // The key's input and value, or null.
@@ -48,10 +48,10 @@ class Vocabulary {
   void Allocate(std::span<const uint64_t> keys);
   void Insert(uint64_t key, Entry entry);
   bool is_hashed() const { return !table_.slots().empty(); }
-  // Some keys are plain numbers. This spreads them, and maps no two to one.
+  // Some keys are not hashes, so mix their bits. This is a bijection, so it adds no collisions.
   static uint64_t Mix(uint64_t key) { return (key ^ (key >> 32)) * 0x9e3779b97f4a7c15; }
 
-  // Small keys, such as a vector's indices, are positions in `by_key_`, and then there are no slots.
+  // If all keys are small, such as a vector's indices, they index `by_key_` directly and `table_` is empty.
   std::vector<Entry> by_key_;
   HashTable<Slot> table_;
 };

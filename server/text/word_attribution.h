@@ -14,14 +14,13 @@ struct WordEffect {
   float effect = 0;
 };
 
-// Shares the effects of a text's inputs out among its words. It owns the scratch space, so keep one for each
-// thread.
+// Attributes the effects of a text's inputs to its words. It owns scratch space, so keep one for each thread.
 class WordAttribution {
  public:
   void Start(std::string_view text);
-  // There is an effect for each of the text's terms that is among `terms`. Its words get equal shares.
+  // `effects` has one value for each of the text's terms found in `terms`. A term's words share it equally.
   void AddTerms(const Vocabulary& terms, bool rich, const float* effects);
-  // `slopes` are those of the inputs that hold the mean of the words' vectors.
+  // `slopes` is the score's change per unit of each element of the text's embedding (see WordVectors::Embed).
   void AddVectors(const WordVectors& vectors, const float* slopes);
   // Each distinct word once, in the order of the text.
   std::span<const WordEffect> ByWord();

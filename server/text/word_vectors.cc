@@ -49,7 +49,7 @@ stored::WordVectors WordVectorsBuilder::Finish() {
   const auto vector = [&](size_t word) {
     return std::span(vectors_.mutable_values()->mutable_data() + word * length, length);
   };
-  // What all words share says nothing of a text, yet it would dominate their sum.
+  // Centre the vectors: their common mean says nothing about a text, yet would dominate their sum.
   std::vector<double> mean(length);
   for (size_t word = 0; word < words; ++word) {
     ScaleToLength(1, vector(word));
@@ -77,7 +77,7 @@ float WordVectors::Embed(std::span<const Token> tokens, float* embedding) const 
     const std::span<const float> vector = Find(token.hash);
     std::transform(vector.begin(), vector.end(), embedding, embedding, std::plus());
   }
-  // About as long as a row of a dozen standardised fields.
+  // About the L2 norm of a row of a dozen standardised fields.
   constexpr double kLength = 4;
   return ScaleToLength(kLength, {embedding, length()});
 }

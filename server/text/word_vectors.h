@@ -14,7 +14,7 @@ namespace scorenet {
 // Gathers the word vectors that a caller sends.
 class WordVectorsBuilder {
  public:
-  // Of words that fold alike the first is kept. Phrases, which no token could match, are dropped.
+  // Of words that are equal after Fold, the first is kept. Phrases, which no token could match, are dropped.
   absl::Status Add(std::string_view word, std::span<const float> vector);
 
   bool empty() const { return vectors_.keys().empty(); }
@@ -36,7 +36,7 @@ class WordVectors {
   // Empty for a word that has none.
   std::span<const float> Find(uint64_t hash) const;
 
-  // Writes the direction of the sum of the words' vectors, and returns the factor that the sum was scaled by.
+  // Writes the sum of the words' vectors, scaled to a fixed length, and returns the scale factor.
   float Embed(std::span<const Token> tokens, float* embedding) const;
 
  private:
