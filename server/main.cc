@@ -55,7 +55,7 @@ void AddFlags(CLI::App& app, ServerOptions& options, std::string& log_format) {
   }
 }
 
-// Newer CLI11 passes over a variable whose value is not valid.
+// Newer CLI11 silently ignores an environment variable with an invalid value; this reports it.
 bool HasTakenEnvironment(const CLI::App& app) {
   for (const CLI::Option* option : app.get_options()) {
     const char* value = std::getenv(option->get_envname().c_str());

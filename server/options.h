@@ -15,7 +15,7 @@ struct ServerOptions {
   std::string database;
   std::string metrics;
   std::string health;
-  // 0 is what the machine or the container has.
+  // 0 means the machine's or the container's limit.
   size_t threads = 0;
   size_t memory_mb = 0;
   double stop_seconds = 8;
@@ -32,7 +32,7 @@ struct ServerOptions {
   bool allow_unauthenticated = false;
 };
 
-// Who may call. It fails, with the fix, if the options would open the server to a network unprotected.
+// Builds the access rules. It fails, saying how to fix it, if the server would be on a network unprotected.
 absl::StatusOr<Access> AccessFor(const ServerOptions& options);
 
 // Reads the TLS files.

@@ -15,7 +15,7 @@ Bands StartBands() {
   return {{"(missing)", "(unseen)", "(special)"}, {Bin::kMissing, Bin::kUnseen, Bin::kSpecial}};
 }
 
-// `lowest` spells the lowest value at a position.
+// Merges adjacent bins into about `parts` equal-frequency bands. `lowest` formats a bin's lower bound.
 Bands PoolNeighbours(std::span<const uint64_t> counts, size_t parts,
                      const std::function<std::string(size_t)>& lowest) {
   const auto ordinary = counts.subspan(Bin::kOrdinary);

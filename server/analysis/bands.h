@@ -8,13 +8,13 @@
 
 namespace scorenet {
 
-// A field's bins, pooled into as few bands as a reader wants and named for one.
+// A field's fine bins, merged into a few labelled bands for reports.
 struct Bands {
   std::vector<std::string> labels;
   std::array<uint8_t, Bin::kCount> of_bin{};
 };
 
-// `field` counts the binned fields. Its ordinary values get about `parts` bands, even in training rows.
+// `field` is an index among the binned fields. Ordinary values get about `parts` equal-frequency bands.
 Bands BandsOfField(const Model& model, size_t field, size_t parts);
 Bands BandsOfScore(const Model& model);
 Bands OneOrdinaryBand();

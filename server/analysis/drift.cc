@@ -12,7 +12,7 @@ namespace scorenet {
 namespace {
 
 constexpr size_t kBands = 10;
-// The customary stand-in for an empty band, whose logarithm would be infinite.
+// The usual PSI floor on a band's share, since an empty band's logarithm would be infinite.
 constexpr double kLeastShare = 1e-4;
 
 template <typename Visit>

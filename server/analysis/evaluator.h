@@ -27,7 +27,7 @@ struct ScoredDataset {
   size_t unlabelled_rows = 0;
   WarningTally warnings;
   std::vector<std::string> label_notes;
-  // By the key of their value.
+  // The rows for each value of the `group_by` field, by its normalised key.
   std::map<std::string, Group> groups;
 
   ScoredRows scored() const { return {targets, probabilities, rows}; }

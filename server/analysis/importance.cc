@@ -18,7 +18,7 @@ constexpr size_t kSampledInputs = 200'000;
 constexpr size_t kEffectBands = 12;
 constexpr size_t kElementsShown = 100;
 
-// One row at random from each of some even stretches.
+// A stratified sample: one random row from each of `count` equal ranges.
 std::vector<uint32_t> Sample(const EncodedDataset& rows) {
   const size_t inputs = rows.dense.size() + rows.sparse.entries().size() + rows.wide.entries();
   const size_t count = std::min(

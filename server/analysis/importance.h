@@ -5,6 +5,7 @@
 #include "scorenet/v1/version.pb.h"
 #include "server/model/model.h"
 
+// Feature importance: each field's mean absolute contribution to the logit.
 namespace scorenet {
 
 // Calls `visit` for each field of the record that the encoder has, with its position there.

@@ -13,7 +13,7 @@ struct Example {
   uint32_t label;
 };
 
-// The mistakes on every second example of guessing each bin's commonest label among the others.
+// Learns each bin's majority label on the even examples, and counts its errors on the odd ones.
 template <typename BinOf>
 size_t Mistakes(std::span<const Example> examples, size_t classes, const BinOf& bin_of) {
   std::vector<uint32_t> counts(Bin::kCount * classes);

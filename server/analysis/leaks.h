@@ -8,7 +8,7 @@
 
 namespace scorenet {
 
-// The fields that give the label away: each alone makes under a seventh of the mistakes of a blind guess.
+// Detects target leakage: fields that alone make under 1/7 of the errors of guessing the majority class.
 // `bins` is [rows, fields].
 std::vector<size_t> FindLeaks(std::span<const uint8_t> bins, size_t fields, const Targets& targets);
 

@@ -11,7 +11,7 @@ namespace {
 constexpr size_t kMaxConfusionClasses = 100;
 constexpr size_t kMaxTabledClasses = 10;
 
-// The weights of one class's rows.
+// For one class, the total weight of its actual, predicted and true-positive rows.
 struct Tally {
   double actual = 0;
   double chosen = 0;

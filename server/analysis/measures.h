@@ -8,9 +8,10 @@
 #include "server/analysis/scored_rows.h"
 #include "server/labels/classes.h"
 
+// Classification metrics: accuracy, log loss, Brier score, calibration error, F1 and the confusion matrix.
 namespace scorenet {
 
-// A float next to 1 is 1 - 6e-8, so a smaller probability of the other outcome cannot be told from 0.
+// Clipped at 1e-7: floats near 1 are 6e-8 apart, so a smaller 1 - p cannot be told from 0.
 inline double NegativeLogLikelihood(double probability) { return -std::log(std::max(probability, 1e-7)); }
 
 enum class Detail { kMeasuresOnly, kWithTables };

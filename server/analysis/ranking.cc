@@ -61,7 +61,7 @@ void Ranking::AddTables(v1::ClassMeasures& measures) const {
   for (const double threshold : {0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9}) {
     *measures.add_cut_offs() = CutAt(threshold);
   }
-  // Even steps along the ROC curve, whose length is 2 by this measure.
+  // Even steps along the ROC curve, measured as TPR + FPR, which runs from 0 to 2.
   constexpr double kSpacing = 0.02;
   const Step& all = steps_.back();
   double drawn = -kSpacing;

@@ -10,7 +10,7 @@ namespace scorenet {
 // Rows in falling order of one class's probability, and the measures that follow from that order.
 class Ranking {
  public:
-  // Pools the classes from `first_class` to below `end_class`, each against the rest.
+  // Micro-averages the classes in [first_class, end_class), each one-vs-rest.
   Ranking(const ScoredRows& scored, size_t first_class, size_t end_class);
 
   // ROC AUC, Gini, KS and PR AUC, where there are rows with and without the class.

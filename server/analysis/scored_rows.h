@@ -7,7 +7,7 @@
 
 namespace scorenet {
 
-// Some rows with their right answers and their probabilities. A view.
+// A non-owning view of rows' labels and predicted probabilities.
 struct ScoredRows {
   const Targets& targets;
   // [targets.rows(), classes]

@@ -54,7 +54,7 @@ Estimate MeasureSkill(const ScoredRows& scored) {
     blind.Add(blind_loss, scored.targets.weights[row]);
     saved.Add(blind_loss - LogLoss(scored.targets, row, scored.Of(row)), scored.targets.weights[row]);
   }
-  // Rows of one class leave nothing to save.
+  // With only one class, the baseline loss is 0.
   const double whole = blind.Get().value;
   return whole > 1e-9 ? Estimate{saved.Get().value / whole, saved.Get().error / whole} : Estimate{};
 }

@@ -3,10 +3,10 @@
 #include "scorenet/stored/model.pb.h"
 #include "server/analysis/scored_rows.h"
 
+// Log-loss comparisons with standard errors: against the base rates, or between two models.
 namespace scorenet {
 
-// Fewer rows can neither calibrate nor measure a model. None is spared: the networks that are served see them
-// all.
+// Below this many rows a model cannot be calibrated or evaluated, and the served networks train on them all.
 constexpr size_t kFewRows = 40;
 
 // A figure that was measured on some rows, and its standard error.
@@ -28,7 +28,7 @@ class WeightedMean {
   double squares_ = 0;
 };
 
-// The share of a constant guess's log loss that the probabilities save: 0 for none, and 1 for all.
+// The log-loss skill score (McFadden's R^2): 1 - loss / the loss of predicting the base rates.
 Estimate MeasureSkill(const ScoredRows& scored);
 
 // Whether a model does so much better on some rows than it did on held-out ones that it must have trained on

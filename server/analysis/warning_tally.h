@@ -10,14 +10,14 @@
 
 namespace scorenet {
 
-// Sums up the warnings about many rows. What it says may be stored, so it quotes no cell.
+// Counts row warnings by field. The summary may be stored, so it quotes no cell.
 class WarningTally {
  public:
   void Add(std::span<const Warning> warnings) {
     for (const Warning& warning : warnings) ++counts_[std::string(warning.field)];
   }
 
-  // A line for each field that had warnings in over a quarter of the rows, as one in another unit would.
+  // A line for each field with warnings in over a quarter of the rows, as after a change of unit.
   std::vector<std::string> Summary(size_t rows) const {
     std::vector<std::string> lines;
     for (const auto& [field, count] : counts_) {

@@ -7,8 +7,8 @@ namespace {
 constexpr size_t kWaitingCalls = 64;
 
 void Drain(grpc::ServerCompletionQueue& queue) {
-  // Older gRPC looks at the sockets only when a queue is empty, and a stream with megabytes buffered keeps
-  // this one full. So that other calls still arrive, an empty one is asked now and then.
+  // Older gRPC polls the sockets only when a queue is empty, and a stream with megabytes buffered keeps this
+  // one full. Polling an empty queue now and then lets other calls arrive.
   constexpr std::chrono::microseconds kLongestUnpolled(500);
   grpc::CompletionQueue empty;
   auto polled = std::chrono::steady_clock::now();

@@ -38,10 +38,10 @@ class CallQueues {
   CallQueues(grpc::ServerBuilder& builder, size_t threads);
   ~CallQueues() { Stop(); }
 
-  // Once the server has started. `listen` makes calls that wait for a request on a queue.
+  // Call it after the server starts. `listen` posts the calls that await a request on a queue.
   void Start(const std::function<void(grpc::ServerCompletionQueue&)>& listen);
 
-  // Once the server has been shut down.
+  // Call it after the server has shut down.
   void Stop();
 
  private:

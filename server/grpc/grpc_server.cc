@@ -18,7 +18,7 @@ namespace {
 
 std::shared_ptr<grpc::ServerCredentials> CredentialsFor(const GrpcOptions& options) {
   if (options.certificate.empty()) return grpc::InsecureServerCredentials();
-  // A certificate is verified in the handshake but demanded by each call, so that health stays open.
+  // Client certificates are verified in the handshake but required per call, so health checks need none.
   grpc::SslServerCredentialsOptions tls(options.client_authority.empty()
                                             ? GRPC_SSL_DONT_REQUEST_CLIENT_CERTIFICATE
                                             : GRPC_SSL_REQUEST_CLIENT_CERTIFICATE_AND_VERIFY);
@@ -33,7 +33,7 @@ void Configure(size_t memory_bytes, grpc::ServerBuilder& builder) {
   // A message of empty rows takes about 30 times its size once it is parsed.
   builder.SetMaxReceiveMessageSize(
       static_cast<int>(std::clamp(memory_bytes / 32, 4 * limits::kMegabyte, limits::kMessageBytes)));
-  // Older gRPC inflates a message, up to a thousandfold, before it looks at its size.
+  // Older gRPC decompresses a message, up to a thousandfold, before it checks the size limit.
   for (const auto algorithm : {GRPC_COMPRESS_DEFLATE, GRPC_COMPRESS_GZIP})
     builder.SetCompressionAlgorithmSupportStatus(algorithm, false);
   // Pings find a client that has vanished, which would otherwise hold its stream for good.

@@ -8,7 +8,7 @@ namespace {
 
 using HealthResponse = grpc::health::v1::HealthCheckResponse;
 
-// Anyone may ask, so little is parsed.
+// Health checks are unauthenticated, so only small requests are parsed.
 bool AsksOfThisServer(grpc::ByteBuffer& bytes) {
   grpc::health::v1::HealthCheckRequest request;
   return bytes.Length() <= 1024 && ParseInto(bytes, request).ok() &&
@@ -17,7 +17,7 @@ bool AsksOfThisServer(grpc::ByteBuffer& bytes) {
 
 }  // namespace
 
-// Their positions in the service.
+// The method indices in the Health service.
 enum class HealthMethod { kCheck, kWatch };
 
 // On the wire, a Check is a Watch that ends after one answer. The service's mutex guards it.
@@ -47,7 +47,7 @@ class HealthService::Watch : public std::enable_shared_from_this<Watch> {
 
  private:
   void OnArrived(bool ok) {
-    // gRPC says nothing more of a call that never came.
+    // gRPC never delivers the done tag of a call that did not start.
     if (!ok) return done_.Proceed(false);
     std::make_shared<Watch>(service_, queues_, queue_, method_)->Await();
     is_known_ = AsksOfThisServer(request_);

@@ -8,8 +8,8 @@
 
 namespace scorenet {
 
-// gRPC's health protocol, for one server. gRPC's own service uses the callback API, whose threads in older
-// releases take the sockets from the queues' threads, and so cost a third of all calls a second. Thread-safe.
+// The gRPC health service. The built-in one uses the callback API, whose threads in older releases take over
+// socket polling from the completion queues, which cuts throughput by a third. Thread-safe.
 class HealthService final : public grpc::health::v1::Health::AsyncService {
  public:
   // Waits on `queue` for a Check and a Watch, and then for the next. It must outlive the queues.

@@ -21,7 +21,7 @@ IdleWatchdog::IdleTimer::~IdleTimer() {
 }
 
 void IdleWatchdog::Watch(const std::stop_token& stop, std::chrono::milliseconds patience) {
-  // Counting rounds spares each message a look at the clock.
+  // Counting the watchdog's rounds avoids reading the clock for each message.
   constexpr int64_t kRounds = 10;
   std::condition_variable_any stopped;
   std::unique_lock lock(mutex_);

@@ -26,7 +26,7 @@ class IdleWatchdog {
     IdleTimer(const IdleTimer&) = delete;
     IdleTimer& operator=(const IdleTimer&) = delete;
 
-    // Starts the count afresh, or stops it.
+    // Restarts the idle timer, or stops it.
     void SetWaiting(bool is_waiting) {
       rounds_waited_.store(is_waiting ? 0 : kNotWaiting, std::memory_order_relaxed);
     }

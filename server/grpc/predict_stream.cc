@@ -14,11 +14,11 @@
 namespace scorenet {
 namespace {
 
-// A stream that holds this much, in requests and answers, reads no further ahead.
+// Backpressure: a stream stops reading ahead once its requests and responses take this much.
 constexpr size_t kHeldBytes = 8 * limits::kMegabyte;
 
-// A message's storage is used again if it was no larger than this. Each column keeps the most that it ever
-// held, so all is freed once eight times as much has passed.
+// Messages up to this size are reused. Columns never shrink, so all is freed after eight times this many
+// bytes.
 constexpr size_t kReusedBytes = 2 * limits::kMegabyte;
 // Parsing a matrix is one copy, so a queue's thread may parse a larger message of those.
 constexpr size_t kSmallMatrixBytes = 2 * limits::kMegabyte;
@@ -47,7 +47,7 @@ struct Exchange {
     return absl::OkStatus();
   }
 
-  // Roughly, before it is scored.
+  // An estimate of the response's size, before scoring.
   size_t AnswerBytes(const Model& model) const {
     return rows * model.classes.names.size() * sizeof(float) + (request.explain() ? 32 * request_bytes : 0);
   }
@@ -64,8 +64,8 @@ struct Exchange {
   std::optional<absl::Status> outcome;
 };
 
-// Requests are opened one at a time, which settles each one's version and row numbers. They are then scored
-// side by side, while the next is read, and answered in order. It lives while a task or operation holds it.
+// Requests are parsed one at a time, which fixes each one's version and row numbers, then scored concurrently
+// while the next is read, and answered in order. Pending tasks and operations keep it alive.
 class PredictStream : public std::enable_shared_from_this<PredictStream> {
  public:
   PredictStream(CallQueues& queues, grpc::ServerCompletionQueue& queue, ScorenetService& service,
@@ -114,12 +114,12 @@ class PredictStream : public std::enable_shared_from_this<PredictStream> {
     const size_t bytes = exchange.held_bytes = exchange.bytes.Length();
     Advance();
     lock.unlock();
-    // Parsing a matrix is one copy, and a stream keeps to its form.
+    // Matrices parse quickly, and a stream's requests usually have the same form as the one before.
     const bool is_quick = bytes <= (has_matrices_ ? kSmallMatrixBytes : kSmallMessageBytes);
     RunOn(is_quick ? nullptr : &backend_.scorers, nullptr, exchange, &PredictStream::Open);
   }
 
-  // A stage that fails ends its exchange. It runs here if `pool` is null or `present`, the one that this is.
+  // A failed stage ends its exchange. It runs inline if `pool` is null or is `present`, the current thread's.
   using Stage = absl::Status (PredictStream::*)(Exchange&, ThreadPool* present);
   void RunOn(ThreadPool* pool, ThreadPool* present, Exchange& exchange, Stage stage) {
     if (pool != nullptr && pool != present) {
@@ -180,7 +180,7 @@ class PredictStream : public std::enable_shared_from_this<PredictStream> {
 
   void OnFinished(bool /*ok*/) {}
 
-  // These three need the mutex. The first starts whatever can start.
+  // Advance, MayReadAhead and Finish need the mutex. Advance starts any read or write that can start.
   void Advance() {
     if (is_finished_) return;
     if (exchanges_.empty() && read_state_ == ReadState::kOver) return Finish(absl::OkStatus());
@@ -214,7 +214,7 @@ class PredictStream : public std::enable_shared_from_this<PredictStream> {
   ScorenetService& service_;
   Backend& backend_;
   IdleWatchdog& watchdog_;
-  // First, so that the queues outlast the rest.
+  // Declared first, so destroyed last: the queues do not stop while an Operation exists.
   Operation arrival_{queues_, &PredictStream::OnArrived};
   Operation read_{queues_, &PredictStream::OnRead};
   Operation write_{queues_, &PredictStream::OnWritten};
@@ -222,7 +222,7 @@ class PredictStream : public std::enable_shared_from_this<PredictStream> {
   grpc::ServerContext context_;
   grpc::ServerAsyncReaderWriter<grpc::ByteBuffer, grpc::ByteBuffer> stream_{&context_};
   Call call_{backend_, MethodNamed("PredictStream")};
-  // From its arrival.
+  // Set when the call arrives.
   std::optional<IdleWatchdog::IdleTimer> idle_timer_;
   grpc::ByteBuffer incoming_;
 

@@ -10,7 +10,7 @@
 
 namespace scorenet {
 
-// gRPC's reflection service, under both of its names, for callers who may predict.
+// The gRPC reflection service, as both v1 and v1alpha. It needs the predict role.
 std::vector<std::unique_ptr<grpc::Service>> MakeReflectionServices(Backend& backend, IdleWatchdog& watchdog);
 
 }  // namespace scorenet

@@ -23,7 +23,7 @@ std::string_view BearerToken(const grpc::ServerContext& context) {
 
 absl::Status BeginCall(const grpc::ServerContext& context, Call& call) {
   Caller caller{BearerToken(context)};
-  // These two are slow to find out, so only calls that need them do.
+  // The certificate and the peer address are slow to look up, so fetch them only when needed.
   if (call.backend.access.requires_certificate()) {
     const auto certificate = context.auth_context();
     caller.has_certificate = certificate->IsPeerAuthenticated();
@@ -37,7 +37,7 @@ absl::Status BeginCall(const grpc::ServerContext& context, Call& call) {
 grpc::Status EndCall(const Call& call, const absl::Status& outcome) {
   call.End(outcome);
   if (outcome.ok()) return grpc::Status::OK;
-  // A client takes 8 KB of trailers by default, and each byte may be sent as three.
+  // Clients accept 8 KB of trailers by default, and percent-encoding can triple the message.
   constexpr size_t kMaxBytes = 2'000;
   return {static_cast<grpc::StatusCode>(outcome.code()), MessageOf(outcome).substr(0, kMaxBytes)};
 }

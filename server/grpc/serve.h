@@ -8,14 +8,14 @@
 
 namespace scorenet {
 
-// Between a gRPC call and the service's Call.
+// Begin and end the service's Call for a gRPC call: pass on the credentials, and convert the status.
 
 absl::Status BeginCall(const grpc::ServerContext& context, Call& call);
 grpc::Status EndCall(const Call& call, const absl::Status& outcome);
 
 using CallWork = std::function<absl::Status(Call&)>;
 
-// Both of those around the work of a synchronous call.
+// Runs a synchronous call's work between BeginCall and EndCall.
 grpc::Status Serve(Backend& backend, grpc::ServerContext& context, Method method, const CallWork& work);
 
 // The same for long work, which runs on a background thread. Meanwhile this one cancels the call's monitor if

@@ -27,7 +27,7 @@ AwaitRaw AwaitOn(Service& service, RequestMethod method) {
   };
 }
 
-// ServerLive goes the way of a prediction and does nothing, so benchmarks compare with it.
+// ServerLive takes the prediction path but does no work, so benchmarks use it as their baseline.
 namespace service {
 inline Route RouteOf(Backend& /*backend*/, const inference::ServerLiveRequest& /*request*/) { return {}; }
 inline absl::Status Predict(Backend& /*backend*/, const VersionHandle& /*version*/,

@@ -8,7 +8,7 @@
 
 namespace scorenet {
 
-// A gRPC reader, writer or both, under watch. One thread may read while another writes.
+// A gRPC reader, writer or both, with idle timeouts. One thread may read while another writes.
 template <typename Stream>
 class WatchedStream {
  public:
@@ -18,8 +18,8 @@ class WatchedStream {
   // Null at the end.
   template <typename Message>
   absl::StatusOr<const Message*> Read(Message& message) {
-    // gRPC reports a message that does not parse as the end of the stream, which would pass some of the rows
-    // for all of them. But any attempt to parse clears this mark.
+    // gRPC reports an unparsable message as the end of the stream, which would silently truncate the rows.
+    // Any attempt to parse clears this sentinel, which tells the two apart.
     constexpr uint64_t kMark = 0x9e3779b97f4a7c15;
     message.GetReflection()->MutableUnknownFields(&message)->AddFixed64(1, kMark);
     if (reading_.During([&] { return stream_.Read(&message); })) return &message;

@@ -9,8 +9,7 @@ namespace {
 constexpr size_t kReasons = 4;
 // In log-odds: a change of 5% in the odds.
 constexpr float kMinReason = 0.05F;
-// Held-out rows can miss the worth of a value that is rare, so a field that moves a score this far is always
-// a reason.
+// A contribution this large is a reason even in an uninformative field: held-out rows can miss rare values.
 constexpr float kCertainReason = 1;
 
 // At most 200 bytes, and whole characters.

@@ -6,7 +6,7 @@
 
 namespace scorenet {
 
-// Answers of the Open Inference Protocol.
+// Converts to and from the tensors of the Open Inference Protocol (KServe v2).
 
 // Fills in the outputs that the request asks for, and the warnings.
 absl::Status WriteOutputs(const inference::ModelInferRequest& request, const Model& model, const Table& table,

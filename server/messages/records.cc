@@ -10,7 +10,7 @@ namespace {
 
 using google::protobuf::Value;
 
-// A row that lacks the field has no value.
+// A null pointer stands for a row that lacks the field.
 absl::Status Fill(std::span<const Value* const> values, const Table& table, Column& column) {
   std::string storage;
   for (const Value* value : values) {
@@ -26,7 +26,7 @@ absl::Status Fill(std::span<const Value* const> values, const Table& table, Colu
 
 absl::Status ReadRecords(const google::protobuf::RepeatedPtrField<google::protobuf::Struct>& records,
                          CellFormat format, Table& table) {
-  // Each spelling of a name is listed, and so is its key.
+  // Column positions, by each spelling of a name and by its normalised key.
   absl::flat_hash_map<std::string, size_t> positions;
   positions.reserve(2 * records[0].fields_size());
   // [columns, rows]
@@ -47,8 +47,7 @@ absl::Status ReadRecords(const google::protobuf::RepeatedPtrField<google::protob
           return Exhausted("a message may have {} fields and {} cells", limits::kFields,
                            limits::kCellsInMessage);
         }
-        // Each field takes a place in every row, so rows that mostly lack theirs would cost far more than was
-        // sent.
+        // Columns are stored densely, so very sparse records would take far more memory than the request did.
         if (columns * table.rows > 8 * cells + 10'000) {
           return Invalid(
               "most of the rows' fields are absent from most rows; give every row the same fields, with null "

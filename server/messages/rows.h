@@ -5,10 +5,11 @@
 #include "scorenet/v1/rows.pb.h"
 #include "server/table/table.h"
 
+// Decodes and validates a Rows message into a Table.
 namespace scorenet {
 
-// Replaces `table` with the message's rows, reusing its storage. `first_row` rows came before them. Whatever
-// is wrong with them regardless of the model is refused here.
+// Replaces `table` with the message's rows, reusing its storage. `first_row` is the number of rows in earlier
+// messages. It makes every check that does not depend on the model.
 absl::Status ReadRows(const v1::Rows& rows, uint64_t first_row, Table& table);
 
 // The same, but a matrix is not copied, so the table may be read only while the message lasts.

@@ -8,7 +8,7 @@
 
 namespace scorenet {
 
-// Each gives the value with its type. The cell is a view into the message or `storage`. An error says what is
+// Converts a protobuf value to a Cell, which points into the message or `storage`. An error says what is
 // wrong with the value, but not where it is.
 absl::StatusOr<Cell> ToCell(const v1::Cell& message, std::string& storage);
 absl::StatusOr<Cell> ToCell(const google::protobuf::Value& message, std::string& storage);

@@ -10,7 +10,7 @@
 namespace scorenet {
 namespace {
 
-// In format 1 the model is of model format 1. From 2 on it states its own.
+// Archive format 1 implies model format 1. From 2 on, the model states its own format.
 constexpr uint32_t kArchiveFormat = 2;
 
 struct Header {

@@ -9,7 +9,7 @@
 
 namespace scorenet {
 
-// Gathers the versions' traffic by the hour, and shares it with other replicas through the store.
+// Collects every version's DriftCounts by the hour, and shares them between replicas through the store.
 // Thread-safe.
 class DriftCounters {
  public:

@@ -14,7 +14,7 @@ using Counts = std::vector<uint64_t>;
 // `total` may be empty.
 void AddCounts(std::span<const uint64_t> more, Counts& total);
 
-// The drift counts of one version's latest rows. Thread-safe.
+// One version's histograms of scores and field values since the last Take. Thread-safe.
 class DriftCounts {
  public:
   // Returns true if these are the first rows since the last Take.
@@ -23,7 +23,7 @@ class DriftCounts {
   void Take(Counts& total);
 
  private:
-  // Threads count apart, on cache lines of their own.
+  // Sharded by thread, and aligned to cache lines to avoid false sharing.
   struct alignas(64) Shard {
     std::mutex mutex;
     Counts counts;

@@ -14,7 +14,7 @@ absl::Status Answer(Registry& registry, const std::string& name, uint32_t versio
   response.set_version(version);
   response.set_live(stored.held_back.empty());
   response.set_held_back(stored.held_back);
-  // The version is stored, so the call succeeds even if this cannot be found out.
+  // The version is already stored, so a failure of this check must not fail the call.
   if (!response.live())
     response.set_needs_force(absl::IsFailedPrecondition(CheckPromotion(registry, {name, version}).status()));
   return absl::OkStatus();

@@ -4,9 +4,10 @@
 #include "server/registry/registry.h"
 #include "server/training/train.h"
 
+// Stores new versions, and decides whether each becomes live.
 namespace scorenet {
 
-// Where a call's new version is to go.
+// The name to store a new version under, and when to promote it.
 struct PublishOptions {
   std::string name;
   std::string request_id;
@@ -17,22 +18,22 @@ struct PublishOptions {
   absl::Status Check() const;
 };
 
-// Fills in the answer of an earlier call with the same request id, if there was one.
+// Makes retries idempotent: if a call with this request id succeeded, fills in its response and returns true.
 absl::StatusOr<bool> AnswerRepeatedRequest(Registry& registry, const PublishOptions& options,
                                            v1::TrainResponse& response);
 
-// Stores a version, and makes it live if the destination says so of the version that is live at that moment.
+// Stores a version, and promotes it if `options.promotion` allows that against the current live version.
 absl::Status PublishAsNew(Registry& registry, const PublishOptions& options, const TrainedModel& trained,
                           v1::TrainResponse& response);
 
-// Stores what `derive` makes of the version that `parent` points to. If that is the live one, the result
-// takes its place; and if another takes it first, `derive` runs again on that one, so no change is lost.
+// Stores the version that `derive` builds from `parent`. If the parent is live, the result replaces it; if
+// another version goes live first, `derive` runs again on that one, so no update is lost.
 absl::Status PublishAsSuccessor(Registry& registry, const PublishOptions& options, const ModelRef& parent,
                                 v1::TrainResponse& response,
                                 const std::function<absl::StatusOr<TrainedModel>(const Version&)>& derive);
 
-// FAILED_PRECONDITION if the version, which has a number, would break callers of the live one. Else the
-// number of that one, or 0.
+// FAILED_PRECONDITION if `target`, a numbered version, would break callers of the live version. Otherwise
+// returns the live version's number, or 0.
 absl::StatusOr<uint32_t> CheckPromotion(Registry& registry, const ModelRef& target);
 
 // The live version, or null if there is none or it is damaged, which must not stand in the way of a new one.

@@ -9,15 +9,15 @@
 namespace scorenet {
 namespace {
 
-// As shares of the live version's.
+// Limits relative to the live version's rows, skill and log loss.
 constexpr double kMinRowShare = 0.2;
 constexpr double kMinSkillShare = 0.7;
 constexpr double kMaxLossRatio = 1.05;
-// A difference counts only beyond this many standard errors. Skill needs more, as its error leaves out the
-// luck of training, and the live version has often been the lucky one.
+// A difference must exceed this many standard errors. Skill needs more: its error omits the variance between
+// training runs, and selection has favoured a lucky live version.
 constexpr double kErrors = 2;
 constexpr double kSkillErrors = 3;
-// About a tenth of all rows with their labels reversed, which costs up to a point of accuracy.
+// Reached when about a tenth of all rows have flipped labels, which costs up to a point of accuracy.
 constexpr double kMaxContradicted = 0.15;
 
 // The first field that gives the label away in `info`, and not in `other`; else null.
@@ -81,7 +81,7 @@ std::string DescribeLosses(const LossComparison& losses, uint32_t live_version) 
 std::string QualityProblem(const Version& live, const Model& model, const v1::VersionInfo& info,
                            const std::optional<ValidationResult>& validation) {
   const stored::Statistics& own = model.statistics;
-  // Too few rows show no leak, so the live version's having none says nothing.
+  // Leaks cannot be detected in few rows, so a live version trained on few is no baseline.
   if (const v1::FieldInfo* leak = LeakOnlyIn(info, live.info);
       leak != nullptr && live.model.statistics.rows() >= kFewRows) {
     return fmt::format("field {} now gives the label away, which it did not in version {}",

@@ -6,9 +6,10 @@
 #include "server/analysis/skill.h"
 #include "server/registry/version.h"
 
+// The quality checks that a new version must pass to be promoted automatically.
 namespace scorenet {
 
-// A new version beside the live one, on the validation rows of the call that made it.
+// The log losses of a new version and the live one, on the call's validation rows.
 struct ValidationResult {
   size_t rows;
   LossComparison losses;

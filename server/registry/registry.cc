@@ -137,7 +137,7 @@ absl::Status Registry::Serve(const std::string& name, Aliases aliases) {
     if (next.versions.contains(number)) continue;
     absl::StatusOr<VersionHandle>& version = next.versions[number] = Find({name, number});
     if (*version == nullptr) version = LoadVersion(*store_, name, number);
-    // Any other failure may pass, as when the version was deleted just now; the next poll tries again.
+    // Other failures may be transient, as when the version was just deleted; the next poll retries.
     if (!absl::IsDataLoss(version.status())) RETURN_IF_ERROR(version.status());
     if (!version.ok()) spdlog::error("{}@{} is not served: {}", name, alias, MessageOf(version.status()));
   }

@@ -57,7 +57,7 @@ class Registry {
   // Catches up with the store. If that fails, what is served stays as it is.
   absl::Status Refresh();
   absl::Status Serve(const std::string& name, Aliases aliases);
-  // Passes on the outcome of a change, once the change is served.
+  // After a successful change, refreshes what is served. Returns `outcome`.
   absl::Status Publish(const absl::Status& outcome);
   void Poll(const std::stop_token& stop);
 

@@ -12,7 +12,7 @@
 
 namespace scorenet {
 
-// A version in memory. A request holds it by counted handle, so it outlives a promotion or a delete.
+// A version in memory. Requests hold it by shared_ptr, so it outlives a promotion or a delete.
 class Version {
  public:
   Version(v1::VersionInfo record, Model scorer) : info(std::move(record)), model(std::move(scorer)) {}

@@ -7,7 +7,7 @@
 
 namespace scorenet {
 
-// The few versions that were last asked for by number or just stored. Thread-safe.
+// A small LRU cache of the versions that were requested by number or just stored. Thread-safe.
 class VersionCache {
  public:
   explicit VersionCache(Store& store) : store_(store) {}
@@ -15,7 +15,7 @@ class VersionCache {
   // Null if it is not here. It never waits for the store.
   VersionHandle Find(std::string_view name, uint32_t number);
 
-  // Loads it if need be, once however many ask.
+  // Loads it on a miss; concurrent callers share one load.
   absl::StatusOr<VersionHandle> Load(std::string_view name, uint32_t number);
 
   void Add(VersionHandle version);

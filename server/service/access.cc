@@ -60,7 +60,7 @@ absl::StatusOr<std::string_view> Access::Admit(const Caller& caller, Role role) 
     return absl::UnauthenticatedError("this server needs a client certificate");
   }
   if (tokens_.empty()) return "";
-  // Digests have one length and every one is compared, so the time taken tells nothing of the tokens.
+  // Constant-time comparison with every token's digest, so that timing reveals nothing.
   const Digest offered = DigestOf(caller.token);
   const Token* match = nullptr;
   for (const Token& token : tokens_)

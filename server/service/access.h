@@ -13,14 +13,14 @@ namespace scorenet {
 struct Caller {
   // The bearer token, or "". A view into the call.
   std::string_view token;
-  // Whether it showed a certificate of the clients' authority, and the common names on that.
+  // Whether it presented a certificate signed by the client CA, and that certificate's common names.
   bool has_certificate = false;
   std::vector<std::string> certificate_names;
   // For the log. It is needed only for an admin's calls.
   std::string address;
 };
 
-// Who may call. With no tokens, whoever gets through is an admin. Thread-safe once it is set up.
+// Authentication and roles. With no tokens, every admitted caller is an admin. Thread-safe once set up.
 class Access {
  public:
   absl::Status AddToken(Role role, std::string name, std::string_view token);

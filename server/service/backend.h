@@ -34,7 +34,7 @@ struct Backend {
   // Large predictions that were handed to a pool and have not finished there.
   std::atomic<size_t> waiting_predictions = 0;
   std::atomic<size_t> prediction_streams = 0;
-  // Null unless they are served.
+  // Null unless metrics are enabled.
   std::unique_ptr<Metrics> metrics;
 };
 

@@ -26,8 +26,8 @@ class Call {
   Backend& backend;
   // For a long call: the transport reads the progress from it, and cancels it when the caller goes.
   JobMonitor monitor;
-  // Asks the transport whether the caller is still there. The end of a cancelled stream looks like that of a
-  // whole one, so this is asked before anything is stored.
+  // Whether the client is still connected. A cancelled stream ends just as a complete one does, so check this
+  // before storing anything.
   std::function<bool()> is_connected;
 
  private:

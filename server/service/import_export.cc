@@ -13,7 +13,7 @@ absl::Status ImportModel(Call& call, const RequestStream<v1::ImportModelRequest>
   if (request->promotion() == v1::IF_BETTER)
     return Invalid("an import has no validation rows to be better on; hold it back and evaluate it");
 
-  // It is held as a file, as a message, as weights and as stored bytes.
+  // An import holds four copies at once: the file, the message, the weights and the bytes to store.
   const size_t limit = std::min(limits::kModelBytes, call.backend.memory_for_a_training / 4);
   std::string bytes;
   while (request != nullptr) {

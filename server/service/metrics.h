@@ -10,7 +10,7 @@ namespace scorenet {
 
 struct Backend;
 
-// Prometheus metrics, served over HTTP. No label takes a value that a caller can multiply. Thread-safe.
+// Prometheus metrics, served over HTTP. Label cardinality is bounded whatever callers send. Thread-safe.
 class Metrics {
  public:
   // The backend must outlive them.

@@ -9,7 +9,7 @@
 
 namespace scorenet {
 
-// Bounds the long calls that are open, and those of them that compute. Thread-safe.
+// Admission control for long calls: limits how many are open, and how many of those run. Thread-safe.
 class TrainingQueue {
  public:
   TrainingQueue(size_t max_running, size_t max_open) : max_running_(max_running), max_open_(max_open) {}

@@ -14,7 +14,7 @@ VersionJob::VersionJob(Call& call, v1::TrainResponse& response)
       validation_(call.monitor) {}
 
 VersionJob::~VersionJob() {
-  // Releasing takes as long as the heap is large, which a small job should not pay for.
+  // Releasing takes time in proportion to the heap, so a small job skips it.
   if (ResidentBytes() > resident_bytes_ + 4 * limits::kMegabyte) ReleaseFreeMemory();
 }
 

@@ -28,7 +28,7 @@ absl::Status Database::InSession(const Work& work) {
   }
   absl::Status status = work(*session);
   const std::lock_guard lock(mutex_);
-  // When one session has lost the database, so have those that wait.
+  // If one connection is lost, the idle ones probably are too.
   if (absl::IsUnavailable(status)) {
     idle_.clear();
   } else if (idle_.size() < kIdleSessions) {

@@ -7,7 +7,7 @@
 
 namespace scorenet {
 
-// Sessions for reuse, and transactions on them. Thread-safe.
+// A pool of database connections, and transactions on them. Thread-safe.
 class Database {
  public:
   using Work = std::function<absl::Status(sql::Session&)>;
@@ -21,8 +21,7 @@ class Database {
   auto Read(const auto& work) { return Run(&Database::InSession, work); }
   // In a transaction that commits only if it succeeds.
   auto Transact(const auto& work) { return Run(&Database::InTransaction, work); }
-  // In a transaction that first raises the revision. That row's lock makes changes take turns, on all
-  // replicas.
+  // In a transaction that first increments the revision, whose row lock serialises writes across replicas.
   auto Change(const auto& work) { return Run(&Database::InChange, work); }
 
  private:

@@ -1,4 +1,4 @@
-// ConnectToPostgres of sql.h.
+// Implements sql.h on PostgreSQL, with libpq.
 
 #include <endian.h>
 #include <libpq-fe.h>
@@ -74,7 +74,7 @@ class PostgresSession : public Session {
     return ReadRows(result.get());
   }
 
-  // A server that closes a session says so, and the second read then finds the end.
+  // Read twice: a closing server first sends a notice, and only the second read sees the end of the stream.
   bool IsOpen() override {
     return PQconsumeInput(connection_.get()) != 0 && PQconsumeInput(connection_.get()) != 0;
   }
@@ -82,7 +82,7 @@ class PostgresSession : public Session {
  private:
   // libpq itself would wait for good on a database that is frozen while its machine still answers.
   absl::Status AwaitResult() {
-    // Longer than another replica's lock can be idle.
+    // Longer than idle_in_transaction_session_timeout, which frees a frozen replica's locks.
     constexpr int kSilenceSeconds = 40;
     for (int unsent = 0; (unsent = PQflush(connection_.get())) != 0 || PQisBusy(connection_.get()) != 0;) {
       pollfd socket{PQsocket(connection_.get()),

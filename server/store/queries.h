@@ -3,7 +3,7 @@
 #include "server/store/database.h"
 #include "server/store/ref.h"
 
-// What the store's reads and changes share.
+// Queries shared by the store's reads and writes.
 namespace scorenet::queries {
 
 int64_t Checksum(std::string_view bytes);

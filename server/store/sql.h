@@ -11,7 +11,7 @@
 
 #include "server/base/status.h"
 
-// The little that the store needs of a database.
+// A minimal SQL interface, implemented for SQLite and PostgreSQL.
 namespace scorenet::sql {
 
 struct Blob {
@@ -26,7 +26,7 @@ struct Value {
 };
 using Result = std::vector<std::vector<Value>>;
 
-// Not thread-safe.
+// One database connection. Not thread-safe.
 class Session {
  public:
   virtual ~Session() = default;
@@ -52,7 +52,7 @@ class Session {
 // Opens a new session each time it is called.
 using Connector = std::function<absl::StatusOr<std::unique_ptr<Session>>()>;
 
-// Makes the folder if need be. While the connector lives, no other can be had for that folder.
+// Creates the folder if need be, and locks it for as long as the connector lives.
 absl::StatusOr<Connector> ConnectToSqlite(const std::filesystem::path& folder);
 
 // `url` is as libpq takes it.

@@ -1,4 +1,4 @@
-// ConnectToSqlite of sql.h.
+// Implements sql.h on SQLite.
 
 #include <fcntl.h>
 #include <sqlite3.h>
@@ -83,7 +83,7 @@ class SqliteSession : public Session {
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> database_{nullptr, sqlite3_close};
 };
 
-// The system drops it when the process ends, however it ends.
+// An flock, which the kernel releases however the process ends.
 class FolderLock {
  public:
   explicit FolderLock(const fs::path& file)
@@ -113,7 +113,7 @@ absl::StatusOr<Connector> ConnectToSqlite(const fs::path& folder) {
   if (!lock->Take())
     return FolderError(
         folder, errno == EWOULDBLOCK ? "another server is using it" : std::generic_category().message(errno));
-  // SQLite gives its log the permissions of the database, so that is made first, for its owner alone.
+  // The write-ahead log inherits the database file's permissions, so create that first, owner-only.
   const fs::path file = folder / "scorenet.db";
   close(open(file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR));
   Connector connector = [lock, file]() -> absl::StatusOr<std::unique_ptr<Session>> {

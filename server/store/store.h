@@ -9,19 +9,20 @@
 #include "server/store/database.h"
 #include "server/store/ref.h"
 
+// The persistent store of models.
 namespace scorenet {
 
 struct NewVersion {
   std::string_view name;
   std::string_view info;
   std::string_view model;
-  // If an earlier version of the name has it, nothing is stored.
+  // The idempotency key: if a version of this model already has it, nothing is stored.
   std::string_view request_id;
   // Why it does not go live; empty if it does.
   std::string_view held_back;
-  // The commit is ABORTED unless this is the live version, or 0 and there is none.
+  // Compare-and-swap: the commit is ABORTED unless this is the live version (0 for none).
   uint32_t expected_live = 0;
-  // Of `model`.
+  // The serialisation format of `model`.
   uint32_t format = 0;
 };
 
@@ -42,7 +43,7 @@ struct StoredModel {
   Aliases aliases;
 };
 
-// All that one replica has counted of a version's traffic in an hour since 1970.
+// One replica's drift counts for a version in one hour, numbered from the Unix epoch.
 struct StoredTraffic {
   std::string name;
   uint32_t version;
@@ -73,7 +74,7 @@ class Store {
   absl::Status DeleteVersion(std::string_view name, uint32_t version);
   absl::Status DeleteModel(std::string_view name);
 
-  // It rises with every change.
+  // A counter that every change increments.
   absl::StatusOr<int64_t> Revision();
   // The aliases, or none, of each name whose aliases may have changed after that revision.
   absl::StatusOr<std::map<std::string, Aliases>> AliasesChangedAfter(int64_t revision);
@@ -88,7 +89,7 @@ class Store {
   absl::StatusOr<std::vector<StoredVersion>> ListVersions(std::string_view name, uint32_t below,
                                                           uint32_t limit);
 
-  // Replaces the replica's earlier counts, so a repeat adds nothing. Those of deleted versions are dropped.
+  // Overwrites the replica's earlier counts, so it is idempotent. Counts of deleted versions are dropped.
   absl::Status SaveTraffic(int64_t replica, std::span<const StoredTraffic> traffic);
   absl::Status ForgetTraffic(int64_t before_hour);
   // The counts of every replica, in no order.

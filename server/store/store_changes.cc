@@ -1,4 +1,4 @@
-// The changes of store.h.
+// Store's writes to versions and aliases.
 
 #include "server/base/background.h"
 #include "server/base/limits.h"
@@ -8,8 +8,8 @@
 namespace scorenet {
 namespace {
 
-// One blob would stop at 1 GB, and be copied whole several times on its way. One of this size is copied
-// within a core's cache.
+// Models are stored in chunks that fit a core's cache: one blob is limited to 1 GB, and would be copied whole
+// several times.
 constexpr size_t kChunkBytes = limits::kMegabyte / 4;
 
 absl::Status CheckAliasIsAt(sql::Session& session, std::string_view name, std::string_view alias,
@@ -20,7 +20,7 @@ absl::Status CheckAliasIsAt(sql::Session& session, std::string_view name, std::s
                expected);
 }
 
-// Tells the replicas whose aliases to read again.
+// Stamps the name with the current revision, so that replicas reload its aliases.
 absl::Status Touch(sql::Session& session, std::string_view name) {
   return session.Do(
       "UPDATE scorenet_names SET revision = (SELECT revision FROM scorenet_state) WHERE name = $1", {name});
@@ -35,7 +35,7 @@ absl::Status PointAlias(sql::Session& session, std::string_view name, std::strin
 }
 
 absl::Status CheckRoomFor(sql::Session& session, std::string_view name) {
-  // Counting takes as long as there are models, but each has raised the revision.
+  // Counting models is O(n), so skip it while the revision, an upper bound on their number, is in the limit.
   ASSIGN_OR_RETURN(const size_t changes, session.Number("SELECT revision FROM scorenet_state"));
   if (changes <= limits::kModels || queries::CheckModel(session, name).ok()) return absl::OkStatus();
   ASSIGN_OR_RETURN(const size_t models, session.Number("SELECT count(DISTINCT name) FROM scorenet_versions"));

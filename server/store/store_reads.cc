@@ -1,4 +1,4 @@
-// The reads of store.h.
+// Store's reads of versions and aliases.
 
 #include "server/base/background.h"
 #include "server/base/limits.h"

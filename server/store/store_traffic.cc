@@ -1,4 +1,4 @@
-// The traffic of store.h. It is no change to a model, so it does not raise the revision.
+// Store's drift counts. They change no model, so they do not increment the revision.
 
 #include "server/store/store.h"
 

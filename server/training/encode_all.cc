@@ -18,8 +18,8 @@ struct Shard {
   absl::Status status;
 };
 
-// Growing by doubling would copy the rows again and again, and for a moment hold them twice. Memory that
-// is reserved and never touched costs nothing.
+// Reserves for all rows by extrapolating from `example`: growth by doubling would copy them repeatedly and
+// briefly hold them twice. Reserved pages cost nothing until they are touched.
 void ReserveByExample(const EncodedRows& example, size_t rows, size_t memory_bytes, EncodedDataset& all) {
   const auto entries = [&](const SparseRows& sparse) {
     return std::min(2 * sparse.entries().size() * (rows / example.rows() + 1), memory_bytes / sizeof(Entry));

@@ -5,20 +5,21 @@
 #include "server/table/spool.h"
 #include "server/training/learners/training_data.h"
 
+// Encodes all the training rows into model inputs, in memory.
 namespace scorenet {
 
 struct EncodedTrainingSet {
   EncodedDataset inputs;
-  // As in Notes.
+  // The drift bin of each cell, as in EncodingNotes::bins.
   std::vector<uint8_t> bins;
-  // Of each row's inputs.
+  // HashInputs of each row.
   std::vector<uint64_t> hashes;
   WarningTally warnings;
 
   size_t bytes() const;
 };
 
-// The same for rows that the model cannot tell apart.
+// A hash of the row's inputs: equal for rows that the model cannot tell apart.
 uint64_t HashInputs(const EncodedRows& rows, size_t row);
 
 // RESOURCE_EXHAUSTED once the rows would take over two thirds of the memory.

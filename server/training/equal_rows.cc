@@ -13,7 +13,7 @@ namespace {
 using Cause = EqualRows::Cause;
 
 constexpr size_t kSampledRows = 100'000;
-// Rarer coincidences share a fold, which costs nothing: a model cannot learn much about so few rows anyway.
+// Rows expected less often than this count as copies and share a fold, which loses little with so few rows.
 constexpr double kLeastExpectedRows = 5;
 // Fields are correlated, so chance gives up to this many times the rows that independent fields would.
 constexpr double kCorrelationFactor = 8;
@@ -66,7 +66,7 @@ void CountLabels(const Targets& targets, Candidate& candidate) {
   candidate.minority_rows = candidate.equal.rows.size() - commonest;
 }
 
-// A table of counts has one row for each label of a combination, and most combinations have several labels.
+// A frequency table has one row per (inputs, label) pair, and most inputs occur with several labels.
 bool IsTableOfCounts(std::span<const Candidate> candidates, const Targets& targets) {
   double total = 0;
   for (const float weight : targets.weights) {
@@ -148,13 +148,13 @@ Cause CauseOf(const Candidate& candidate, const Targets& targets, bool has_count
   const bool is_expected =
       candidate.expected >= std::max(kLeastExpectedRows, candidate.size / kCorrelationFactor);
   if (has_counts) return is_expected ? Cause::kCounts : Cause::kCopying;
-  // Of a few rows with uneven weights, a fold's would say little of the others.
+  // A small set with uneven weights stays together: one fold's part of it would not represent the rest.
   const auto has_first_weight = [&](uint32_t row) {
     return targets.weights[row] == targets.weights[rows[0]];
   };
   if (rows.size() < kManyRows)
     return is_expected && std::ranges::all_of(rows, has_first_weight) ? Cause::kChance : Cause::kCopying;
-  // Copies agree on their label, and copying treats the rows of a class alike.
+  // Copies would share a label, and oversampling repeats all rows of a class about equally often.
   const bool stands_out = candidate.has_common_values && rows.size() > 10 * usual_repeats;
   return is_expected || candidate.minority_rows > 1 || stands_out ? Cause::kChance : Cause::kCopying;
 }

@@ -7,29 +7,29 @@
 
 namespace scorenet {
 
-// Rows that are equal in all that the model reads.
+// A set of rows whose encoded inputs are identical, and the likely reason.
 struct EqualRows {
   enum class Cause {
     // They are one row, repeated: by a join, a second export or oversampling.
     kCopying,
     // Its values are so common that independent rows coincide, as new rows will too.
     kChance,
-    // They are rows of a table of counts, and by their weights many that coincide by chance.
+    // The data is a frequency table: each row's weight counts observations that coincide by chance.
     kCounts,
   };
 
   // Ascending.
   std::vector<uint32_t> rows;
   Cause cause = Cause::kCopying;
-  // Of copies: the most rows that they may count as, so that one which is repeated far more often than is
-  // usual in its class does not outweigh the others.
+  // For kCopying: a cap on how many copies add to the merged row's weight, so that a row repeated far more
+  // often than is usual in its class does not dominate.
   size_t max_counted = 1;
   // Whether a validation row is a copy of them.
   bool is_in_validation = false;
 };
 
-// Each set of equal rows, in the order of their first rows. A row on its own is listed only if it is a count
-// or equals a validation row. `validation` has the HashInputs of those.
+// Each set of equal rows, ordered by first row. A single row is listed only if the data is a frequency table
+// or it equals a validation row. `validation` has the HashInputs of the validation rows.
 std::vector<EqualRows> FindEqualRows(const EncodedTrainingSet& set, const Targets& targets,
                                      std::span<const uint64_t> validation);
 

@@ -11,7 +11,7 @@
 namespace scorenet {
 namespace {
 
-// Counts become at most this many rows, or inputs. Beyond that each row stands for several.
+// Frequency counts expand to at most this many rows, or input values. Beyond that, rows keep weights over 1.
 constexpr double kMaxCountedRows = 50'000;
 constexpr double kMaxCountedInputs = 1'000'000;
 
@@ -53,8 +53,7 @@ class RowPlan {
     return dropped;
   }
 
-  // Keeps one row of each label, with the weight of its copies and all in one group, and returns how many it
-  // drops.
+  // Merges copies into one row per label, summing weights, all in one group. Returns how many rows it drops.
   size_t Merge(const EqualRows& copies, uint64_t hash) {
     const std::vector<uint32_t>& rows = copies.rows;
     std::vector<float>& weights = targets_.weights;
@@ -75,7 +74,7 @@ class RowPlan {
     return rows.size() - kept.size();
   }
 
-  // Turns each row into `share` times as many as its weight counts.
+  // Repeats each row ceil(weight * share) times, and splits its weight among the repeats.
   void Expand(std::span<const uint32_t> rows, double share) {
     for (const uint32_t row : rows) {
       times_[row] = static_cast<uint32_t>(std::ceil(targets_.weights[row] * share));
@@ -139,8 +138,7 @@ double ShareOfCounts(std::span<const EqualRows> sets, const EncodedTrainingSet& 
   return std::min(1.0, std::min(kMaxCountedRows, kMaxCountedInputs / inputs) / std::max(counted, 1.0));
 }
 
-// The probabilities follow the rows as they were sent, as only the caller knows which rates are the real
-// ones.
+// Only a warning: probabilities follow the class rates as sent, since only the caller knows the true ones.
 void WarnOfOversampling(const Targets& sent, const Targets& distinct, const Classes& classes,
                         v1::VersionInfo& info) {
   const auto shares = [](const Targets& targets) {

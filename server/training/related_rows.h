@@ -7,9 +7,9 @@
 
 namespace scorenet {
 
-// Arranges the rows so that held-out ones are as new to a model as fresh rows would be. Copies become one
-// row, counts become rows, copies of validation rows are dropped, and rows that belong together get one group
-// in `targets`. `group_field` may be empty. What was done is added to `info`.
+// Prevents leakage between training and held-out rows: merges duplicates, expands frequency counts into rows,
+// drops copies of validation rows, and gives related rows one group in `targets`. `group_field` may be empty.
+// What was done is added to `info`.
 absl::Status ArrangeRelatedRows(const TrainingJob& job, const Model& model, const std::string& group_field,
                                 EncodedTrainingSet& set, Targets& targets, v1::VersionInfo& info);
 

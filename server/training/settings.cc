@@ -35,7 +35,7 @@ void Remove(const google::protobuf::RepeatedPtrField<std::string>& unwanted,
               names.end());
 }
 
-// What they say of one field adds to what was said of the others, so that no constraint is dropped unasked.
+// Whether the setting is merged per field and not replaced, so that no constraint is dropped silently.
 bool IsByField(const google::protobuf::FieldDescriptor& setting) {
   const int number = setting.number();
   return number >= v1::Settings::kIgnoreFieldNumber && number <= v1::Settings::kDecreasingFieldNumber;

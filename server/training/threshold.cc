@@ -11,7 +11,7 @@ namespace {
 
 constexpr size_t kMaxRecallClasses = 100;
 
-// What in the settings needs two classes and a positive one, or "".
+// The setting that requires a binary model with a positive class, or "".
 std::string_view NeedForTwoClasses(const v1::Settings& settings) {
   if (!settings.increasing().empty() || !settings.decreasing().empty())
     return "an increasing or decreasing field";

@@ -5,19 +5,20 @@
 #include "server/model/model.h"
 #include "server/training/train.h"
 
+// Chooses a model's decision threshold.
 namespace scorenet {
 
 // The positive class, a stated threshold and the scorecard. It fails where the settings do not suit the
 // classes, so call it before training.
 absl::StatusOr<stored::Decision> StatedDecision(const v1::Settings& settings, const Classes& classes);
 
-// Keeps what is needed to choose a threshold for any recall later.
+// Stores a table of threshold by recall, so that a target recall can be set later without the rows.
 void RecordRecalls(const ScoredRows& scored, stored::Statistics& statistics);
 
 // StatedDecision, with the threshold for a target recall too.
 absl::StatusOr<stored::Decision> Decide(const v1::Settings& settings, const Model& model);
 
-// The version with the threshold, and perhaps the positive class, of `change`. Its weights are shared.
+// A copy of the version, sharing its weights, with the threshold and any positive class of `change`.
 absl::StatusOr<TrainedModel> Rethreshold(TrainedModel version, const v1::Settings& change);
 
 }  // namespace scorenet

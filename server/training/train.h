@@ -8,6 +8,7 @@
 #include "server/training/learners/training_data.h"
 #include "server/training/training_set.h"
 
+// Trains a model from scratch: encode the rows, fit the ensemble, evaluate it.
 namespace scorenet {
 
 // A model, and its record without what the registry adds: name, number, time and parent.
@@ -26,7 +27,7 @@ struct TrainingJob {
   stored::WordVectors word_vectors;
 };
 
-// Says that an error concerns the validation rows.
+// Prefixes the error with "in the validation rows".
 absl::Status InValidationRows(const absl::Status& error);
 
 // The same rows, settings and seed give the same model, whatever the resources.

@@ -10,7 +10,7 @@ namespace scorenet {
 namespace {
 
 uint64_t AddRows(const Table& table, uint64_t hash) {
-  // A sum over the cells, so that the order of the fields does not show.
+  // Cell hashes are summed, so the fingerprint does not depend on the order of the fields.
   std::vector<uint64_t> of_rows(table.rows);
   for (const Column& column : table.columns) {
     const uint64_t seed = Hash(column.key);

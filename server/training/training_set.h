@@ -13,15 +13,14 @@
 
 namespace scorenet {
 
-// The labelled rows of one call, as they arrive. The labels are kept in memory, and the columns that may be
-// of use in a spool.
+// Collects the labelled rows of one call. Labels stay in memory; columns that may be useful go to a spool.
 class TrainingSet {
  public:
   TrainingSet(LabelReader labels, Declarations declarations, const JobMonitor& monitor);
 
   absl::Status Add(Table table);
 
-  // Call it once, after the last Add. Training will keep several floats for each of their bits.
+  // Call it once, after the last Add. It bounds the label flags, as training needs several floats for each.
   absl::StatusOr<LabelledRows> FinishLabels(const Resources& resources);
 
   struct Fields {
@@ -54,7 +53,7 @@ class TrainingSet {
   Spool spool_;
   bool has_vectors_ = false;
   uint32_t width_ = 0;
-  // One more than the highest index, and where it was.
+  // One more than the highest sparse index, and the row that had it, for errors.
   uint64_t extent_ = 0;
   std::string extent_place_;
   std::vector<std::string> feature_names_;

@@ -5,18 +5,18 @@
 #include "server/training/encode_all.h"
 #include "server/training/learners/fit_ensemble.h"
 
+// The statistics of the training rows that a model stores for updates, drift and explanations.
 namespace scorenet {
 
-// Gives the means and the precisions a 0 for each input that they lack. New inputs follow the old ones of
-// their kind.
+// Pads the means and precisions with 0 for new inputs, which follow the old ones of their kind.
 void GrowStatistics(const InputLayout& before, const InputLayout& after, stored::Statistics& statistics);
 
-// Adds the rows to the precisions of the inputs, which holds an Update back from undoing what they taught.
+// For each row x, precision[i] += weight * |x[i]| * sum_j |x[j]|. High precision resists later updates.
 void AddPrecisions(const InputLayout& layout, const EncodedDataset& rows, const Targets& targets,
                    stored::Statistics& statistics);
 
-// Keeps in the model, and in its record, all the aggregates of its rows that come from their scores.
-// `held_out` has the scores of the rows that `learned` held out.
+// Records what depends on the scores: base rates, skill, the drift reference, field importance and leaks.
+// `held_out` has the scores of the rows that `fitted` held out.
 void RecordStatistics(const EncodedTrainingSet& set, const Targets& targets, const FittedEnsemble& fitted,
                       const ScoredDataset& held_out, Model& model, v1::VersionInfo& info);
 

@@ -11,7 +11,7 @@ namespace {
 
 constexpr size_t kMaxRows = 20'000;
 constexpr size_t kMaxCells = 500'000;
-// How many standard errors a field's gain must be. One of pure noise has a loss on average.
+// The z-score that a field's loss reduction must exceed. A field of pure noise raises the loss on average.
 constexpr double kMinStandardErrors = 1.5;
 
 // The log loss of a row whose own outcome has these log-odds.
@@ -28,7 +28,7 @@ Model FoldModel(const Model& model, const PartHandle& network) {
   return fold;
 }
 
-// Adds to each field's gain what the rows would lose without its contribution.
+// Adds to each field's gain the rise in log loss when its contribution is removed.
 void AddGains(const Model& fold, const EncodedDataset& inputs, const Targets& targets,
               std::span<const uint32_t> rows, std::span<WeightedMean> gains) {
   const Explainer explainer(fold, std::nullopt);

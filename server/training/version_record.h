@@ -6,6 +6,7 @@
 #include "server/training/learners/network_trainer.h"
 #include "server/training/train.h"
 
+// Fills in a version's record (VersionInfo): its metrics, warnings and description.
 namespace scorenet {
 
 // Row i of `logits` belongs to row rows[i] of `targets`.
@@ -14,15 +15,15 @@ ScoredDataset ScoreHeldOut(const Targets& targets, std::span<const uint32_t> row
 absl::StatusOr<ScoredDataset> ScoreValidation(const Model& model, const v1::Settings& settings,
                                               const Spool& validation, ThreadPool& workers);
 
-// Fills in the record's measures, from the job's validation rows if it has any. Without `held_out` rows, as
-// for a correction, the threshold stays as it is, and there may be no measures.
+// Evaluates on the job's validation rows, or else on `held_out`, and sets the threshold. If `held_out` is
+// null, as for a correction, the threshold stays as it is, and there may be no metrics.
 absl::Status EvaluateAndSetThreshold(const TrainingJob& job, const ScoredDataset* held_out,
                                      ThreadPool& workers, TrainedModel& trained);
 
 // Fills in what the record says of the rows as they were sent.
 void RecordRows(const TrainingSet& rows, const LabelledRows& labelled, v1::VersionInfo& info);
 
-// The same for the learning curve and the time of a training that began at `start`.
+// Records the learning curve, and the time since `start`.
 void RecordLearningCurve(const std::vector<EpochLoss>& curve, std::chrono::steady_clock::time_point start,
                          v1::TrainingInfo& training);
 

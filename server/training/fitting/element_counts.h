@@ -7,7 +7,7 @@
 
 namespace scorenet {
 
-// The non-zeros of one element of some vectors.
+// Statistics of the non-zero values of one vector element (one feature).
 struct ElementCounts {
   uint32_t index = 0;
   uint32_t count = 0;
@@ -17,10 +17,10 @@ struct ElementCounts {
   double squares = 0;
 };
 
-// Each element that is ever non-zero, in the order of the indices. It costs the non-zeros, not the width.
+// Each element that is ever non-zero, by index. The cost is O(non-zeros), whatever the width.
 absl::StatusOr<std::vector<ElementCounts>> CountElements(const Spool& spool);
 
-// What makes the element's non-zeros about 1.
+// The factor that scales the element's non-zero values to a root mean square of 1.
 float SparseScale(const ElementCounts& element);
 
 }  // namespace scorenet

@@ -10,23 +10,24 @@
 #include "server/table/spool.h"
 #include "server/training/typing/declarations.h"
 
+// Fits an encoder (types, vocabularies, scaling) to the training rows.
 namespace scorenet {
 
 struct FitOptions {
   const Declarations& declarations;
-  // Whether outliers in vectors are squashed, which a model that is meant to be linear must not do.
+  // Whether outliers in vectors are soft-clipped. That is nonlinear, so a linear model must not do it.
   bool squash = true;
-  // The most wide inputs for a field. With 0, all terms go to the first layer.
+  // The cap on a field's wide inputs (those of the linear models). With 0, all terms feed the network.
   size_t max_wide = 0;
   // +1 if the first output rises with the positive class, -1 if it falls.
   int positive_sign = 1;
   stored::WordVectors word_vectors;
-  // Of records: the fields that may be inputs, and the ignored ones that may still group the rows.
+  // For records: the candidate input fields, and the ignored ones that may still be the group field.
   std::vector<std::string> fields;
   std::vector<std::string> ignored_ids;
-  // Whether a row may stand for several, so that one row is enough to learn a level from.
+  // Whether weights may be frequency counts, so that a level seen in one row gets its own input.
   bool has_counts = false;
-  // To look for a group field by. With none, none is looked for.
+  // The labels, used only to detect a group field. Null turns detection off.
   const Targets* targets = nullptr;
 };
 
@@ -39,7 +40,7 @@ struct FittedEncoder {
   std::string group;
 };
 
-// Both fit an encoder. No label goes into its inputs, so held-out rows stay unseen.
+// The inputs never depend on the labels, so no label leaks into held-out rows.
 absl::StatusOr<FittedEncoder> FitRecords(const Spool& spool, FitOptions options, ThreadPool& workers);
 absl::StatusOr<FittedEncoder> FitVectors(const Spool& spool, const FitOptions& options);
 

@@ -12,7 +12,7 @@
 namespace scorenet {
 namespace {
 
-// Every input of a group is stepped in every batch, so a category with more levels goes without one.
+// The optimizer updates all inputs of an InputGroup in every batch, so larger categories are not grouped.
 constexpr size_t kMaxGroupedLevels = 64;
 constexpr size_t kMaxOwnLevels = 20'000;
 
@@ -42,7 +42,7 @@ class FieldFitter {
       field_.mutable_time_knots()->Add(knots.begin(), knots.end());
       AllocateGroup(knots.size(), true, *field_.mutable_time_group());
     }
-    // The months and weekdays would break a constraint, and over a few days only repeat the scale.
+    // Month and weekday inputs would break a monotonic constraint, and add nothing over a span of a few days.
     if (direction_ != 0 || profile_.days.max() - profile_.days.min() < 14) return;
     AddGroup(12, false);
     AddGroup(7, false);

@@ -9,12 +9,12 @@
 
 namespace scorenet {
 
-// Adds a field to the encoder and gives it inputs, all but the terms of text and bags. `direction` is that
-// of the first output. Levels with fewer rows than `least_level_rows` share an input.
+// Adds a field to the encoder and allocates its inputs, except for text and bag terms. `direction` is its
+// monotonic constraint on the first output. Levels with under `min_level_rows` rows share one input.
 absl::Status FitField(const FieldProfile& profile, const TypeChoice& typing, const Declaration& declaration,
                       int direction, size_t min_level_rows, stored::Encoder& encoder);
 
-// Fills in the range of a field that has a scale.
+// Fills in the min and max of a field that has knots: a number, a date or a time.
 void DescribeRange(const stored::Field& field, v1::FieldInfo& info);
 
 // Each returns the first of `count` new inputs.

@@ -1,4 +1,4 @@
-// FitRecords of fit.h.
+// Implements FitRecords of fit_encoder.h.
 
 #include "server/encoding/keys.h"
 #include "server/training/fitting/fit_encoder.h"
@@ -23,7 +23,7 @@ FieldProfile StartProfile(const std::string& name, const Declaration& declaratio
   return profile;
 }
 
-// Whether the first pass counted some cells otherwise than the settled reading does.
+// Whether the final reading rules parse some cells differently from the first pass.
 bool NeedsRecount(const FieldProfile& profile, v1::FieldType type, const stored::Reading& settled) {
   if (type == v1::DATE) {
     // Dates such as 20240315 were counted as numbers.
@@ -146,7 +146,7 @@ class RecordFitter {
     if (!found) return absl::OkStatus();
     fitted_.group = candidates_[*found].name;
     if (*found >= typings_.size()) return absl::OkStatus();
-    // New rows will bring new values, so only a measure or a text is still worth reading.
+    // New rows will belong to new groups, so the field stays an input only if it is a quantity or text.
     const Declaration& declaration = options_.declarations.Of(fitted_.group);
     const bool is_id = candidates_[*found].is_identifier || typings_[*found].type == v1::CATEGORY;
     const bool has_other_inputs = std::ranges::count_if(candidates_, &GroupCandidate::is_input) > 1;

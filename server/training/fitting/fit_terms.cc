@@ -80,7 +80,7 @@ void TermFitter::Finish(size_t all_rows, size_t max_wide, stored::Encoder& encod
   KeepMostFrequent(field_.wide() ? max_wide : kMaxSparseTerms, counts);
   uint32_t input =
       field_.wide() ? NewWideInputs(counts.size(), encoder) : NewSparseInputs(counts.size(), encoder);
-  // One scale gives the average bag a length of 2, as a few other fields have.
+  // One factor scales the average bag to an L2 norm of 2, about that of a few ordinary fields together.
   const float bag_scale =
       !terms.values().empty()
           ? terms.values(0)

@@ -12,7 +12,7 @@ inline bool HasTerms(const stored::Field& field) {
   return field.type() == v1::TEXT || field.type() == v1::BAG;
 }
 
-// Learns the terms of a text or bag field, or more of them.
+// Builds or extends the vocabulary of a text or bag field.
 class TermFitter {
  public:
   // The field has `bytes` of cells in `rows` rows. It must outlive this.
@@ -23,9 +23,9 @@ class TermFitter {
 
   void Add(const Table& table, FieldCells column, ThreadPool& workers);
 
-  // Whether it is a bag that is really a nested record.
+  // Whether the bag has nearly the same keys in every row, and so is really a nested record.
   bool HasFixedKeys() const;
-  // Gives inputs to the terms that the field lacks. Their rarity is judged as if among `all_rows` rows.
+  // Allocates inputs for the terms that the field lacks. Their IDF is computed against `all_rows` rows.
   void Finish(size_t all_rows, size_t max_wide, stored::Encoder& encoder);
 
  private:
@@ -36,7 +36,7 @@ class TermFitter {
   void Find(const Cell& cell, Shard& shard) const;
 
   stored::Field& field_;
-  // Of a huge field only every so many rows are read.
+  // Only every stride_-th row is counted, which bounds the work for a huge field.
   size_t stride_;
   TermCounter counter_;
   std::vector<Shard> shards_;

@@ -1,4 +1,4 @@
-// FitVectors of fit.h.
+// Implements FitVectors of fit_encoder.h.
 
 #include <algorithm>
 #include <cfloat>
@@ -56,13 +56,13 @@ void AddScaling(const ElementCounts& element, double rows, std::vector<float>& s
   const auto tenth = [&](size_t tenths) -> double {
     return sample.empty() ? 0 : sample[sample.size() * tenths / 10];
   };
-  // The middle eight tenths of a normal distribution span 2.56 deviations.
+  // In a normal distribution, the 10th and 90th percentiles are 2.56 standard deviations apart.
   const double robust_spread = (tenth(9) - tenth(1)) / 2.56;
   if (vectors.squash() && robust_spread > 0 && robust_spread < spread / 1.5) {
     centre = tenth(5);
     spread = robust_spread;
   }
-  // Far from zero, the squares lose a small spread to rounding.
+  // With a large mean, E[x^2] - E[x]^2 loses a small variance to rounding.
   if (spread < 1e-6 * std::abs(centre)) spread = (high - low) / 4;
   vectors.add_shifts(ToFloat(centre));
   vectors.add_scales(high > low ? ToFloat(1 / spread) : 0);

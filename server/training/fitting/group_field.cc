@@ -14,7 +14,7 @@ namespace {
 constexpr size_t kSampledRows = 4'000;
 constexpr double kLeastGroups = 50;
 constexpr double kLargestMeanGroup = 20;
-// Cohen's kappa between the labels of two rows of a group, and its distance from 0 in standard errors.
+// Minimums for Cohen's kappa between the labels of two rows of a group, and for its z-score.
 constexpr double kLeastAgreement = 0.5;
 constexpr double kMinStandardErrors = 5;
 
@@ -30,7 +30,7 @@ struct SampledCell {
   auto operator<=>(const SampledCell&) const = default;
 };
 
-// How often two rows have the same label.
+// The probability that two random rows have the same label.
 double ChanceAgreement(std::span<const SampledCell> cells) {
   absl::flat_hash_map<uint64_t, size_t> counts;
   for (const SampledCell& cell : cells) ++counts[cell.label];
@@ -41,8 +41,8 @@ double ChanceAgreement(std::span<const SampledCell> cells) {
 
 struct Repeats {
   double values = 0;
-  // Rows that follow another with their value; how many have its label; and how many that of the next value's
-  // row.
+  // Pairs of adjacent rows with the same value; those whose labels agree; and, as a baseline, those whose
+  // label agrees with the first row of the next value.
   double pairs = 0;
   double agreeing = 0;
   double agreeing_with_next = 0;
@@ -63,7 +63,7 @@ Repeats CountRepeats(std::span<const SampledCell> cells, size_t largest_group) {
   return repeats;
 }
 
-// How much the field matters as a group, or 0 if it is none. One value in `stride` was sampled.
+// A score for the field as the group field, or 0 if it is not one. One value in `stride` was sampled.
 double Merit(const GroupCandidate& field, std::vector<SampledCell>& cells, size_t rows, size_t stride) {
   std::ranges::sort(cells);
   const auto is_copy = [](const SampledCell& a, const SampledCell& b) {
@@ -80,7 +80,7 @@ double Merit(const GroupCandidate& field, std::vector<SampledCell>& cells, size_
   const double excess = repeats.agreeing / repeats.pairs - expected;
   const double error = std::sqrt((expected * (1 - expected) + 1 / repeats.pairs) / repeats.pairs);
   const bool agree = excess >= kLeastAgreement * (1 - expected) && excess > kMinStandardErrors * error;
-  // A number that is constant within each group also has ties by chance, which must not put it before the id.
+  // Prefer an id to a number that is constant within each group, whose chance ties give it more pairs.
   return are_many && are_small && agree ? repeats.pairs * (field.is_number ? 1 : 1.5) : 0;
 }
 

@@ -26,9 +26,8 @@ struct GroupCandidate {
   bool is_partial = false;
 };
 
-// The position of the field that groups the rows, if one does: an identifier that recurs, or a field with
-// many small sets of rows whose labels agree far more than chance, or a smooth effect of the field, would
-// explain.
+// The position of the group field, if any: an identifier that recurs, or a field with many small groups whose
+// labels agree far more than chance or a smooth effect of the field would explain.
 absl::StatusOr<std::optional<size_t>> FindGroupField(const Spool& spool,
                                                      std::span<const GroupCandidate> fields,
                                                      const Targets& targets, ThreadPool& workers);

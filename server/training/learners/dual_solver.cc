@@ -15,18 +15,17 @@ namespace {
 
 // A smaller change to a row's logit is not worth a pass over its weights.
 constexpr float kNegligible = 0.02F;
-// The last pass is the first to move the residuals less than this share of what the first pass did.
+// Stop once a pass changes the residuals by at most this fraction of what the first pass did.
 constexpr double kTolerance = 0.2;
 
-// The weights are the sum of the rows, each times its residual, and at the optimum a residual is the row's
-// answer less its probability. Returns the change to one residual that makes this so, given that the
-// row's logit moves by `curvature` times that change.
+// One dual coordinate step. The weights are a sum of the rows scaled by their residuals (the dual variables).
+// Solves residual + change = answer - sigmoid(logit + curvature * change) by Newton's method.
 float ResidualChange(float logit, float answer, float residual, float curvature) {
   float moved = logit;
   for (int round = 0; round < 12; ++round) {
     const float p = 1 / (1 + std::exp(-moved));
     const float step = (logit - moved + curvature * (answer - p - residual)) / (1 + curvature * p * (1 - p));
-    // The curve bends the other way beyond 0, where Newton's method could swing for ever.
+    // The sigmoid has its inflection at 0, and Newton steps across it could oscillate for ever.
     const bool crosses = moved * (moved + step) < 0;
     moved = crosses ? 0 : moved + step;
     if (!crosses && std::abs(step) < 0.1F) break;
@@ -47,7 +46,7 @@ class Solver {
         logits_(1, outputs_),
         step_(1, outputs_) {}
 
-  // Starts loading what visits to a near and to a later row will read.
+  // Prefetches the data of two upcoming rows.
   void Prepare(uint32_t near, uint32_t later) const {
     problem_.rows.PrefetchRow(near);
     problem_.rows.PrefetchStart(later);
@@ -79,7 +78,7 @@ class Solver {
   Matrix TakeWeights() { return std::move(weights_); }
 
  private:
-  // The row's squared length for each output, with each input scaled by its gain.
+  // For each output, the row's squared norm: the sum of gain * value^2 over its inputs.
   void Measure(std::span<const Entry> entries, std::span<float> lengths) {
     const auto square = [](const Entry& entry) { return entry.value * entry.value; };
     if (gains_ == nullptr) {

@@ -11,7 +11,7 @@
 
 namespace scorenet {
 
-// Logistic regressions on sparse rows, each output against the rest, on top of logits that are given.
+// One-vs-rest logistic regressions on sparse rows, with fixed offsets added to the logits.
 struct LinearProblem {
   const PackedRows& rows;
   size_t inputs;
@@ -20,13 +20,12 @@ struct LinearProblem {
   const Matrix& offsets;
 };
 
-// The most probable weights, [inputs, outputs], when each is a priori normal around 0 with a variance of
-// `variance` times its gain, or with no gains just `variance`. It uses dual coordinate ascent, which has
-// no learning rate and needs few passes.
+// The MAP weights, [inputs, outputs], on the `chosen` rows, under a Gaussian prior with mean 0 and variance
+// `variance` * gain (1 if `gains` is null). Dual coordinate ascent needs no learning rate and few passes.
 Matrix SolveLinear(const LinearProblem& problem, std::span<const uint32_t> chosen, float variance,
                    const Matrix* gains, Random random, const JobMonitor& monitor);
 
-// Turns a model's logits into those of each output against the rest.
+// Converts multiclass logits to one-vs-rest log-odds, ln(p / (1 - p)). Other tasks' are that already.
 void ToOffsets(Task task, Matrix& logits);
 
 }  // namespace scorenet

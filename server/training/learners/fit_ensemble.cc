@@ -26,7 +26,7 @@ void AddStacked(const StackingWeights& stack, size_t base, const Matrix& weights
   }
 }
 
-// The linear base models, which follow the networks in `stack`, as one part.
+// Merges the linear base models, which follow the networks in `stack`, into one part.
 PartHandle MergeLinear(const StackingWeights& stack, std::span<const Matrix> fitted,
                        const LinearPart* inherited) {
   LinearWeights sum;

@@ -21,7 +21,7 @@ Folds::Folds(const Targets& targets, size_t count, uint64_t seed)
   }
   std::vector<uint32_t> order = AllRows(targets.rows());
   Random(seed).Shuffle(order);
-  // Each class goes on dealing from the fold where the one before it stops.
+  // Round-robin within each class, starting at the fold where the previous class ends.
   std::vector<size_t> next(targets.classes + 1);
   for (const uint32_t label : targets.labels) ++next[label + 1];
   std::partial_sum(next.begin(), next.end(), next.begin());

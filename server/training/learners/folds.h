@@ -7,14 +7,14 @@
 
 namespace scorenet {
 
-// The rows that one fit learns from, and those that judge it. Both ascend.
+// The training and held-out rows of one fit, each in ascending order.
 struct Split {
   std::vector<uint32_t> training;
   std::vector<uint32_t> held_out;
 };
 
-// The rows dealt at random into even parts, each class evenly too. A group of rows stays whole, so there may
-// be fewer parts than were asked for.
+// Stratified, grouped k-fold cross-validation. A group of rows stays in one fold, so there may be fewer folds
+// than were asked for.
 class Folds {
  public:
   Folds(const Targets& targets, size_t count, uint64_t seed);

@@ -18,7 +18,7 @@ Architecture ChooseArchitecture(const v1::Settings& settings, const InputLayout&
         std::ranges::any_of(layout.groups, [](const InputGroup& group) { return group.direction != 0; });
     return architecture;
   }
-  // Beside text, there may be nothing but a flag for its absence.
+  // A text-only model has at most missing-value flags to feed a network, so it gets no hidden layers.
   const bool has_little = layout.dense == 0 && layout.groups.empty() && layout.sparse <= 2 && layout.wide > 0;
   const uint32_t units = targets.outputs() > 8 ? 128 : 64;
   if (!has_little) architecture.hidden = {units, units};
@@ -34,8 +34,8 @@ Penalties ChoosePenalties(const v1::Settings& settings, double batch_share) {
     const auto decay = static_cast<float>(settings.has_l2() ? settings.l2() : 1e-4);
     return {decay, decay, decay};
   }
-  // Adam scales a batch's noise to 1, so that of all the rows is the root of the share. A prior's weight
-  // against the rows falls with the share itself.
+  // Adam normalises a batch's gradient noise to 1, so the full-data gradient's noise is sqrt(batch_share),
+  // and the L1 penalty scales with that. Decay acts as a prior, whose weight scales with batch_share.
   return {
       .dense_decay = settings.has_hidden() ? 0.01F : 0.05F,
       .ungrouped_decay = static_cast<float>(std::min(settings.has_hidden() ? 0.05 : 0.5, 40 * batch_share)),
@@ -75,9 +75,9 @@ Hyperparameters ChooseHyperparameters(const v1::Settings& settings, const InputL
   parameters.batch_rows = settings.has_batch_size() ? settings.batch_size() : DefaultBatchRows(rows);
   parameters.penalties = ChoosePenalties(
       settings, std::min(1.0, static_cast<double>(parameters.batch_rows) / static_cast<double>(rows)));
-  // A network that was asked for by its shape is served as that one network. Linear ones average into one.
+  // Explicit hidden layers give one network by default. Linear members are averaged into one model.
   parameters.members = settings.has_members() ? settings.members() : is_given ? 1 : 5;
-  // A handful of units cannot spare one that starts badly, which happens about one time in three.
+  // A tiny network fails from a bad initialisation about one time in three, so restart it.
   const auto& hidden = parameters.architecture.hidden;
   if (is_given && !settings.has_members() && std::accumulate(hidden.begin(), hidden.end(), size_t{0}) <= 8)
     parameters.starts = 6;

@@ -7,7 +7,7 @@
 
 namespace scorenet {
 
-// Every choice that training a set of members takes.
+// The hyperparameters for training an ensemble of networks (its members).
 struct Hyperparameters {
   Architecture architecture;
   Loss loss = Loss::kCrossEntropy;
@@ -17,18 +17,18 @@ struct Hyperparameters {
   float dropout = 0;
   size_t batch_rows = 0;
   size_t epochs = 0;
-  // 0 runs every epoch.
+  // Early stopping, in epochs without improvement. 0 runs every epoch.
   size_t patience = 0;
   size_t members = 1;
-  // A lone member is the best of this many.
+  // Random restarts: a single member is the best of this many.
   size_t starts = 1;
-  // A member is judged on one of this many parts of the rows.
+  // Cross-validation folds; each member holds one out.
   size_t folds = 0;
   bool calibrates = true;
   uint64_t seed = 0;
 };
 
-// Whether the settings leave the way of learning to Scorenet. They may ask for no hidden layer.
+// Whether the settings leave every hyperparameter to Scorenet, except perhaps asking for no hidden layer.
 bool IsAutomatic(const v1::Settings& settings);
 
 // The settings, with defaults that suit the size and shape of the data.

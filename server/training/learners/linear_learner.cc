@@ -9,8 +9,8 @@
 namespace scorenet {
 namespace {
 
-// The prior variance of the logit of a row of unit length, in each of the two regressions. Where rows differ
-// in length, the long ones would be overconfident at the first pair.
+// The prior variance of a unit-norm row's logit, in each of the two regressions. Unnormalised rows get the
+// smaller pair, or long rows would be overconfident.
 constexpr std::array<float, 2> kUnitRowVariances = {20, 20};
 constexpr std::array<float, 2> kUnevenRowVariances = {10, 5};
 // Brings naive Bayes to about the scale of the other models.
@@ -96,7 +96,7 @@ Matrix WideLearner::LogRatios(std::span<const uint32_t> rows) const {
       output_totals[k] += weight * static_cast<double>(entries.size());
     }
   }
-  // Each input is smoothed by two sightings, shared out like all sightings.
+  // Additive smoothing: two pseudo-counts for each input, split in proportion to the classes' total counts.
   std::vector<float> shares(output_totals.size());
   for (size_t k = 0; k < shares.size(); ++k)
     shares[k] = static_cast<float>(std::min(output_totals[k] / total, 1 - 1e-6));

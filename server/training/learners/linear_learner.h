@@ -9,9 +9,8 @@
 
 namespace scorenet {
 
-// Linear models of the wide inputs that err in different ways, so that their stack beats each: logistic
-// regression, the same with each input scaled by its naive-Bayes log ratio (Wang and Manning, 2012), and
-// naive Bayes itself.
+// Three linear models of the wide inputs, whose errors differ enough that stacking beats each: logistic
+// regression, the same on naive-Bayes log-count ratios (NBSVM; Wang and Manning, 2012), and naive Bayes.
 struct FittedLinearModels {
   // Each [wide inputs, outputs], fitted on all the rows.
   std::vector<Matrix> weights;
@@ -19,8 +18,8 @@ struct FittedLinearModels {
   std::vector<BaseLogits> held_out;
 };
 
-// Fits them on top of `logits`, [rows, outputs]: once on all the rows, and once without each of the first
-// `held_out_folds` folds.
+// Fits them with `logits`, [rows, outputs], as offsets: once on all the rows, and once without each of the
+// first `held_out_folds` folds.
 absl::StatusOr<FittedLinearModels> FitLinearModels(const TrainingData& data, Matrix logits,
                                                    const Folds& folds, size_t held_out_folds, uint64_t seed,
                                                    const Resources& resources);

@@ -120,7 +120,7 @@ Matrix HeldOutLogits(const TrainingData& data, const std::vector<TrainedNetwork>
   return logits;
 }
 
-// With very few rows the networks overfit, so their mean logit is scaled down to log(rows + 1) / 2.
+// Networks overfit very few rows. Returns the factor that caps their mean |top logit| at ln(rows + 1) / 2.
 float MaxSlope(const Network& network, const EncodedDataset& inputs) {
   Matrix logits;
   ForwardRows(network, inputs, AllRows(inputs.rows()), logits);
@@ -163,7 +163,7 @@ absl::StatusOr<FittedNetworks> FitNetworks(const TrainingData& data, const Hyper
     ASSIGN_OR_RETURN(members, TrainNetworks(data, brief, {members.size(), Split{all, all}}, resources));
   }
   std::vector<Network> networks = TakeNetworks(members);
-  // A network of the caller's own shape is served as it is.
+  // A network with the caller's own architecture is not scaled down.
   if (has_few_rows && parameters.architecture.linear_path)
     fitted.max_slope = MaxSlope(networks.front(), data.inputs);
   fitted.part = std::make_shared<NetworkPart>(std::move(networks));

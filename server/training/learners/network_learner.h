@@ -14,14 +14,14 @@ struct FoldPart {
 
 struct FittedNetworks {
   PartHandle part;
-  // [rows, outputs]: each row's logits from the networks that held it out. Where none did, they are 0, unless
-  // there are wide inputs, whose learner needs them all.
+  // Out-of-fold logits, [rows, outputs]. A row that no network held out gets 0, or in-sample logits if there
+  // are wide inputs, since the linear models need an offset for every row.
   Matrix logits;
   // The mean over the networks.
   std::vector<EpochLoss> curve;
-  // Empty with few rows.
+  // Empty with under kFewRows rows.
   std::vector<FoldPart> folds;
-  // Below 1 if there are too few rows to calibrate on, and the logits must be scaled down by this much.
+  // A factor on the logits: below 1 if there are too few rows to calibrate on.
   float max_slope = 1;
 };
 

@@ -44,7 +44,7 @@ absl::Status Diverged(const Hyperparameters& parameters) {
 }  // namespace
 
 std::vector<float> PriorLogits(const Targets& targets, std::span<const uint32_t> rows) {
-  // Half a row each way keeps an output with no rows finite.
+  // A pseudo-count of 0.5 keeps the logit finite for an output with no rows.
   std::vector<double> hits(targets.outputs(), 0.5);
   for (const uint32_t row : rows) {
     for (size_t k = 0; k < hits.size(); ++k) hits[k] += targets.HasOutput(row, k) ? targets.weights[row] : 0;
@@ -108,7 +108,7 @@ absl::Status NetworkTrainer::RunEpoch(const JobMonitor& monitor) {
   const double loss = MeasureHeldOut();
   if (!std::isfinite(training_loss + loss) || !AllFinite(average_)) return Diverged(parameters_);
   result_.curve.push_back({training_loss, loss});
-  // A gain too small to matter is kept, but does not buy more epochs.
+  // A negligible improvement is kept, but does not reset the early-stopping count.
   epochs_since_best_ =
       loss < best_loss_ - std::max(1e-5, best_loss_ * 3e-4) || epochs_run() == 1 ? 0 : epochs_since_best_ + 1;
   if (parameters_.patience > 0 ? loss < best_loss_ : finished()) {
@@ -121,7 +121,7 @@ absl::Status NetworkTrainer::RunEpoch(const JobMonitor& monitor) {
 
 double NetworkTrainer::TrainOnce(const JobMonitor& monitor) {
   random_.Shuffle(rows_);
-  // Batches are even, as a last one of a few rows would take a full step on little evidence.
+  // Batches are of equal size, as a small last one would take a full step on a noisy gradient.
   const size_t batches = (rows_.size() + parameters_.batch_rows - 1) / parameters_.batch_rows;
   const size_t averages = std::min(batches, kAveragesPerEpoch);
   double loss = 0;
@@ -147,7 +147,7 @@ double NetworkTrainer::TrainOnce(const JobMonitor& monitor) {
 }
 
 void NetworkTrainer::Average(float epochs_passed) {
-  // In epochs. It starts short, so that the first poor weights are soon forgotten.
+  // The moving average's time constant, in epochs. It starts short, to forget the initial weights quickly.
   const float memory = std::min(3.0F, 0.5F * static_cast<float>(epochs_run() + 1));
   optimizer_.Settle();
   averaged_weight_ = averaged_weight_ * std::exp(-epochs_passed / memory) + 1;
@@ -160,7 +160,7 @@ bool NetworkTrainer::finished() const {
 }
 
 absl::StatusOr<TrainedNetwork> NetworkTrainer::Finish() {
-  // Weights can run away and still be finite.
+  // Training can diverge without overflowing.
   if (result_.curve.back().training > 10 * (starting_loss_ + 1)) return Diverged(parameters_);
   result_.held_out_logits.Resize(halves_[0].rows.size() + halves_[1].rows.size(), network_.outputs());
   for (const Half& half : halves_) {

@@ -19,7 +19,7 @@ struct EpochLoss {
   double held_out;
 };
 
-// A trained network, and what it says of the rows that it was judged on.
+// A trained network, and its logits for its held-out rows.
 struct TrainedNetwork {
   Network network;
   std::vector<uint32_t> held_out;
@@ -28,10 +28,9 @@ struct TrainedNetwork {
   std::vector<EpochLoss> curve;
 };
 
-// One network in training. It runs an epoch at a time, on any thread, and depends on nothing but its seed.
-// What it keeps is the moving average of its weights at the epoch with the lowest held-out loss. That epoch
-// flatters the rows that chose it, so each half of them reports its logits from the epoch that was best for
-// the other half.
+// Trains one network an epoch at a time, on any thread, deterministically for its seed. It keeps the moving
+// average of the weights from the epoch with the lowest held-out loss. That choice biases the held-out
+// logits, so each half of those rows reports its logits from the other half's best epoch.
 class NetworkTrainer {
  public:
   // `position` is its place among the members.
@@ -77,7 +76,7 @@ class NetworkTrainer {
   size_t epochs_since_best_ = 0;
 };
 
-// For each output, the logit of its rate among the rows.
+// For each output, the logit of its base rate among the rows.
 std::vector<float> PriorLogits(const Targets& targets, std::span<const uint32_t> rows);
 
 // logits[i] = the network's logits for inputs[rows[i]]

@@ -11,8 +11,7 @@
 namespace scorenet {
 namespace {
 
-// Both pull towards the prior about as hard as a few rows would. Without them, a slope runs away on rows
-// that are all classified correctly.
+// Ridge penalties towards the prior, worth a few rows. Without them, weights diverge on separable data.
 constexpr double kWeightRidge = 1;
 constexpr double kShiftRidge = 0.2;
 constexpr size_t kMaxLogits = 400'000;
@@ -42,7 +41,7 @@ class StackingProblem {
     }
   }
 
-  // Newton's method, halving any step that does not help.
+  // Newton's method with a backtracking line search.
   Eigen::VectorXd Solve() const {
     Eigen::VectorXd unknowns = prior_;
     double loss = LossAt(unknowns);

@@ -6,6 +6,7 @@
 #include "server/base/matrix.h"
 #include "server/labels/targets.h"
 
+// Stacking: combines the base models' logits with weights that are fitted on held-out rows.
 namespace scorenet {
 
 // Keeps a calibration's slope positive.
@@ -15,7 +16,7 @@ constexpr double kMinSlope = 0.05;
 struct BaseLogits {
   // [rows, outputs]
   Matrix logits;
-  // Its weight is pulled towards the first, and kept at or above the second.
+  // Its stacking weight is regularised towards `prior_weight`, and is at least `min_weight`.
   double prior_weight;
   double min_weight;
 };

@@ -15,7 +15,7 @@ struct TrainingData {
   const InputStatistics& statistics;
   const EncodedDataset& inputs;
   const Targets& targets;
-  // The model to go on from. With none, learning starts afresh.
+  // The model to warm-start from, or null to train from scratch.
   const Ensemble* start = nullptr;
 };
 

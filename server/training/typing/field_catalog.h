@@ -18,9 +18,9 @@ class FieldCatalog {
 
   absl::Status Add(const Column& column);
 
-  // In the order of their folded names. An object is a field for each member, such as "style.size", unless it
-  // is a bag: amounts under keys that vary from row to row. One that the settings name stays whole, and one
-  // whose member they name does not.
+  // Ordered by case-folded name. An object gives one field per member, such as "style.size", unless it is a
+  // bag (amounts under keys that vary by row). Naming it in the settings keeps it whole; naming a member
+  // splits it.
   absl::StatusOr<std::vector<std::string>> Fields(const IsNamed& is_named) const;
 
   // Every name that a setting may use: those of objects and of their members alike.

@@ -17,7 +17,7 @@ using Kind = Parsed::Kind;
 constexpr size_t kNamedLevels = 2'000;
 constexpr size_t kLongestName = 100;
 constexpr size_t kExamples = 5;
-// Trying a cell as a date or a bag is slow, so it stops once this many cells have shown it to be hopeless.
+// Parsing as a date or a bag is slow, so it stops after about this many failures.
 constexpr size_t kTrials = 200;
 // Counting words is slow too, and an average needs only so many.
 constexpr size_t kCountedCells = 2'000;
@@ -67,7 +67,7 @@ class Observation {
     ++(cell_.is_absent() ? profile_.absent : profile_.blanks);
   }
 
-  // Whether that settles the cell.
+  // Returns true if the cell is a number or a special value.
   bool RecordNumber() {
     const Parsed parsed = ParseNumberIn(profile_.unit_word, cell_);
     if (!profile_.specials.empty() && !cell_.is_absent()) {
@@ -125,7 +125,7 @@ class Observation {
   }
 
   void RecordLevel() {
-    // A bag would be slow to spell, and counts only for being varied.
+    // A list or object is slow to format, and only its distinctness matters, so its bytes are hashed.
     const bool is_packed = !cell_.packed.empty() && profile_.declared == v1::INFERRED;
     const uint64_t key = is_packed ? Hash(cell_.packed) : CategoryKey(cell_, MatchingOf(profile_.reading));
     if (profile_.levels.size() >= FieldProfile::kMaxLevels && !profile_.levels.contains(key)) return;

@@ -33,12 +33,12 @@ struct FieldProfile {
   stored::Reading reading;
   // The declared special values, with their counts.
   std::vector<Level> specials;
-  // A word that may stand beside the numbers.
+  // A unit that may accompany the numbers, such as "sqft".
   std::string unit_word;
   bool is_constrained = false;
 
   size_t rows = 0;
-  // Cells that are missing whatever the type: the blank ones, the absent ones, and marks such as NA.
+  // Cells that are missing whatever the type: blank, absent, or a missing-value marker (`marks`) such as NA.
   size_t missing = 0;
   size_t blanks = 0;
   size_t absent = 0;
@@ -49,7 +49,7 @@ struct FieldProfile {
 
   ValueSample numbers;
   std::map<std::string_view, size_t> units;
-  // Numbers above 0 and up to 1 that have no unit.
+  // Non-zero numbers from -1 to 1 that have no unit.
   size_t bare_fractions = 0;
   // Numbers such as 00501.
   size_t zero_padded = 0;
@@ -67,11 +67,11 @@ struct FieldProfile {
   CellFormat::DateOrder date_order = CellFormat::DateOrder::kUnstated;
   // Times of day without a date.
   ValueSample times;
-  // Numbers with a word beside them, by the first few such words.
+  // Counts of cells such as "850 sqft", by unit word; only the first few words.
   std::map<std::string, size_t> quantities;
   size_t booleans = 0;
   size_t bags = 0;
-  // Lists that hold fractions, which are no keys.
+  // Lists with non-integer numbers, which cannot be a bag's keys.
   size_t number_lists = 0;
   double mean_words = 0;
   size_t bytes = 0;
@@ -79,11 +79,11 @@ struct FieldProfile {
   // By the key of a level, another spelling that was joined with it; only the first few.
   std::map<uint64_t, std::string> joined;
 
-  // The first few cells that fail as one type, such as `row 3: "about 5k"`. They are for errors, never for a
-  // record.
+  // The first few cells that fail to parse as a type, such as `row 3: "about 5k"`. For errors only; never
+  // stored.
   struct UnparsedCells {
     std::vector<std::string> examples;
-    // Cells that are of the type but cannot be read without a hint, and what the first one needs.
+    // Ambiguous cells, which need a format hint, and the error message for the first.
     size_t unclear = 0;
     std::string advice;
   };
@@ -95,7 +95,7 @@ struct FieldProfile {
 
   // The cells that are missing in a field of this type.
   size_t MissingAs(v1::FieldType type) const;
-  // Those along the scale of a number, a date or a time of day.
+  // The parsed values of a number, date or time field.
   const ValueSample& ValuesAs(v1::FieldType type) const {
     return type == v1::DATE ? days : type == v1::TIME ? times : numbers;
   }

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-// What a field's name suggests of it. Its cells must always agree before that counts.
+// Type hints from a field's name. A hint counts only if the field's values agree with it.
 namespace scorenet {
 
 // Such as id, loan_id, LoanID, "row number" or pandas' "Unnamed: 0"; not paid.

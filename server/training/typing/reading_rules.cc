@@ -14,7 +14,7 @@ namespace {
 // mortgage, and puts births from 1961 on in the right century even where no earlier one shows it.
 constexpr int kLatestYear = 2060;
 
-// Two-digit years lie on a circle. The longest stretch with none is where the century turns.
+// The start of the 100-year window for two-digit years: the middle of the longest gap between them, mod 100.
 int FirstYearAround(const std::bitset<100>& years) {
   int latest = 0;
   int longest_gap = 0;
@@ -36,7 +36,7 @@ void SettleDates(const FieldProfile& profile, stored::Reading& reading) {
   if (profile.short_years.any()) {
     reading.set_first_year(FirstYearAround(profile.short_years));
   } else if (profile.days.count() > 0) {
-    // The middle date, since some files mark an open end with the year 9999.
+    // The median distinct date, since some files mark an open end with the year 9999.
     const auto& runs = profile.days.runs();
     reading.set_first_year(std::clamp(YearOf(runs[runs.size() / 2].value) - 50, 1000, 9900));
   }
@@ -44,7 +44,7 @@ void SettleDates(const FieldProfile& profile, stored::Reading& reading) {
   reading.set_converts_to_utc(2 * profile.zoned > profile.hours.count());
 }
 
-// Programs write these for nothing but a missing value.
+// Markers that programs write only for a missing value, never for a level.
 bool IsMachineMark(std::string_view mark) {
   return mark == "NaN" || mark == "nan" || mark == "null" || mark == "NULL" ||
          mark.find_first_of("#<\\") == 0;

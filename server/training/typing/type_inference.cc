@@ -13,7 +13,7 @@ namespace {
 // With fewer rows than this, that all values differ means nothing.
 constexpr size_t kRowsToTellIdentifier = 20;
 
-// Few enough to be slips, and not a way of writing the field.
+// Whether the unparsed cells are few enough to be typos, and not another format.
 bool AreTypos(size_t unparsed, size_t cells) {
   return unparsed <= 3 || 100 * unparsed <= cells || (unparsed <= 50 && 20 * unparsed <= cells);
 }
@@ -23,7 +23,7 @@ bool IsSerialNumber(const FieldProfile& profile) {
   const ValueSample& numbers = profile.numbers;
   if (!numbers.all_integers() || !profile.units.empty()) return false;
   if (IsNamedLikeIdentifier(profile.name)) return 10 * numbers.runs().size() >= 8 * numbers.sampled();
-  // Amounts can all differ too, but are never packed this closely without a tie.
+  // Amounts can be all distinct too, but would have ties in a range this narrow.
   const bool is_packed = numbers.max() - numbers.min() < 2 * static_cast<double>(numbers.count());
   return is_packed && 100 * numbers.runs().size() >= 97 * numbers.sampled() &&
          numbers.count() >= kRowsToTellIdentifier;

@@ -5,6 +5,7 @@
 #include "server/base/status.h"
 #include "server/training/typing/field_profile.h"
 
+// Infers a field's type from its profile.
 namespace scorenet {
 
 struct TypeChoice {
@@ -21,8 +22,8 @@ struct TypeChoice {
 // such units are an error.
 absl::StatusOr<std::string> FindUnitWord(const FieldProfile& profile);
 
-// Chooses a field's type, or says which cells stand in the way. A model's only field is given the benefit
-// of the doubt.
+// Chooses a field's type, or fails, citing the cells that do not fit. A model's only field is never left out
+// as an identifier, and is more readily taken as text.
 absl::StatusOr<TypeChoice> ChooseType(const FieldProfile& profile, bool is_only_field);
 
 }  // namespace scorenet

@@ -12,7 +12,7 @@ constexpr size_t kSampleSize = 50'000;
 using Run = ValueSample::Run;
 
 constexpr size_t kBins = 32;
-// Given a hundred rows for each, this many values all become knots: fees and limits have sharp steps.
+// Up to this many distinct values all become knots, given 100 rows each: fees and limits have sharp steps.
 constexpr size_t kFewValues = 128;
 
 double CappedTotal(const std::vector<Run>& runs, double cap) {
@@ -47,7 +47,7 @@ const std::vector<ValueSample::Run>& ValueSample::runs() const {
 std::vector<double> ChooseKnots(const ValueSample& sample) {
   const std::vector<Run>& runs = sample.runs();
   if (runs.empty()) return {0};
-  // A value that fills many bins counts as one, or a field that is mostly 0 would have few left.
+  // Cap each value's count at one bin's worth, or a field that is mostly 0 would get few knots.
   auto step = static_cast<double>(sample.sampled());
   for (int round = 0; round < 8; ++round) step = CappedTotal(runs, step) / kBins;
   const double total = CappedTotal(runs, step);

@@ -8,7 +8,7 @@
 
 namespace scorenet {
 
-// A fair sample of bounded size from a stream of values, with their exact range.
+// A reservoir sample of a stream of values, with their exact range.
 class ValueSample {
  public:
   void Add(double value);
@@ -36,8 +36,8 @@ class ValueSample {
   Random random_{0};
 };
 
-// The points between which a field's effect is linear, ascending: every value if there are few, else
-// quantiles. No label goes into them, so held-out rows stay unseen.
+// The knots of a field's piecewise-linear encoding, ascending: every value if there are few, else quantiles.
+// They do not depend on the labels, so none leaks into held-out rows.
 std::vector<double> ChooseKnots(const ValueSample& sample);
 
 }  // namespace scorenet

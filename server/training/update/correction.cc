@@ -13,14 +13,14 @@
 namespace scorenet {
 namespace {
 
-// The prior variance of a weight that no old row holds: of a level or an element, and of a wide input, whose
-// values are small.
+// The prior variance of a weight that no old row constrains. Wide inputs have small values, so theirs is
+// larger.
 constexpr float kLevelVariance = 4;
 constexpr float kWideVariance = 20;
-// With fewer rows that lack a class, nothing would tell a model where that class ends.
+// A new class needs this many negative rows, or nothing would show where its boundary is.
 constexpr size_t kRowsToBoundClass = 10;
 
-// The lesson's rows over just the inputs that they have, so that the work does not grow with the model.
+// The new rows, renumbered to just the inputs that they use, so that the work does not grow with the model.
 struct CompactRows {
   PackedRows rows;
   // Numbered as in Statistics.precisions.
@@ -49,16 +49,16 @@ CompactRows Compact(const TrainingData& data) {
   return compact;
 }
 
-// For each output, what turns an input's precisions into its anchor.
+// For each output, c in: prior variance = 1 / (1 / base variance + c * the input's precision).
 std::vector<float> Curvatures(const stored::Statistics& statistics, const Targets& targets) {
   std::vector<float> curvatures(statistics.curvatures().begin(), statistics.curvatures().end());
-  // Rows that are all told apart with certainty have no curvature, yet there is as much to lose on them.
+  // Confidently separated rows have p * (1 - p) near 0, but still need protecting, hence the floor.
   const float usual = std::max(0.1F, std::ranges::max(curvatures));
   for (size_t k = 0; k < curvatures.size(); ++k) {
     size_t without = 0;
     for (size_t row = 0; row < targets.rows(); ++row) without += targets.HasOutput(row, k) ? 0 : 1;
     const bool is_learned_afresh = statistics.rates(static_cast<int>(k)) == 0 && without >= kRowsToBoundClass;
-    // Each exclusive class is learned against the rest, so a row moves both its own and its rival's logit.
+    // Multiclass is fitted one-vs-rest, so a row moves two logits: its own class's and the competing one's.
     curvatures[k] = is_learned_afresh ? 0 : usual * (targets.task == Task::kMulticlass ? 2.0F : 1.0F);
   }
   return curvatures;
@@ -84,11 +84,10 @@ Matrix Variances(const stored::Statistics& statistics, const TrainingData& data,
   return variances;
 }
 
-// What the change does to the average old row, but for outputs that those rows never had.
+// The mean change in the old rows' logits; 0 for outputs that those rows never had.
 std::vector<float> MeanShift(const stored::Statistics& statistics, const InputLayout& layout,
                              std::span<const uint32_t> inputs, const Matrix& change) {
-  // The means of wide inputs are not kept. Their precisions is about the mean times the rows and the size of
-  // a row.
+  // Wide inputs have no stored means, so estimate them from precision = mean * rows * a row's L1 norm.
   const auto wide = std::span(statistics.precisions().data(), statistics.precisions_size()).last(layout.wide);
   const double rows_times_size =
       std::sqrt(static_cast<double>(statistics.rows()) * std::accumulate(wide.begin(), wide.end(), 0.0));
@@ -149,7 +148,7 @@ absl::StatusOr<Ensemble> Correct(const Model& model, const TrainingData& data, c
 
 double ShareContradicted(const stored::Statistics& statistics, const ScoredRows& scored) {
   const Targets& targets = scored.targets;
-  // The variance of the old rows' scores, which a model with no skill lacks.
+  // The variance of the old rows' scores, rate * (1 - rate) - E[p * (1 - p)]; 0 for a model with no skill.
   double variance = 0;
   for (int k = 0; k < statistics.rates_size(); ++k)
     variance += statistics.rates(k) * (1 - statistics.rates(k)) - statistics.curvatures(k);
@@ -167,7 +166,7 @@ double ShareContradicted(const stored::Statistics& statistics, const ScoredRows&
   }
   const double share =
       static_cast<double>(scored.rows.size()) / static_cast<double>(scored.rows.size() + statistics.rows());
-  // Less two standard errors, so that fair samples do not add up to a contradiction.
+  // Subtract two standard errors, so that sampling noise does not accumulate over many updates.
   const double own = std::max(0.0, pull.Get().value - 2 * pull.Get().error) / std::max(variance, 0.005);
   return (1 - share) * statistics.contradicted() + share * own;
 }

@@ -6,16 +6,15 @@
 
 namespace scorenet {
 
-// Learns rows as a linear change to the model's logits. Each weight is anchored by its precisions, so what
-// many old rows taught hardly moves, and a new word or level is learned at once. The average old row keeps
-// its score, and constrained fields their effect. `logits` are the model's for the lesson's rows.
+// Fits a linear correction to `logits`, the model's for `data`. Each weight's Gaussian prior is as tight as
+// its stored precision, so well-supported weights barely move while a new word or level is learned at once.
+// The mean logit of the old rows, and the effects of monotonic fields, do not change.
 absl::StatusOr<Ensemble> Correct(const Model& model, const TrainingData& data, const Matrix& logits,
                                  const Resources& resources);
 
-// Statistics.contradicted after a correction with these rows, which have the model's scores before it. Pooled
-// with the old rows, they would flatten the slope of the outcome on the score by this share: by none if they
-// are like the old rows, or new to the model, or picked by class; by twice their share of all rows if their
-// labels are reversed.
+// The new Statistics.contradicted, from the rows' scores before the correction: the fraction by which pooling
+// them with the old rows would flatten the regression slope of outcome on score. It is 0 for rows like the
+// old ones, new to the model or sampled by class; for flipped labels, twice their share of all rows.
 double ShareContradicted(const stored::Statistics& statistics, const ScoredRows& scored);
 
 }  // namespace scorenet

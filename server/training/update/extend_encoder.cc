@@ -46,7 +46,7 @@ void AddLevels(const FieldProfile& profile, stored::Field& field, ExtendedEncode
   }
 }
 
-// Adds the values' knots that lie beyond the scale's ends. Each starts with the weights of the nearer end.
+// Adds knots for values outside the field's range. Each starts with the weights of the nearer end knot.
 void ExtendKnots(const ValueSample& values, stored::Field& field, ExtendedEncoder& extended) {
   const std::vector<double> old(field.knots().begin(), field.knots().end());
   if (values.count() == 0 || old.size() > kMaxKnots) return;
@@ -108,7 +108,7 @@ absl::Status ExtendRecords(const Encoder& encoder, const Spool& spool, const Ext
   return absl::OkStatus();
 }
 
-// Standardises anew each dense element whose values now lie mostly where they would be squashed or warned of.
+// Re-standardises each dense element that was constant, or whose mean has moved over 3 standard deviations.
 void RescaleElements(std::span<const ElementCounts> elements, double rows, stored::Vectors& vectors) {
   for (const ElementCounts& element : elements) {
     const auto found = std::ranges::lower_bound(vectors.dense_elements(), element.index);
@@ -140,8 +140,7 @@ absl::Status ExtendVectors(const Spool& spool, const ExtendOptions& options, sto
     if (!is_wide) {
       AddTerm(element.index, NewSparseInputs(1, encoder), SparseScale(element), terms);
     } else if (encoder.wide() < options.max_wide) {
-      // Where rows are not scaled to unit length, a new element gets about the size that a rare one has
-      // there.
+      // Without row normalisation, give a new element about the value that a rare one would have with it.
       const float scale = vectors.squash() ? Idf(element.count, static_cast<double>(options.all_rows))
                                            : SparseScale(element) * kLinearScale;
       AddTerm(element.index, NewWideInputs(1, encoder), scale, terms);

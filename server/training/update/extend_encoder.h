@@ -8,22 +8,23 @@
 #include "server/encoding/encoder.h"
 #include "server/table/spool.h"
 
+// Extends a fitted encoder to the new values in an update's rows.
 namespace scorenet {
 
 struct ExtendedEncoder {
   stored::Encoder encoder;
-  // New sparse inputs, each with the old one that stood for its level until now.
+  // (new, old) pairs of sparse inputs: the old one encoded the new one's level until now.
   std::vector<std::pair<uint32_t, uint32_t>> split_inputs;
-  // The same for the inputs of scales that were lengthened, and so moved. The old ones are no longer used.
+  // (new, old) pairs for inputs renumbered because their field gained knots. The old ones go unused.
   std::vector<std::pair<uint32_t, uint32_t>> moved;
   std::vector<std::string> warnings;
 };
 
 struct ExtendOptions {
-  // Both count those of the earlier rows too.
+  // Both are totals that include the earlier training.
   size_t all_rows;
   size_t max_wide;
-  // Whether a scale grows to take in values beyond its ends.
+  // Whether knots are added, and dense elements rescaled, for values outside the training range.
   bool extends_knots;
 };
 

@@ -85,7 +85,7 @@ class Updater {
                      scorenet::Correct(model_, {layout(), {}, set_.inputs, plain_}, logits, resources_));
     model_.statistics.set_contradicted(
         static_cast<float>(ShareContradicted(model_.statistics, before.scored())));
-    // Corrections are no fair sample, so they measure nothing, and do not describe the traffic.
+    // Corrections are a biased sample, so they give neither metrics nor a drift reference.
     RETURN_IF_ERROR(EvaluateAndSetThreshold(job_, nullptr, resources_.workers, trained_));
     if (trained_.validation && HasMemorised(*trained_.validation))
       info_.add_warnings(
@@ -137,8 +137,7 @@ class Updater {
     return absl::OkStatus();
   }
 
-  // The networks go on with no pull towards zero, which would wear away what they know. Early stopping on the
-  // new rows is what anchors them.
+  // Fine-tune without weight decay, which would erode what the networks know. Early stopping regularises.
   Hyperparameters FollowingHyperparameters(const InputLayout& inputs) const {
     Hyperparameters parameters = ChooseHyperparameters(job_.settings, inputs, labelled_.targets);
     parameters.penalties = {};
@@ -147,8 +146,7 @@ class Updater {
     return parameters;
   }
 
-  // Rows that were picked by their class or for being mistakes look like a shift too, so it is only pointed
-  // out.
+  // Only a warning: rows chosen by class, or for being misclassified, look like a distribution shift too.
   void WarnOfShift(const ScoredDataset& before) {
     const Estimate skill = MeasureSkill(before.scored());
     if (plain_.rows() < 5 * kFewRows || skill.error == 0 ||
@@ -165,7 +163,7 @@ class Updater {
     AddPrecisions(layout(), set_.inputs, plain_, statistics);
     for (size_t row = 0; row < plain_.rows(); ++row) {
       for (int k = 0; k < statistics.rates_size(); ++k) {
-        // A class that has been learned is anchored from now on.
+        // A non-zero rate marks the class as learned, so later corrections protect its weights.
         if (plain_.HasOutput(row, k) && statistics.rates(k) == 0) statistics.set_rates(k, 1e-6F);
       }
     }
@@ -185,7 +183,7 @@ class Updater {
   EncodedTrainingSet set_;
 };
 
-// By three standard errors, and a fiftieth of the loss.
+// Whether the log loss is lower by over three standard errors and by over 2%.
 bool IsClearlyBetter(const ScoredDataset& own, const ScoredDataset& rival) {
   const LossComparison losses = CompareLosses(own.scored(), rival.scored());
   return -losses.excess.value > std::max(3 * losses.excess.error, losses.rival_loss / 50);
@@ -200,7 +198,7 @@ absl::StatusOr<TrainedModel> Update(const TrainedModel& parent, const TrainingJo
   ASSIGN_OR_RETURN(TrainedModel corrected, Updater(parent, job, labelled, resources).Correct());
   if (mode == v1::CORRECT || !corrected.validation || corrected.validation->rows.size() < kFewRows)
     return corrected;
-  // Rows that cannot be followed, being too few or of one class, are still a correction.
+  // If Follow fails, as with too few rows or one class, the correction stands.
   absl::StatusOr<TrainedModel> followed = Updater(parent, job, labelled, resources).Follow();
   RETURN_IF_ERROR(resources.monitor.Check());
   if (!followed.ok() || !IsClearlyBetter(*followed->validation, *corrected.validation)) return corrected;

@@ -5,8 +5,8 @@
 
 namespace scorenet {
 
-// Continues `parent` on the job's rows, whose labels are `labelled`. It leaves the rows as they are, so it
-// can run again on another parent. The same parent and rows give the same model.
+// Updates `parent` with the job's rows, whose labels are `labelled`. It does not consume the rows, so it can
+// be retried on another parent. The same parent and rows give the same model.
 absl::StatusOr<TrainedModel> Update(const TrainedModel& parent, const TrainingJob& job,
                                     const LabelledRows& labelled, v1::UpdateMode mode,
                                     const Resources& resources);
