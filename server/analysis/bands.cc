@@ -59,7 +59,7 @@ Bands PoolRareLevels(std::span<const uint64_t> counts, size_t parts, const store
 
 std::string LowestOfElement(const stored::Vectors& vectors, int input, size_t position) {
   double deviations = (static_cast<double>(position) - kCentrePosition) / kPositionsPerDeviation;
-  if (vectors.squash()) deviations /= std::sqrt(std::max(1e-6, 1 - std::pow(deviations / kSquashLimit, 2)));
+  if (vectors.squash()) deviations /= std::sqrt(std::max(1e-6, 1 - std::pow(deviations / kSoftClipLimit, 2)));
   return fmt::format("{:.4g}", vectors.shifts(input) + deviations / vectors.scales(input));
 }
 

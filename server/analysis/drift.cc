@@ -13,7 +13,7 @@ namespace {
 
 constexpr size_t kBands = 10;
 // The usual PSI floor on a band's share, since an empty band's logarithm would be infinite.
-constexpr double kLeastShare = 1e-4;
+constexpr double kPsiShareFloor = 1e-4;
 
 template <typename Visit>
 void ForEachScore(const Model& model, std::span<const float> probabilities, const Visit& visit) {
@@ -43,8 +43,8 @@ void Compare(const Bands& bands, std::span<const uint64_t> training, std::span<c
     band.set_label(bands.labels[i]);
     band.set_training(before[i]);
     band.set_recent(now[i]);
-    const double expected = std::max(before[i], kLeastShare);
-    const double actual = std::max(now[i], kLeastShare);
+    const double expected = std::max(before[i], kPsiShareFloor);
+    const double actual = std::max(now[i], kPsiShareFloor);
     psi += (actual - expected) * std::log(actual / expected);
   }
   drift.set_rows(std::accumulate(recent.begin(), recent.end(), uint64_t{0}));
@@ -56,8 +56,8 @@ void Compare(const Bands& bands, std::span<const uint64_t> training, std::span<c
 
 // Whether many more dates than in training are at the end of the training range or after it, as the dates of
 // new applications are, but not the applicants' birthdays.
-bool HasMovedOn(const stored::Field& field, std::span<const uint64_t> training,
-                std::span<const uint64_t> recent) {
+bool DatesAdvancedPastTraining(const stored::Field& field, std::span<const uint64_t> training,
+                               std::span<const uint64_t> recent) {
   if (field.type() != v1::DATE) return false;
   const size_t last = Bin::Ordinary((field.knots_size() - 1) >> BinShift(field));
   const auto share = [last](std::span<const uint64_t> counts) {
@@ -127,8 +127,8 @@ v1::Drift MeasureDrift(const Model& model, std::span<const uint64_t> counts) {
         encoder.has_vectors() ? encoder.vectors().dense_elements(static_cast<int>(i)) : i));
     // Time moving on is no drift, so all such dates are one band.
     const bool has_moved_on =
-        !encoder.has_vectors() &&
-        HasMovedOn(encoder.fields(static_cast<int>(i)), TrainingCounts(model, i + 1), recent(i + 1));
+        !encoder.has_vectors() && DatesAdvancedPastTraining(encoder.fields(static_cast<int>(i)),
+                                                            TrainingCounts(model, i + 1), recent(i + 1));
     Compare(has_moved_on ? OneOrdinaryBand() : BandsOfField(model, i, kBands), TrainingCounts(model, i + 1),
             recent(i + 1), field);
   }

@@ -15,7 +15,7 @@ struct Example {
 
 // Learns each bin's majority label on the even examples, and counts its errors on the odd ones.
 template <typename BinOf>
-size_t Mistakes(std::span<const Example> examples, size_t classes, const BinOf& bin_of) {
+size_t MajorityVoteErrors(std::span<const Example> examples, size_t classes, const BinOf& bin_of) {
   std::vector<uint32_t> counts(Bin::kCount * classes);
   for (size_t i = 0; i < examples.size(); i += 2)
     ++counts[bin_of(examples[i].row) * classes + examples[i].label];
@@ -45,10 +45,10 @@ std::vector<size_t> FindLeaks(std::span<const uint8_t> bins, size_t fields, cons
     }
     // Both halves get their share of each label, whatever the order of the rows.
     std::ranges::stable_sort(examples, {}, &Example::label);
-    const size_t blind = Mistakes(examples, classes, [](size_t /*row*/) { return size_t{0}; });
+    const size_t blind = MajorityVoteErrors(examples, classes, [](size_t /*row*/) { return size_t{0}; });
     for (size_t field = 0; field < fields && blind >= 10; ++field) {
-      const size_t informed =
-          Mistakes(examples, classes, [&](size_t row) -> size_t { return bins[row * fields + field]; });
+      const size_t informed = MajorityVoteErrors(
+          examples, classes, [&](size_t row) -> size_t { return bins[row * fields + field]; });
       if (7 * informed < blind && std::ranges::find(leaks, field) == leaks.end()) leaks.push_back(field);
     }
   }

@@ -47,7 +47,7 @@ Encoder::Encoder(stored::Encoder stored)
       layout_{stored_.dense(), stored_.sparse(), stored_.wide()},
       word_vectors_(stored_.word_vectors()) {
   if (stored_.has_vectors()) vectors_.emplace(stored_.vectors());
-  layout_.has_unit_rows = !vectors_ || stored_.vectors().squash();
+  layout_.wide_is_normalized = !vectors_ || stored_.vectors().squash();
   std::vector<std::string> names;
   for (const stored::Field& field : stored_.fields()) {
     names.push_back(field.name());

@@ -109,7 +109,7 @@ class FieldEncoder {
     if (field_.has_missing_input()) {
       out.rows.sparse.Add(field_.missing_input(), 1);
     } else {
-      out.Warn("missing, which it never was in training; scored as an average value");
+      out.Warn("missing, but never missing in training; scored as an average value");
     }
     return absl::OkStatus();
   }

@@ -13,7 +13,7 @@ inline size_t CountInputs(const stored::Encoder& encoder) {
 }
 
 // Whether the field's first group is a piecewise-linear encoding over its knots.
-inline bool HasScale(const stored::Field& field) {
+inline bool IsPiecewiseLinear(const stored::Field& field) {
   return field.type() == v1::NUMBER || field.type() == v1::DATE || field.type() == v1::TIME;
 }
 

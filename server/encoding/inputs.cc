@@ -13,14 +13,14 @@ void EncodedDataset::Keep(std::span<const uint32_t> kept) {
   wide.Keep(kept);
 }
 
-void EncodedRows::AppendTo(EncodedDataset& stock) const {
-  const size_t first = stock.rows();
-  stock.dense.Resize(first + rows(), dense.cols());
-  std::copy_n(dense.data(), rows() * dense.stride(), stock.dense.data(first));
+void EncodedRows::AppendTo(EncodedDataset& dataset) const {
+  const size_t first = dataset.rows();
+  dataset.dense.Resize(first + rows(), dense.cols());
+  std::copy_n(dense.data(), rows() * dense.stride(), dataset.dense.data(first));
   for (size_t row = 0; row < rows(); ++row) {
-    stock.sparse.Append(sparse[row]);
-    stock.sparse.EndRow();
-    stock.wide.AddRow(wide[row]);
+    dataset.sparse.Append(sparse[row]);
+    dataset.sparse.EndRow();
+    dataset.wide.AddRow(wide[row]);
   }
 }
 
@@ -41,7 +41,7 @@ void EncodedRows::Select(const EncodedDataset& source, std::span<const uint32_t>
   }
 }
 
-void EncodedRows::SelectWhole(const EncodedDataset& source, std::span<const uint32_t> chosen) {
+void EncodedRows::SelectWithWide(const EncodedDataset& source, std::span<const uint32_t> chosen) {
   Select(source, chosen);
   wide.Clear();
   Array<Entry> storage;

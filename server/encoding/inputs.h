@@ -19,10 +19,11 @@ struct InputGroup {
   int direction = 0;
 };
 
-// Under a monotonic constraint the logit moves by at least kMinRise from knot to knot, and a value between
-// two knots is quantised to kPlacesBetween steps. So float rounding cannot reverse the order of two scores.
-constexpr float kMinRise = 0.001F;
-constexpr float kPlacesBetween = 64;
+// Under a monotonic constraint the logit moves by at least kMinMonotonicRise from knot to knot, and a value
+// between two knots is quantised to kMonotonicSteps steps. So float rounding cannot reverse the order of two
+// scores.
+constexpr float kMinMonotonicRise = 0.001F;
+constexpr float kMonotonicSteps = 64;
 
 // How many inputs of each kind a network reads.
 struct InputLayout {
@@ -31,7 +32,7 @@ struct InputLayout {
   uint32_t wide = 0;
   std::vector<InputGroup> groups;
   // Whether each row's wide inputs are L2-normalised. If not, only the average row has unit length.
-  bool has_unit_rows = true;
+  bool wide_is_normalized = true;
 };
 
 // How an update changes an encoder's inputs. New inputs follow the old ones of their kind.
@@ -66,10 +67,10 @@ struct EncodedRows {
   SparseRows wide;
 
   size_t rows() const { return sparse.rows(); }
-  void AppendTo(EncodedDataset& stock) const;
+  void AppendTo(EncodedDataset& dataset) const;
   // Both replace this batch with the chosen rows of `source`. Select skips the wide inputs.
   void Select(const EncodedDataset& source, std::span<const uint32_t> chosen);
-  void SelectWhole(const EncodedDataset& source, std::span<const uint32_t> chosen);
+  void SelectWithWide(const EncodedDataset& source, std::span<const uint32_t> chosen);
 };
 
 }  // namespace scorenet

@@ -51,7 +51,7 @@ class PiecewiseLinear {
     // Halving keeps the differences of huge values finite.
     const double share = (value / 2 - knots_[below] / 2) / (knots_[above] / 2 - knots_[below] / 2);
     auto upper = static_cast<float>(above > below ? std::max(0.0, share) : 0);
-    if (is_constrained_) upper = std::floor(std::min(upper, 0.999F) * kPlacesBetween) / kPlacesBetween;
+    if (is_constrained_) upper = std::floor(std::min(upper, 0.999F) * kMonotonicSteps) / kMonotonicSteps;
     const auto input = static_cast<uint32_t>(first_input_ + below);
     cell.entries = {{{input, 1 - upper}, {input + 1, upper}}};
     cell.count = static_cast<int>(!std::isnan(value)) + static_cast<int>(upper > 0);

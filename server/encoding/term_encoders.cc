@@ -14,7 +14,7 @@ namespace scorenet {
 namespace {
 
 // Bins the cell by the log2 of its term count. If most terms are unknown, bins it as unseen and warns.
-void NoteKnownShare(size_t known, size_t all, std::string_view terms, CellOutput& out) {
+void SetBinAndWarnIfUnknown(size_t known, size_t all, std::string_view terms, CellOutput& out) {
   if (2 * known >= all) {
     out.bin = Bin::Ordinary(std::bit_width(all));
     return;
@@ -69,7 +69,7 @@ class TextEncoder : public CellByCellEncoder {
       rows.Add(term->index, term->value);
     });
     ScaleToUnitLength(rows.open_row().subspan(first));
-    NoteKnownShare(known, words, "words", out);
+    SetBinAndWarnIfUnknown(known, words, "words", out);
     if (words == 0) out.Warn("the text has no words");
   }
 
@@ -94,7 +94,7 @@ class BagEncoder : public CellByCellEncoder {
       out.rows.sparse.Add(term->index, term->value * SignedLog1p(item.amount));
       ++known;
     }
-    NoteKnownShare(known, amounts.size(), "keys", out);
+    SetBinAndWarnIfUnknown(known, amounts.size(), "keys", out);
     return absl::OkStatus();
   }
 

@@ -129,7 +129,7 @@ size_t VectorEncoder::AddSparse(std::span<const Entry> non_zeros, EncodedRows& r
     const Entry* wide = wide_.Find(entry.index);
     if (sparse != nullptr) {
       const float value = std::clamp(entry.value * sparse->value, -kClampLimit, kClampLimit);
-      const float ratio = value / kSquashLimit;
+      const float ratio = value / kSoftClipLimit;
       rows.sparse.Add(sparse->index, vectors_.squash() ? value / std::sqrt(1 + ratio * ratio) : value);
     }
     if (wide != nullptr)

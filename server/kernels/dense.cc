@@ -53,8 +53,8 @@ HWY_INLINE void Tile(D d, const Product& p, size_t row, size_t column) {
   float* c = p.c + row * p.width + column;
 #pragma GCC unroll 12
   for (size_t r = 0; r < kRows; ++r) StoreActivated<kVectors>(d, sums[r], p.activation, c + r * p.width);
-  if (!IsSquashing(p.activation)) return;
-  for (size_t r = 0; r < kRows; ++r) Squash(d, p.activation, c + r * p.width, kVectors * lanes);
+  if (!IsSigmoidOrTanh(p.activation)) return;
+  for (size_t r = 0; r < kRows; ++r) ApplySigmoidOrTanh(d, p.activation, c + r * p.width, kVectors * lanes);
 }
 
 // `p` is passed by value, so that the compiler knows that no store aliases it.

@@ -16,7 +16,7 @@ namespace scorenet::HWY_NAMESPACE {
 void ActivateImpl(Activation activation, Matrix& values) {
   const Wide d;
   float* data = values.data();
-  if (IsSquashing(activation)) return Squash(d, activation, data, values.size());
+  if (IsSigmoidOrTanh(activation)) return ApplySigmoidOrTanh(d, activation, data, values.size());
   for (size_t i = 0, size = values.size(); i < size; i += kLanes) {
     const auto value = hn::Load(d, data + i);
     StoreActivated<1>(d, &value, activation, data + i);
@@ -41,7 +41,7 @@ void DropoutImpl(float keep, uint32_t seed, Matrix& values) {
   }
 }
 
-void DeactivateImpl(Activation activation, float keep, const Matrix& outputs, Matrix& gradient) {
+void ActivationBackwardImpl(Activation activation, float keep, const Matrix& outputs, Matrix& gradient) {
   const Wide d;
   const auto one = hn::Set(d, 1.0F);
   const auto scale = hn::Set(d, 1 / keep);
@@ -169,7 +169,7 @@ bool StandardizeImpl(const Scaling& scaling, const float* source, size_t stride,
         auto z = hn::Clamp(hn::Mul(hn::Sub(raw, load(2)), load(3)), hn::Set(d, -kClampLimit),
                            hn::Set(d, kClampLimit));
         if (squash) {
-          const auto ratio = hn::Mul(z, hn::Set(d, 1 / kSquashLimit));
+          const auto ratio = hn::Mul(z, hn::Set(d, 1 / kSoftClipLimit));
           z = hn::Div(z, hn::Sqrt(hn::MulAdd(ratio, ratio, hn::Set(d, 1.0F))));
         }
         hn::StoreU(z, d, to + i);
@@ -235,9 +235,9 @@ void Dropout(float keep, uint32_t seed, Matrix& values) {
   HWY_DYNAMIC_DISPATCH(DropoutImpl)(keep, seed, values);
 }
 
-HWY_EXPORT(DeactivateImpl);
-void Deactivate(Activation activation, float keep, const Matrix& outputs, Matrix& gradient) {
-  HWY_DYNAMIC_DISPATCH(DeactivateImpl)(activation, keep, outputs, gradient);
+HWY_EXPORT(ActivationBackwardImpl);
+void ActivationBackward(Activation activation, float keep, const Matrix& outputs, Matrix& gradient) {
+  HWY_DYNAMIC_DISPATCH(ActivationBackwardImpl)(activation, keep, outputs, gradient);
 }
 
 HWY_EXPORT(RescaleImpl);

@@ -18,7 +18,7 @@ void Dropout(float keep, uint32_t seed, Matrix& values);
 
 // Backpropagates through Dropout(keep) and the activation: turns the gradient of `outputs` into that of the
 // pre-activations, in place.
-void Deactivate(Activation activation, float keep, const Matrix& outputs, Matrix& gradient);
+void ActivationBackward(Activation activation, float keep, const Matrix& outputs, Matrix& gradient);
 
 // One layer's pre-activations (`sums`) and activations (`outputs`).
 struct Activations {
@@ -45,10 +45,10 @@ struct Scaling {
   // Values outside these are reported. Their padding must admit any value.
   Matrix low;
   Matrix high;
-  // Whether results are soft-clipped to within kSquashLimit, so that outliers cannot dominate.
+  // Whether results are soft-clipped to within kSoftClipLimit, so that outliers cannot dominate.
   bool squash = false;
 };
-constexpr float kSquashLimit = 5;
+constexpr float kSoftClipLimit = 5;
 // Results are clamped to this, so that sums of their products stay far from overflow.
 constexpr float kClampLimit = 1e12F;
 

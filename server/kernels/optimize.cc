@@ -39,11 +39,11 @@ HWY_INLINE void PrefetchNextField(const float* now) {
 }
 
 // `step` and `p` are passed by value, so that the compiler knows that no store aliases them.
-template <bool kGoesOn>
+template <bool kPrefetchesNextField>
 HWY_INLINE void StepAll(const Step step, const Parameters p, size_t count) {
   size_t i = 0;
   for (; i + kLanes <= count; i += kLanes) {
-    if constexpr (kGoesOn) {
+    if constexpr (kPrefetchesNextField) {
       PrefetchNextField(p.weights + i);
       PrefetchNextField(p.gradient + i);
       PrefetchNextField(p.mean + i);
@@ -56,7 +56,7 @@ HWY_INLINE void StepAll(const Step step, const Parameters p, size_t count) {
 
 // Calls `body(k, v, offset)` for each of the vectors v that start at `column` in each row k.
 template <size_t kVectors, bool kBackwards, typename D, typename Body>
-HWY_INLINE void ForBasis(D d, const Reparameterization& basis, size_t column, const Body& body) {
+HWY_INLINE void ForEachGroupVector(D d, const Reparameterization& basis, size_t column, const Body& body) {
   const size_t rows = basis.shares.size();
   for (size_t i = 0; i < rows; ++i) {
     const size_t k = kBackwards ? rows - 1 - i : i;
@@ -82,10 +82,10 @@ void WeightsFromFreeImpl(const Reparameterization& shared, const float* free, fl
     const auto scale = hn::Set(d, basis.scale);
     hn::Vec<decltype(d)> base[vectors];
     for (auto& value : base) value = hn::Zero(d);
-    ForBasis<vectors, false>(d, basis, column, [&](size_t k, size_t v, size_t at) HWY_ATTR {
+    ForEachGroupVector<vectors, false>(d, basis, column, [&](size_t k, size_t v, size_t at) HWY_ATTR {
       base[v] = hn::NegMulAdd(hn::Set(d, basis.shares[k]), hn::LoadU(d, free + at), base[v]);
     });
-    ForBasis<vectors, false>(d, basis, column, [&](size_t, size_t v, size_t at) HWY_ATTR {
+    ForEachGroupVector<vectors, false>(d, basis, column, [&](size_t, size_t v, size_t at) HWY_ATTR {
       const auto own = hn::Add(base[v], hn::LoadU(d, free + at));
       if (basis.ordered) base[v] = own;
       if (hn::Lanes(d) > 1) PrefetchNextField(weights + at);
@@ -102,11 +102,11 @@ float GradientOfFreeImpl(const Reparameterization& shared, const float* free, fl
     hn::Vec<decltype(d)> totals[vectors];
     hn::Vec<decltype(d)> products[vectors];
     for (size_t v = 0; v < decltype(vectors)::value; ++v) totals[v] = products[v] = hn::Zero(d);
-    ForBasis<vectors, true>(d, basis, column, [&](size_t, size_t v, size_t at) HWY_ATTR {
+    ForEachGroupVector<vectors, true>(d, basis, column, [&](size_t, size_t v, size_t at) HWY_ATTR {
       totals[v] = hn::Add(totals[v], hn::LoadU(d, gradient + at));
       if (basis.ordered) hn::StoreU(totals[v], d, gradient + at);
     });
-    ForBasis<vectors, false>(d, basis, column, [&](size_t k, size_t v, size_t at) HWY_ATTR {
+    ForEachGroupVector<vectors, false>(d, basis, column, [&](size_t k, size_t v, size_t at) HWY_ATTR {
       const auto centred = hn::NegMulAdd(hn::Set(d, basis.shares[k]), totals[v], hn::LoadU(d, gradient + at));
       hn::StoreU(hn::Mul(centred, scale), d, gradient + at);
       products[v] = hn::MulAdd(centred, hn::LoadU(d, free + at), products[v]);

@@ -51,7 +51,7 @@ HWY_INLINE hn::Vec<D> Sigmoid(D d, hn::Vec<D> x) {
 
 // Sigmoid and tanh are too long to inline into every tile; they run here while the tile is still in L1.
 template <typename D>
-HWY_NOINLINE void Squash(D d, Activation activation, float* values, size_t count) {
+HWY_NOINLINE void ApplySigmoidOrTanh(D d, Activation activation, float* values, size_t count) {
   for (size_t i = 0; i < count; i += hn::Lanes(d)) {
     const auto x = hn::LoadU(d, values + i);
     const auto limit = hn::Set(d, 10.0F);  // from here tanh rounds to 1 in a float
@@ -70,7 +70,7 @@ HWY_INLINE void StoreActivated(D d, const hn::Vec<D>* sums, Activation activatio
   }
 }
 
-HWY_INLINE bool IsSquashing(Activation activation) { return activation > Activation::kRelu; }
+HWY_INLINE bool IsSigmoidOrTanh(Activation activation) { return activation > Activation::kRelu; }
 
 HWY_INLINE float SumOf(hn::Vec<Wide> vector) { return hn::GetLane(hn::SumOfLanes(Wide(), vector)); }
 

@@ -41,7 +41,7 @@ HWY_INLINE void GatherBlock(D d, std::span<const Entry> row, const float* weight
     sums[0][i % kVectors] = hn::Add(sums[0][i % kVectors], sums[i / kVectors][i % kVectors]);
   }
   StoreActivated<kVectors>(d, sums[0], activation, out);
-  if (IsSquashing(activation)) Squash(d, activation, out, kVectors * lanes);
+  if (IsSigmoidOrTanh(activation)) ApplySigmoidOrTanh(d, activation, out, kVectors * lanes);
 }
 
 template <size_t kVectors, bool kHasGains, typename D>
@@ -64,8 +64,8 @@ HWY_INLINE void ScatterBlock(D d, std::span<const Entry> row, const float* step,
 
 // The weights worth prefetching for the `length` entries from `first` on, estimated from row 0. Empty if the
 // range is so wide that most of it would not be read.
-HWY_INLINE std::span<const float> SharedWeights(const SparseRows& inputs, const Matrix& weights, size_t first,
-                                                size_t length) {
+HWY_INLINE std::span<const float> WeightsToPrefetch(const SparseRows& inputs, const Matrix& weights,
+                                                    size_t first, size_t length) {
   if (inputs.rows() == 0 || first >= inputs[0].size()) return {};
   const uint32_t low = inputs[0][first].index;
   const uint32_t high = inputs[0][std::min(first + length, inputs[0].size() - 1)].index;
@@ -76,12 +76,12 @@ HWY_INLINE std::span<const float> SharedWeights(const SparseRows& inputs, const 
 // Cache blocking: calls `visit(r, stretch, is_first, is_last)` for the first run of entries of every row,
 // then the second, and so on. Rows list their fields in the same order, so the runs reuse cached weights.
 template <typename Visit>
-HWY_INLINE void ForStretches(const SparseRows& inputs, const Matrix& weights, const Visit& visit) {
+HWY_INLINE void ForEachEntryBlock(const SparseRows& inputs, const Matrix& weights, const Visit& visit) {
   // A single column of weights stays in cache anyway.
   const size_t length = weights.cols() == 1 ? SIZE_MAX / 2 : 32;
   bool has_more = true;
   for (size_t first = 0; std::exchange(has_more, false); first += length) {
-    const std::span<const float> ahead = SharedWeights(inputs, weights, first + length, length);
+    const std::span<const float> ahead = WeightsToPrefetch(inputs, weights, first + length, length);
     const size_t share = Padded(ahead.size() / std::max<size_t>(inputs.rows(), 1));
     for (size_t r = 0; r < inputs.rows(); ++r) {
       if (r * share < ahead.size())
@@ -102,13 +102,13 @@ void GatherImpl(const SparseRows& inputs, const Matrix& weights, const Matrix& s
   outputs.Reshape(inputs.rows(), weights.cols());
   const size_t start_step = start.rows() == 1 ? 0 : 1;
   ForColumnBlocks<8>(weights.stride(), [&](auto d, auto vectors, size_t column) HWY_ATTR {
-    ForStretches(inputs, weights,
-                 [&](size_t r, std::span<const Entry> stretch, bool is_first, bool is_last) HWY_ATTR {
-                   float* const sums = outputs.data(r) + column;
-                   GatherBlock<vectors>(d, stretch, weights.data() + column, weights.stride(),
-                                        is_first ? start.data(r * start_step) + column : sums,
-                                        is_last ? activation : Activation::kNone, sums);
-                 });
+    ForEachEntryBlock(inputs, weights,
+                      [&](size_t r, std::span<const Entry> stretch, bool is_first, bool is_last) HWY_ATTR {
+                        float* const sums = outputs.data(r) + column;
+                        GatherBlock<vectors>(d, stretch, weights.data() + column, weights.stride(),
+                                             is_first ? start.data(r * start_step) + column : sums,
+                                             is_last ? activation : Activation::kNone, sums);
+                      });
   });
 }
 
@@ -140,11 +140,12 @@ void AddEffectsImpl(const SparseRows& inputs, const Matrix& weights, const Matri
 
 void ScatterImpl(const SparseRows& inputs, const Matrix& steps, Matrix& weights) {
   ForColumnBlocks<8>(weights.stride(), [&](auto d, auto vectors, size_t column) HWY_ATTR {
-    ForStretches(inputs, weights,
-                 [&](size_t r, std::span<const Entry> stretch, bool /*is_first*/, bool /*is_last*/) HWY_ATTR {
-                   ScatterBlock<vectors, false>(d, stretch, steps.data(r) + column, nullptr, weights.stride(),
-                                                weights.data() + column);
-                 });
+    ForEachEntryBlock(inputs, weights,
+                      [&](size_t r, std::span<const Entry> stretch, bool /*is_first*/, bool /*is_last*/)
+                          HWY_ATTR {
+                            ScatterBlock<vectors, false>(d, stretch, steps.data(r) + column, nullptr,
+                                                         weights.stride(), weights.data() + column);
+                          });
   });
 }
 

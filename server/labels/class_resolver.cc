@@ -91,7 +91,7 @@ std::vector<bool> ClassResolver::FindMissingClasses(const std::vector<std::strin
     if (spelled.klass != kNoClass && spelled.is_renamed) is_missing[spelled.klass] = false;
   }
   for (size_t k = 0; k < names.size(); ++k)
-    is_missing[k] = is_missing[k] && !IsValueAmong(names[k], others, by_spelling_.contains(""));
+    is_missing[k] = is_missing[k] && !IsMissingMarkerALevel(names[k], others, by_spelling_.contains(""));
   return is_missing;
 }
 

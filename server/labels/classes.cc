@@ -12,8 +12,8 @@ absl::StatusOr<uint32_t> Classes::Find(std::string_view name, std::string_view r
   const Parsed number = ParseNumber({.text = name});
   if (!found && number.kind == Parsed::Kind::kValue) found = index.Find(Cell::Number(number.value));
   if (found) return *found;
-  return Invalid("{} {} is not one of the classes: {}. If it is inherited, see `reset`", role, Quoted(name),
-                 List());
+  return Invalid("{} {} is not one of the classes: {}. If the live version set it, drop it with `reset`",
+                 role, Quoted(name), List());
 }
 
 std::string Classes::List() const {

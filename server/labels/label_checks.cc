@@ -43,7 +43,7 @@ absl::StatusOr<std::vector<std::string>> CheckRareClasses(const LabelledRows& la
   const std::vector<std::string>& names = labelled.classes.names;
   std::vector<std::string> warnings;
   if (names.size() > kFewClasses || labelled.classes.multi_label) return warnings;
-  if (names.size() > 2 && SpellYesAndNo(names)) {
+  if (names.size() > 2 && AreBooleanSpellings(names)) {
     return Invalid(
         "the labels {} all spell yes or no; join them with `settings.label_map`, or list them with "
         "`settings.classes`",
@@ -62,7 +62,7 @@ absl::StatusOr<std::vector<std::string>> CheckRareClasses(const LabelledRows& la
     }
     if (counts[k] < 5 && 10 * counts[k] < std::ranges::max(counts)) {
       warnings.push_back(fmt::format(
-          "class {} has only {} of the rows, too few to learn; if it is a slip, see `settings.label_map`",
+          "class {} has only {} of the rows, too few to learn; if it is a typo, see `settings.label_map`",
           Quoted(names[k]), counts[k]));
     }
   }

@@ -174,7 +174,7 @@ absl::StatusOr<LabelledRows> LabelReader::Finish(size_t memory_bytes) {
   auto id = ids_.begin();
   for (uint32_t row = 0; row < weights_.size(); id += counts_[row++]) {
     if (counts_[row] == 1 && settled.positions[*id] == ClassResolver::kNoClass) {
-      labelled.withdrawn_rows.push_back(row);
+      labelled.missing_label_rows.push_back(row);
       continue;
     }
     if (is_multi_label_) targets.flags.resize(targets.flags.size() + classes);
@@ -188,7 +188,7 @@ absl::StatusOr<LabelledRows> LabelReader::Finish(size_t memory_bytes) {
   ids_ = std::vector<uint32_t>();
   counts_ = std::vector<uint32_t>();
   weights_ = std::vector<float>();
-  labelled.unlabelled_rows = unlabelled_rows_ + labelled.withdrawn_rows.size();
+  labelled.unlabelled_rows = unlabelled_rows_ + labelled.missing_label_rows.size();
   if (targets.rows() == 0) {
     return labelled.unlabelled_rows == 0
                ? Invalid("there are no rows")

@@ -14,7 +14,7 @@ struct LabelledRows {
   Targets targets;
   size_t unlabelled_rows = 0;
   // Indices into the rows that Read returned whose label turned out to mean missing. `targets` omits them.
-  std::vector<uint32_t> withdrawn_rows;
+  std::vector<uint32_t> missing_label_rows;
   std::vector<std::string> notes;
   std::vector<std::string> warnings;
 };

@@ -10,7 +10,7 @@ constexpr size_t kReasons = 4;
 // In log-odds: a change of 5% in the odds.
 constexpr float kMinReason = 0.05F;
 // A contribution this large is a reason even in an uninformative field: held-out rows can miss rare values.
-constexpr float kCertainReason = 1;
+constexpr float kAlwaysReasonLogOdds = 1;
 
 // At most 200 bytes, and whole characters.
 std::string_view Shortened(std::string_view text) {
@@ -65,7 +65,7 @@ class ExplanationWriter {
   }
 
   bool IsReason(const Contribution& part) const {
-    return part.value >= kCertainReason ||
+    return part.value >= kAlwaysReasonLogOdds ||
            (part.value >= kMinReason &&
             !std::ranges::binary_search(model_.statistics.uninformative_fields(), part.source));
   }

@@ -17,7 +17,7 @@ Matrix Ensemble::Logits(const EncodedDataset& dataset, std::span<const uint32_t>
   EncodedRows block;
   Matrix logits;
   for (size_t begin = 0; begin < rows.size(); begin += kBlockRows) {
-    block.SelectWhole(dataset, rows.subspan(begin, std::min(kBlockRows, rows.size() - begin)));
+    block.SelectWithWide(dataset, rows.subspan(begin, std::min(kBlockRows, rows.size() - begin)));
     Logits(block, logits);
     for (size_t i = 0; i < block.rows(); ++i) std::ranges::copy(logits[i], all.data(begin + i));
   }

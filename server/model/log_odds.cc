@@ -7,7 +7,7 @@ namespace scorenet {
 namespace {
 
 // The log-sum-exp of all logits but that of `klass`.
-double LogOfRest(std::span<const float> logits, size_t klass) {
+double LogSumExpOfOthers(std::span<const float> logits, size_t klass) {
   double top = -HUGE_VAL;
   for (size_t k = 0; k < logits.size(); ++k) top = k == klass ? top : std::max<double>(top, logits[k]);
   double sum = 0;
@@ -26,8 +26,8 @@ LogOddsChange ChangeOfLogOdds(Task task, size_t klass, std::span<const float> fr
     return {weights[output] * from[output], weights[output] * to[output]};
   }
   // Weight the other classes by the logarithmic mean of their shares before and after (Sato-Vartia index).
-  const double rest_from = LogOfRest(from, klass);
-  const double rest_to = LogOfRest(to, klass);
+  const double rest_from = LogSumExpOfOthers(from, klass);
+  const double rest_to = LogSumExpOfOthers(to, klass);
   double total = 0;
   for (size_t k = 0; k < weights.size(); ++k) {
     if (k == klass) continue;

@@ -100,7 +100,7 @@ PartHandle NetworkPart::WithInputs(const InputGrowth& growth) const {
 }
 
 size_t NetworkPart::WorkPerRow() const {
-  size_t work = members_.front().linear.dense.size();
+  size_t work = members_.front().linear.dense.size() * members_.size();
   for (const Layer& layer : members_.front().layers) work += layer.dense.size() * members_.size();
   return work;
 }

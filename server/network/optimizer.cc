@@ -7,7 +7,7 @@ namespace scorenet {
 namespace {
 
 // With at most this many ungrouped rows, updating all is cheaper than finding those in the batch.
-constexpr size_t kFewLooseRows = 128;
+constexpr size_t kFewUngroupedRows = 128;
 
 Parameters Join(Matrix& weights, Matrix& gradient, Matrix& mean, Matrix& square) {
   return {weights.data(), gradient.data(), mean.data(), square.data()};
@@ -39,7 +39,7 @@ Optimizer::Optimizer(OptimizerKind method, Penalties penalties, const InputLayou
   for (uint32_t row = 0; row < layout.sparse; ++row) {
     if (listed_[row] == 0) ungrouped_rows_.push_back(row);
   }
-  steps_every_row_ = ungrouped_rows_.size() <= kFewLooseRows;
+  steps_every_row_ = ungrouped_rows_.size() <= kFewUngroupedRows;
   for (Layer* layer : {&network.layers.front(), &network.linear}) {
     if (layer->sparse.empty()) continue;
     Matrix& free = FreeOf(*layer);
@@ -55,7 +55,7 @@ Optimizer::Optimizer(OptimizerKind method, Penalties penalties, const InputLayou
 }
 
 void Optimizer::WeightsToFree(size_t group, std::span<float> values, const Layer& layer) const {
-  const Reparameterization basis = BasisOf(group, layer);
+  const Reparameterization basis = ReparameterizationOf(group, layer);
   for (size_t i = values.size(); i-- > 0;) {
     const float before = !basis.ordered ? 0 : values[i < basis.stride ? i : i - basis.stride];
     values[i] = (values[i] - before) / basis.scale;
@@ -72,7 +72,7 @@ void Optimizer::Update(const SparseRows& batch, float rate) {
   beta1_power_ *= kBeta1;
   beta2_power_ *= kBeta2;
   pending_decay_ *= StepOf(rate, penalties_.ungrouped_decay).shrink;
-  const std::span<const uint32_t> loose_rows = UngroupedRowsIn(batch);
+  const std::span<const uint32_t> ungrouped_rows = UngroupedRowsIn(batch);
   ForEachLayer([&](Layer& layer, Layer& gradient, Layer& mean, Layer& square) {
     // At the full learning rate the linear path would overfit before the hidden layers have learned. Its
     // ungrouped inputs get a higher rate instead: they are rare, and their few rows support only one weight.
@@ -83,7 +83,7 @@ void Optimizer::Update(const SparseRows& batch, float rate) {
     Optimize(StepOf(own_rate), Join(layer.bias, gradient.bias, mean.bias, square.bias), layer.bias.size());
     if (layer.sparse.empty()) return;
     const Parameters sparse = Join(layer.sparse, gradient.sparse, mean.sparse, square.sparse);
-    OptimizeRows(StepOf(is_linear_path ? 1.5F * rate : rate), sparse, layer.sparse.stride(), loose_rows);
+    OptimizeRows(StepOf(is_linear_path ? 1.5F * rate : rate), sparse, layer.sparse.stride(), ungrouped_rows);
     UpdateGroups(sparse, own_rate, layer);
   });
 }
@@ -95,7 +95,7 @@ void Optimizer::UpdateGroups(const Parameters& sparse, float rate, Layer& layer)
   for (size_t i = 0, free_row = 0; i < layout_.groups.size(); free_row += layout_.groups[i++].size) {
     Parameters free = sparse + layout_.groups[i].begin * stride;
     free.weights = FreeOf(layer).data(free_row);
-    const float gain_gradient = GradientOfFree(BasisOf(i, layer), free.weights, free.gradient);
+    const float gain_gradient = GradientOfFree(ReparameterizationOf(i, layer), free.weights, free.gradient);
     if (steps_gains) gains_.Step(i, gain_gradient, step.rate);
     Optimize(step, free, layout_.groups[i].size * stride);
     Derive(i, free_row, layer);
@@ -103,7 +103,7 @@ void Optimizer::UpdateGroups(const Parameters& sparse, float rate, Layer& layer)
   if (steps_gains) gains_.EndStep();
 }
 
-void Optimizer::Settle() {
+void Optimizer::ApplyPendingDecay() {
   for (Layer* layer : {&network_.layers.front(), &network_.linear}) {
     if (layer->sparse.empty()) continue;
     Blend(static_cast<float>(pending_decay_), 0, layer->sparse, layer->sparse);
@@ -125,7 +125,7 @@ std::span<const uint32_t> Optimizer::UngroupedRowsIn(const SparseRows& batch) {
   return {ungrouped_rows_.data(), count};
 }
 
-Reparameterization Optimizer::BasisOf(size_t group, const Layer& layer) const {
+Reparameterization Optimizer::ReparameterizationOf(size_t group, const Layer& layer) const {
   const auto& [begin, size, ordered, direction] = layout_.groups[group];
   // This scale gives a field of many increments about the variance of a standardised number.
   const float scale = ordered ? std::min(1.0F, 2.5F / std::sqrt(static_cast<float>(size))) : 1;
@@ -140,10 +140,10 @@ void Optimizer::Derive(size_t group, size_t free_row, Layer& layer) {
     // A monotonic field uses only the linear path, where each increment is clamped to the required sign.
     const bool is_hidden = &layer != &network_.linear && network_.layers.size() > 1;
     const auto sign = static_cast<float>(direction);
-    const float least = kMinRise / BasisOf(group, layer).scale;
+    const float least = kMinMonotonicRise / ReparameterizationOf(group, layer).scale;
     for (float& step : free) step = is_hidden ? 0 : sign * std::max(sign * step, least);
   }
-  WeightsFromFree(BasisOf(group, layer), free.data(), layer.sparse.data(begin));
+  WeightsFromFree(ReparameterizationOf(group, layer), free.data(), layer.sparse.data(begin));
 }
 
 void Optimizer::DeriveAll(Layer& layer) {

@@ -38,7 +38,7 @@ class Optimizer {
   void Update(const SparseRows& batch, float rate);
 
   // Applies the deferred weight decay of the ungrouped sparse weights. Call it several times an epoch.
-  void Settle();
+  void ApplyPendingDecay();
 
  private:
   // Calls `visit(layer, gradient, mean, square)` for each layer.
@@ -47,7 +47,7 @@ class Optimizer {
   Step StepOf(float rate, float decay = 0, float sparsity = 0) const;
   void UpdateGroups(const Parameters& sparse, float rate, Layer& layer);
   std::span<const uint32_t> UngroupedRowsIn(const SparseRows& batch);
-  Reparameterization BasisOf(size_t group, const Layer& layer) const;
+  Reparameterization ReparameterizationOf(size_t group, const Layer& layer) const;
   Matrix& FreeOf(const Layer& layer) { return &layer == &network_.linear ? linear_free_ : first_free_; }
   // Projects a group's free parameters onto its monotonic constraint, if any, then derives its weights.
   void Derive(size_t group, size_t free_row, Layer& layer);

@@ -51,7 +51,7 @@ void NetworkPass::Backward(const Network& network, const EncodedRows& inputs, Ne
     SumRows(*delta, gradient.layers[i].bias);
     Transpose(network.layers[i].dense, transposed_[i - 1]);
     Multiply(*delta, transposed_[i - 1], nullptr, Activation::kNone, deltas_[i - 1]);
-    Deactivate(network.activation, i == 1 ? keep_ : 1, outputs_[i - 1], deltas_[i - 1]);
+    ActivationBackward(network.activation, i == 1 ? keep_ : 1, outputs_[i - 1], deltas_[i - 1]);
     delta = &deltas_[i - 1];
   }
   InputGradient(inputs, *delta, gradient.layers[0]);

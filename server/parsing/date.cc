@@ -104,7 +104,7 @@ ParsedDate DayIn(const Parts& parts, size_t at, int month, int day, const DateRu
   if (!parts.has_two_digits[at] || Day(2000, month, day).kind != Kind::kValue) return {};
   if (rules.first_year == 0) {
     return {{.kind = Kind::kUnclear,
-             .advice = "has a two-digit year, for which this version has no century; write years in full"}};
+             .advice = "has a two-digit year, and the model was trained without those; write years in full"}};
   }
   return {Day(rules.first_year + (year + 100 - rules.first_year % 100) % 100, month, day), {}, year};
 }

@@ -87,7 +87,7 @@ std::optional<bool> ParseBoolean(const Cell& cell) {
   return word != nullptr ? std::optional(word->value) : std::nullopt;
 }
 
-bool SpellYesAndNo(std::span<const std::string> spellings) {
+bool AreBooleanSpellings(std::span<const std::string> spellings) {
   std::vector<const BooleanWord*> words;
   for (const std::string& spelling : spellings) {
     if (words.emplace_back(FindBoolean(spelling)) == nullptr) return false;
@@ -106,8 +106,8 @@ bool SpellYesAndNo(std::span<const std::string> spellings) {
   });
 }
 
-bool IsValueAmong(std::string_view mark, std::span<const std::string> others, bool has_blanks) {
-  if (!EqualsInAnyCase(mark, "na") || SpellYesAndNo(others)) return false;
+bool IsMissingMarkerALevel(std::string_view mark, std::span<const std::string> others, bool has_blanks) {
+  if (!EqualsInAnyCase(mark, "na") || AreBooleanSpellings(others)) return false;
   const auto is_alike = [mark](const std::string& other) {
     return std::ranges::equal(other, mark, [](char letter, char own) {
       return absl::ascii_isupper(own) ? absl::ascii_isupper(letter) : absl::ascii_islower(letter);

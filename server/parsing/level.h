@@ -26,10 +26,10 @@ std::string LevelKey(std::string_view text, Matching matching = Matching::kAnyCa
 std::optional<bool> ParseBoolean(const Cell& cell);
 
 // Whether the spellings are all booleans, such as {Y, yes, N}, rather than letter codes, such as {F, N, T}.
-bool SpellYesAndNo(std::span<const std::string> spellings);
+bool AreBooleanSpellings(std::span<const std::string> spellings);
 
 // Whether a missing-value marker is a real level in a column with these other values. Only NA can be: among
 // similar two-letter codes (NA is Namibia), or if blanks already mark the missing values.
-bool IsValueAmong(std::string_view mark, std::span<const std::string> others, bool has_blanks);
+bool IsMissingMarkerALevel(std::string_view mark, std::span<const std::string> others, bool has_blanks);
 
 }  // namespace scorenet

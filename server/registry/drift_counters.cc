@@ -23,9 +23,9 @@ int64_t NewReplicaId() {
 DriftCounters::DriftCounters(Store& store) : store_(store), replica_(NewReplicaId()) {}
 
 void DriftCounters::Count(const Version& version, const Scores& scores) {
-  if (!version.drift_counts->Add(version.model, scores)) return;
+  if (!version.histograms->Add(version.model, scores)) return;
   const std::lock_guard lock(active_mutex_);
-  active_.push_back({version.info.model(), version.number(), version.drift_counts});
+  active_.push_back({version.info.model(), version.number(), version.histograms});
 }
 
 std::vector<StoredTraffic> DriftCounters::Gather(int64_t hour) {

@@ -9,7 +9,7 @@
 
 namespace scorenet {
 
-// Collects every version's DriftCounts by the hour, and shares them between replicas through the store.
+// Collects every version's VersionHistograms by the hour, and shares them between replicas through the store.
 // Thread-safe.
 class DriftCounters {
  public:
@@ -30,7 +30,7 @@ class DriftCounters {
   struct ActiveVersion {
     std::string name;
     uint32_t number;
-    std::shared_ptr<DriftCounts> traffic;
+    std::shared_ptr<VersionHistograms> traffic;
   };
   struct HourCounts {
     Counts counts;

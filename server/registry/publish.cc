@@ -29,7 +29,7 @@ absl::StatusOr<uint32_t> LiveNumber(Registry& registry, std::string_view name) {
 
 absl::StatusOr<std::string> ReasonToHoldBack(const VersionHandle& live, const TrainedModel& next,
                                              const PublishOptions& options) {
-  if (options.promotion == v1::NEVER) return "that was asked for";
+  if (options.promotion == v1::NEVER) return "promotion was set to never";
   if (options.promotion == v1::ALWAYS || live == nullptr) return "";
   if (const std::string change = Incompatibility(live->model, next.model); !change.empty()) {
     return fmt::format("it would break callers of version {}: {}", live->number(), change);
@@ -79,7 +79,7 @@ absl::StatusOr<bool> AnswerRepeatedRequest(Registry& registry, const PublishOpti
   return version != 0;
 }
 
-absl::StatusOr<VersionHandle> UsableLive(Registry& registry, std::string_view name) {
+absl::StatusOr<VersionHandle> LiveVersionOrNull(Registry& registry, std::string_view name) {
   absl::StatusOr<VersionHandle> live = registry.FreshLive(name);
   return absl::IsDataLoss(live.status()) ? nullptr : live;
 }
@@ -87,7 +87,7 @@ absl::StatusOr<VersionHandle> UsableLive(Registry& registry, std::string_view na
 absl::StatusOr<uint32_t> CheckPromotion(Registry& registry, const ModelRef& target) {
   ASSIGN_OR_RETURN(const VersionHandle next, registry.Resolve(target));
   ASSIGN_OR_RETURN(const uint32_t live_number, LiveNumber(registry, target.name));
-  ASSIGN_OR_RETURN(const VersionHandle live, UsableLive(registry, target.name));
+  ASSIGN_OR_RETURN(const VersionHandle live, LiveVersionOrNull(registry, target.name));
   if (live == nullptr) return live_number;
   const std::string change = Incompatibility(live->model, next->model);
   if (change.empty()) return live->number();
@@ -101,7 +101,7 @@ absl::Status PublishAsNew(Registry& registry, const PublishOptions& options, con
   absl::Status status;
   do {
     ASSIGN_OR_RETURN(const uint32_t live_number, LiveNumber(registry, options.name));
-    ASSIGN_OR_RETURN(const VersionHandle live, UsableLive(registry, options.name));
+    ASSIGN_OR_RETURN(const VersionHandle live, LiveVersionOrNull(registry, options.name));
     ASSIGN_OR_RETURN(const std::string held_back, ReasonToHoldBack(live, trained, options));
     status = Publish(registry, options, trained, held_back, live != nullptr ? live->number() : live_number,
                      response);

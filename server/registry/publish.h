@@ -37,6 +37,6 @@ absl::Status PublishAsSuccessor(Registry& registry, const PublishOptions& option
 absl::StatusOr<uint32_t> CheckPromotion(Registry& registry, const ModelRef& target);
 
 // The live version, or null if there is none or it is damaged, which must not stand in the way of a new one.
-absl::StatusOr<VersionHandle> UsableLive(Registry& registry, std::string_view name);
+absl::StatusOr<VersionHandle> LiveVersionOrNull(Registry& registry, std::string_view name);
 
 }  // namespace scorenet

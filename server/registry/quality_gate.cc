@@ -15,8 +15,8 @@ constexpr double kMinSkillShare = 0.7;
 constexpr double kMaxLossRatio = 1.05;
 // A difference must exceed this many standard errors. Skill needs more: its error omits the variance between
 // training runs, and selection has favoured a lucky live version.
-constexpr double kErrors = 2;
-constexpr double kSkillErrors = 3;
+constexpr double kMinLossZScore = 2;
+constexpr double kMinSkillZScore = 3;
 // Reached when about a tenth of all rows have flipped labels, which costs up to a point of accuracy.
 constexpr double kMaxContradicted = 0.15;
 
@@ -51,15 +51,15 @@ std::string ProblemWithRows(const Version& live, const stored::Statistics& own) 
 
 std::string ProblemWithSkill(const Version& live, const stored::Statistics& own) {
   const stored::Statistics& theirs = live.model.statistics;
-  const double noise = kSkillErrors * std::hypot(own.skill_error(), theirs.skill_error());
+  const double noise = kMinSkillZScore * std::hypot(own.skill_error(), theirs.skill_error());
   const bool is_much_less =
       own.skill() < kMinSkillShare * theirs.skill() && own.skill() + noise < theirs.skill();
   const bool is_all_lost =
-      own.skill() < theirs.skill() / 10 && theirs.skill() > kErrors * theirs.skill_error();
+      own.skill() < theirs.skill() / 10 && theirs.skill() > kMinLossZScore * theirs.skill_error();
   if (theirs.rows() < kFewRows || theirs.skill() <= 0 || !(is_much_less || is_all_lost)) return "";
   return fmt::format(
-      "it has much less skill than version {}: on held-out rows it saves {:.0f}% of a blind guess's log "
-      "loss, against {:.0f}%",
+      "it has much less skill than version {}: on held-out rows it has {:.0f}% less log loss than a constant "
+      "guess, against {:.0f}%",
       live.number(), 100 * std::max(0.0F, own.skill()), 100 * theirs.skill());
 }
 
@@ -97,7 +97,7 @@ std::string QualityProblem(const Version& live, const Model& model, const v1::Ve
   if (validation && !drops_leak && !is_unfair) {
     const LossComparison& losses = validation->losses;
     if (losses.loss > kMaxLossRatio * losses.rival_loss &&
-        losses.excess.value > kErrors * losses.excess.error)
+        losses.excess.value > kMinLossZScore * losses.excess.error)
       return DescribeLosses(losses, live.number());
     if (validation->rows >= kFewRows && losses.excess.value <= 0) return "";
   }
@@ -110,7 +110,7 @@ std::string QualityProblem(const Version& live, const Model& model, const v1::Ve
         live.number());
   }
   if (!drops_leak) return ProblemWithSkill(live, own);
-  return own.skill() > kErrors * own.skill_error() ? "" : "it is no better than chance";
+  return own.skill() > kMinLossZScore * own.skill_error() ? "" : "it is no better than chance";
 }
 
 }  // namespace scorenet

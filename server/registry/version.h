@@ -7,7 +7,7 @@
 #include "scorenet/v1/version.pb.h"
 #include "server/model/explainer.h"
 #include "server/model/model.h"
-#include "server/registry/drift_counts.h"
+#include "server/registry/histograms.h"
 #include "server/store/store.h"
 
 namespace scorenet {
@@ -25,7 +25,7 @@ class Version {
   v1::VersionInfo info;
   Model model;
   size_t work_per_row = WorkPerRow(model);
-  std::shared_ptr<DriftCounts> drift_counts = std::make_shared<DriftCounts>();
+  std::shared_ptr<VersionHistograms> histograms = std::make_shared<VersionHistograms>();
 
  private:
   mutable std::once_flag explainer_once_;

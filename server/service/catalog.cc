@@ -121,8 +121,10 @@ absl::Status SetThreshold(Call& call, const v1::SetThresholdRequest& request, v1
   if (!request.positive().empty()) change.set_positive(request.positive());
   const PublishOptions options{std::string(ref.name), request.request_id(), request.promotion()};
   if (request.promotion() == v1::IF_BETTER)
-    return Invalid("a threshold changes no probability, so it cannot be better");
+    return Invalid("promotion if better compares log loss, which a threshold does not change");
   RETURN_IF_ERROR(options.Check());
+  ASSIGN_OR_RETURN(const bool is_repeat, AnswerRepeatedRequest(call.backend.registry, options, response));
+  if (is_repeat) return absl::OkStatus();
   RETURN_IF_ERROR(
       PublishAsSuccessor(call.backend.registry, options, ref, response, [&](const Version& parent) {
         return Rethreshold({parent.model, parent.info}, change);

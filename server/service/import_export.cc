@@ -11,7 +11,8 @@ absl::Status ImportModel(Call& call, const RequestStream<v1::ImportModelRequest>
   ASSIGN_OR_RETURN(const v1::ImportModelRequest* request, job.Open(requests));
   if (request == nullptr) return absl::OkStatus();
   if (request->promotion() == v1::IF_BETTER)
-    return Invalid("an import has no validation rows to be better on; hold it back and evaluate it");
+    return Invalid(
+        "promotion if better needs validation rows, which an import lacks; hold it back and evaluate it");
 
   // An import holds four copies at once: the file, the message, the weights and the bytes to store.
   const size_t limit = std::min(limits::kModelBytes, call.backend.memory_for_a_training / 4);

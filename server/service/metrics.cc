@@ -43,7 +43,7 @@ class Gauges : public prometheus::Collectable {
         live,
         family("scorenet_drift_psi",
                "The stability index of this replica's recent traffic: of the score, and of the worst field."),
-        family("scorenet_drift_rows", "The rows behind it."));
+        family("scorenet_drift_rows", "The scored rows that scorenet_drift_psi is computed from."));
     return gauges.Collect();
   }
 
@@ -117,9 +117,12 @@ class PrometheusMetrics : public Metrics {
   prometheus::Counter& warnings_ = Family("scorenet_warnings_total", "Warnings about scored rows.").Add({});
   prometheus::Counter& trainings_ =
       Family("scorenet_trainings_total", "Trainings and updates that made a version.").Add({});
-  prometheus::Counter& trained_rows_ = Family("scorenet_trained_rows_total", "The rows of those.").Add({});
+  prometheus::Counter& trained_rows_ =
+      Family("scorenet_trained_rows_total", "Rows in the trainings and updates that made a version.").Add({});
   prometheus::Counter& training_seconds_ =
-      Family("scorenet_training_seconds_total", "The time that those took.").Add({});
+      Family("scorenet_training_seconds_total",
+             "Time spent in the trainings and updates that made a version.")
+          .Add({});
   std::array<std::array<std::atomic<prometheus::Counter*>, kCodes>, kMethods.size()> counters_{};
   std::array<prometheus::Histogram*, kMethods.size()> latencies_{};
   prometheus::Exposer exposer_;

@@ -44,7 +44,7 @@ absl::Status Train(Call& call, const RequestStream<v1::TrainRequest>& requests, 
 
   RETURN_IF_ERROR(CheckSettings(request->settings()));
   ASSIGN_OR_RETURN(const Declarations given, Declarations::From(request->settings()));
-  ASSIGN_OR_RETURN(const VersionHandle parent, UsableLive(call.backend.registry, request->model()));
+  ASSIGN_OR_RETURN(const VersionHandle parent, LiveVersionOrNull(call.backend.registry, request->model()));
   const std::vector<std::string> reset(request->reset().begin(), request->reset().end());
   ASSIGN_OR_RETURN(
       const v1::Settings settings,

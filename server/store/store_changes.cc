@@ -44,7 +44,7 @@ absl::Status CheckRoomFor(sql::Session& session, std::string_view name) {
              : Exhausted("the server holds at most {} models; delete some", limits::kModels);
 }
 
-absl::StatusOr<uint32_t> TakeNumber(sql::Session& session, std::string_view name) {
+absl::StatusOr<uint32_t> AllocateVersionNumber(sql::Session& session, std::string_view name) {
   RETURN_IF_ERROR(CheckRoomFor(session, name));
   return session.Number(
       "INSERT INTO scorenet_names VALUES ($1, 1, 0) ON CONFLICT (name) DO UPDATE "
@@ -77,7 +77,7 @@ absl::StatusOr<Store::Committed> Store::Commit(const NewVersion& version) {
                      queries::VersionOfRequest(session, version.name, version.request_id));
     if (earlier != 0) return Committed{earlier, false};
     RETURN_IF_ERROR(CheckAliasIsAt(session, version.name, kLiveAlias, version.expected_live));
-    ASSIGN_OR_RETURN(const uint32_t number, TakeNumber(session, version.name));
+    ASSIGN_OR_RETURN(const uint32_t number, AllocateVersionNumber(session, version.name));
     RETURN_IF_ERROR(session.Do("INSERT INTO scorenet_versions VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
                                {version.name, number, version.format, sql::Blob{version.request_id},
                                 version.held_back, sql::Blob{version.info}, queries::Checksum(version.info),

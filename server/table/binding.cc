@@ -75,7 +75,7 @@ absl::Status AbsentField(const Table& table, size_t row, std::string_view name) 
   for (const Column& column : table.columns) {
     if (!column[row].is_absent()) present.emplace_back(column.name);
   }
-  const std::string near_miss = NearMiss(name, present);
+  const std::string near_miss = ClosestName(name, present);
   if (!near_miss.empty()) {
     return Invalid("{}: field {} is absent; is {} meant to be it?", table.Where(row), Quoted(name),
                    Quoted(near_miss));

@@ -40,7 +40,7 @@ std::string LooseKey(std::string_view key) {
   return loose;
 }
 
-std::string NearMiss(std::string_view name, std::span<const std::string_view> candidates) {
+std::string ClosestName(std::string_view name, std::span<const std::string_view> candidates) {
   constexpr size_t kLongest = 64;  // the distance takes quadratic time
   const std::string key = Fold(name).substr(0, kLongest);
   size_t best = 1 + std::max<size_t>(std::min<size_t>(2, key.size() / 2), key.size() / 3);

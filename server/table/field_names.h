@@ -12,6 +12,6 @@ namespace scorenet {
 std::string LooseKey(std::string_view key);
 
 // The candidate that `name` could be a misspelling of, or "".
-std::string NearMiss(std::string_view name, std::span<const std::string_view> candidates);
+std::string ClosestName(std::string_view name, std::span<const std::string_view> candidates);
 
 }  // namespace scorenet

@@ -20,7 +20,7 @@ struct Shard {
 
 // Reserves for all rows by extrapolating from `example`: growth by doubling would copy them repeatedly and
 // briefly hold them twice. Reserved pages cost nothing until they are touched.
-void ReserveByExample(const EncodedRows& example, size_t rows, size_t memory_bytes, EncodedDataset& all) {
+void ReserveFromSample(const EncodedRows& example, size_t rows, size_t memory_bytes, EncodedDataset& all) {
   const auto entries = [&](const SparseRows& sparse) {
     return std::min(2 * sparse.entries().size() * (rows / example.rows() + 1), memory_bytes / sizeof(Entry));
   };
@@ -80,7 +80,7 @@ absl::StatusOr<EncodedTrainingSet> EncodeAll(const Encoder& encoder, const Spool
       });
       for (const Shard& shard : std::span(shards).first(used)) {
         RETURN_IF_ERROR(shard.status);
-        if (set.inputs.rows() == 0) ReserveByExample(shard.rows, spool.rows(), memory_bytes, set.inputs);
+        if (set.inputs.rows() == 0) ReserveFromSample(shard.rows, spool.rows(), memory_bytes, set.inputs);
         shard.rows.AppendTo(set.inputs);
         set.hashes.insert(set.hashes.end(), shard.hashes.begin(), shard.hashes.end());
         set.warnings.Add(shard.notes.warnings);

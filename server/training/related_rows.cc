@@ -94,7 +94,7 @@ class RowPlan {
     }
     if (kept.size() < times_.size()) set.inputs.Keep(kept);
     EncodedRows more;
-    more.SelectWhole(set.inputs, repeated);
+    more.SelectWithWide(set.inputs, repeated);
     more.AppendTo(set.inputs);
     for (const uint32_t position : repeated) kept.push_back(kept[position]);
 

@@ -36,7 +36,7 @@ void Remove(const google::protobuf::RepeatedPtrField<std::string>& unwanted,
 }
 
 // Whether the setting is merged per field and not replaced, so that no constraint is dropped silently.
-bool IsByField(const google::protobuf::FieldDescriptor& setting) {
+bool IsMergedPerField(const google::protobuf::FieldDescriptor& setting) {
   const int number = setting.number();
   return number >= v1::Settings::kIgnoreFieldNumber && number <= v1::Settings::kDecreasingFieldNumber;
 }
@@ -148,7 +148,7 @@ absl::StatusOr<v1::Settings> Inherit(const v1::Settings& given, v1::Settings inh
   const google::protobuf::Reflection& reflection = *v1::Settings::GetReflection();
   std::vector<const google::protobuf::FieldDescriptor*> replaced;
   reflection.ListFields(given, &replaced);
-  std::erase_if(replaced, [](const auto* setting) { return IsByField(*setting); });
+  std::erase_if(replaced, [](const auto* setting) { return IsMergedPerField(*setting); });
   const std::string old_positive = inherited.positive();
   for (const std::string& name : reset) {
     if (name == "all") inherited.Clear();

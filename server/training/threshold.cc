@@ -34,7 +34,7 @@ void DropDecisionMeasures(v1::Evaluation& evaluation) {
 
 }  // namespace
 
-absl::StatusOr<stored::Decision> StatedDecision(const v1::Settings& settings, const Classes& classes) {
+absl::StatusOr<stored::Decision> DecisionFromSettings(const v1::Settings& settings, const Classes& classes) {
   stored::Decision decision;
   if (!settings.positive().empty()) {
     ASSIGN_OR_RETURN(const uint32_t positive, classes.Find(settings.positive(), "the positive class"));
@@ -67,7 +67,7 @@ void RecordRecalls(const ScoredRows& scored, stored::Statistics& statistics) {
 }
 
 absl::StatusOr<stored::Decision> Decide(const v1::Settings& settings, const Model& model) {
-  ASSIGN_OR_RETURN(stored::Decision decision, StatedDecision(settings, model.classes));
+  ASSIGN_OR_RETURN(stored::Decision decision, DecisionFromSettings(settings, model.classes));
   if (!settings.has_target_recall()) return decision;
   const int list = model.classes.multi_label ? 0 : static_cast<int>(decision.positive());
   if (list >= model.statistics.recall_thresholds_size() ||

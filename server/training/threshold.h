@@ -10,12 +10,12 @@ namespace scorenet {
 
 // The positive class, a stated threshold and the scorecard. It fails where the settings do not suit the
 // classes, so call it before training.
-absl::StatusOr<stored::Decision> StatedDecision(const v1::Settings& settings, const Classes& classes);
+absl::StatusOr<stored::Decision> DecisionFromSettings(const v1::Settings& settings, const Classes& classes);
 
 // Stores a table of threshold by recall, so that a target recall can be set later without the rows.
 void RecordRecalls(const ScoredRows& scored, stored::Statistics& statistics);
 
-// StatedDecision, with the threshold for a target recall too.
+// DecisionFromSettings, with the threshold for a target recall too.
 absl::StatusOr<stored::Decision> Decide(const v1::Settings& settings, const Model& model);
 
 // A copy of the version, sharing its weights, with the threshold and any positive class of `change`.

@@ -25,7 +25,7 @@ void AddAll(const std::vector<Item>& items, google::protobuf::RepeatedPtrField<I
 // Gives the model its encoder, and returns the field that groups the rows, or "".
 absl::StatusOr<std::string> FitEncoder(TrainingJob& job, const LabelledRows& labelled, ThreadPool& workers,
                                        TrainedModel& trained) {
-  ASSIGN_OR_RETURN(const stored::Decision decision, StatedDecision(job.settings, labelled.classes));
+  ASSIGN_OR_RETURN(const stored::Decision decision, DecisionFromSettings(job.settings, labelled.classes));
   ASSIGN_OR_RETURN(TrainingSet::Fields fields, job.rows.ListFields());
   FitOptions options{.declarations = job.rows.declarations(),
                      .squash = !job.settings.has_hidden(),

@@ -53,7 +53,7 @@ absl::Status TrainingSet::Add(Table table) {
 
 absl::StatusOr<LabelledRows> TrainingSet::FinishLabels(const Resources& resources) {
   ASSIGN_OR_RETURN(LabelledRows labelled, labels_.Finish(resources.memory_bytes / 128));
-  spool_.Drop(std::move(labelled.withdrawn_rows));
+  spool_.Drop(std::move(labelled.missing_label_rows));
   return labelled;
 }
 

@@ -73,7 +73,7 @@ void AddPrecisions(const InputLayout& layout, const EncodedDataset& rows, const 
     const float wide_size = weight * SizeOf(terms);
     for (const Entry& entry : terms) wide[entry.index] += wide_size * std::abs(entry.value);
   }
-  for (float& precisions : *statistics.mutable_precisions()) precisions = std::min(precisions, FLT_MAX);
+  for (float& precision : *statistics.mutable_precisions()) precision = std::min(precision, FLT_MAX);
 }
 
 void RecordStatistics(const EncodedTrainingSet& set, const Targets& targets, const FittedEnsemble& fitted,

@@ -27,7 +27,7 @@ void Run(std::span<char*> arguments) {
   Check(Score(model, table, nullptr, scores));
 
   Time("score", [&] { Check(Score(model, table, nullptr, scores)); });
-  Time("count", [&] { version.drift_counts->Add(model, scores); });
+  Time("count", [&] { version.histograms->Add(model, scores); });
   Time("explain", [&] { Check(Score(model, table, nullptr, scores, &version.explainer())); });
   if (arguments.size() < 5) return static_cast<void>(benchmark::RunSpecifiedBenchmarks());
 

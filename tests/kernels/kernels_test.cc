@@ -318,7 +318,7 @@ TEST_P(Kernels, StandardizeScalesAndReportsOutliers) {
   row[0][20] = FLT_MAX;
   scaling.squash = true;
   EXPECT_FALSE(Standardize(scaling, row.data(), row.stride(), row));
-  EXPECT_NEAR(std::abs(row[0][20]), kSquashLimit, 1e-4);
+  EXPECT_NEAR(std::abs(row[0][20]), kSoftClipLimit, 1e-4);
 }
 
 TEST_P(Kernels, AllFiniteLooksAtEveryElement) {

@@ -36,9 +36,9 @@ TEST(SteadyState, TrainingAndScoringAllocateNothing) {
   const size_t at_start = allocations;
   Problem problem({{32, 8}, Activation::kRelu, true}, Task::kMulticlass);
   if (allocations == at_start) GTEST_SKIP() << "allocations are not counted under a sanitizer";
-  EncodedDataset stock;
-  problem.inputs.AppendTo(stock);
-  const InputStatistics statistics = MeasureInputs(problem.layout, stock);
+  EncodedDataset dataset;
+  problem.inputs.AppendTo(dataset);
+  const InputStatistics statistics = MeasureInputs(problem.layout, dataset);
   Optimizer optimizer(OptimizerKind::kAdamW, {.learns_gains = true}, problem.layout, statistics,
                       problem.network);
   const Ensemble ensemble{{std::make_shared<NetworkPart>(std::vector{problem.network, problem.network})},
@@ -48,12 +48,12 @@ TEST(SteadyState, TrainingAndScoringAllocateNothing) {
   Matrix logits;
   size_t when_warm = 0;
   for (uint32_t step = 0; step < 10; ++step) {
-    batch.Select(stock, problem.rows);
+    batch.Select(dataset, problem.rows);
     ToGradient(Loss::kCrossEntropy, problem.targets, problem.rows,
                pass.Forward(problem.network, batch, {0.9F, step}));
     pass.Backward(problem.network, batch, optimizer.gradient());
     optimizer.Update(batch.sparse, 0.01F);
-    optimizer.Settle();
+    optimizer.ApplyPendingDecay();
     ensemble.Logits(batch, logits);
     if (step < 2) when_warm = allocations;
   }

@@ -135,10 +135,10 @@ TEST(Boolean, IsToldFromLetterCodes) {
   using Spellings = std::vector<std::string>;
   for (const Spellings& spellings :
        std::vector<Spellings>{{"Y", "N"}, {"t", "F"}, {"yes", "Y", "no", "false"}, {"yes"}})
-    EXPECT_TRUE(SpellYesAndNo(spellings)) << spellings[0];
+    EXPECT_TRUE(AreBooleanSpellings(spellings)) << spellings[0];
   for (const Spellings& spellings :
        std::vector<Spellings>{{"F", "N", "T"}, {"F", "N"}, {"F"}, {"T", "F", "Y", "N"}})
-    EXPECT_FALSE(SpellYesAndNo(spellings)) << spellings.size();
+    EXPECT_FALSE(AreBooleanSpellings(spellings)) << spellings.size();
 }
 
 TEST(Members, KeepTheirTypesAndAreFoundByPath) {

@@ -14,7 +14,7 @@ namespace {
 FieldProfile StartProfile(const std::string& name, const Declaration& declaration) {
   FieldProfile profile{.name = name,
                        .declared = declaration.type,
-                       .reading = FirstReading(),
+                       .reading = DefaultReading(),
                        .is_constrained = declaration.direction != 0};
   for (const std::string& value : declaration.special_values) {
     const Cell cell{.text = value};
@@ -126,7 +126,7 @@ class RecordFitter {
     for (FieldProfile& profile : profiles_) {
       ASSIGN_OR_RETURN(const TypeChoice typing, ChooseType(profile, profiles_.size() == 1));
       candidates_.push_back(AsGroupCandidate(profile, typing));
-      stored::Reading reading = SettleReading(profile, typing.type, options_.declarations.Of(profile.name));
+      stored::Reading reading = ChooseReading(profile, typing.type, options_.declarations.Of(profile.name));
       if (typing.left_out.empty() && NeedsRecount(profile, typing.type, reading)) {
         recounted.push_back(typings_.size());
         profile = FieldProfile{.name = profile.name, .declared = typing.type};

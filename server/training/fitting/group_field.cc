@@ -15,7 +15,7 @@ constexpr size_t kSampledRows = 4'000;
 constexpr double kLeastGroups = 50;
 constexpr double kLargestMeanGroup = 20;
 // Minimums for Cohen's kappa between the labels of two rows of a group, and for its z-score.
-constexpr double kLeastAgreement = 0.5;
+constexpr double kMinKappa = 0.5;
 constexpr double kMinStandardErrors = 5;
 
 size_t LargestGroup(size_t rows) { return std::max<size_t>(50, rows / 20); }
@@ -64,7 +64,8 @@ Repeats CountRepeats(std::span<const SampledCell> cells, size_t largest_group) {
 }
 
 // A score for the field as the group field, or 0 if it is not one. One value in `stride` was sampled.
-double Merit(const GroupCandidate& field, std::vector<SampledCell>& cells, size_t rows, size_t stride) {
+double GroupFieldScore(const GroupCandidate& field, std::vector<SampledCell>& cells, size_t rows,
+                       size_t stride) {
   std::ranges::sort(cells);
   const auto is_copy = [](const SampledCell& a, const SampledCell& b) {
     return a.value == b.value && a.row_hash == b.row_hash;
@@ -79,7 +80,7 @@ double Merit(const GroupCandidate& field, std::vector<SampledCell>& cells, size_
       std::max(ChanceAgreement(cells), field.is_number ? repeats.agreeing_with_next / repeats.pairs : 0);
   const double excess = repeats.agreeing / repeats.pairs - expected;
   const double error = std::sqrt((expected * (1 - expected) + 1 / repeats.pairs) / repeats.pairs);
-  const bool agree = excess >= kLeastAgreement * (1 - expected) && excess > kMinStandardErrors * error;
+  const bool agree = excess >= kMinKappa * (1 - expected) && excess > kMinStandardErrors * error;
   // Prefer an id to a number that is constant within each group, whose chance ties give it more pairs.
   return are_many && are_small && agree ? repeats.pairs * (field.is_number ? 1 : 1.5) : 0;
 }
@@ -120,8 +121,9 @@ absl::StatusOr<std::optional<size_t>> FindGroupField(const Spool& spool,
     first_row += table.rows;
   }));
   std::vector<double> merits(fields.size());
-  workers.ForEach(fields.size(),
-                  [&](size_t i) { merits[i] = Merit(fields[i], samples[i], spool.rows(), stride); });
+  workers.ForEach(fields.size(), [&](size_t i) {
+    merits[i] = GroupFieldScore(fields[i], samples[i], spool.rows(), stride);
+  });
   const auto best = std::ranges::max_element(merits);
   return *best > 0 ? std::optional<size_t>(best - merits.begin()) : std::nullopt;
 }

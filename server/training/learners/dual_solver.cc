@@ -129,7 +129,7 @@ Matrix SolveLinear(const LinearProblem& problem, std::span<const uint32_t> chose
   return solver.TakeWeights();
 }
 
-void ToOffsets(Task task, Matrix& logits) {
+void ToOneVsRestLogOdds(Task task, Matrix& logits) {
   if (task != Task::kMulticlass) return;
   Softmax(logits);
   for (size_t row = 0; row < logits.rows(); ++row) {

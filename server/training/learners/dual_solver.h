@@ -26,6 +26,6 @@ Matrix SolveLinear(const LinearProblem& problem, std::span<const uint32_t> chose
                    const Matrix* gains, Random random, const JobMonitor& monitor);
 
 // Converts multiclass logits to one-vs-rest log-odds, ln(p / (1 - p)). Other tasks' are that already.
-void ToOffsets(Task task, Matrix& logits);
+void ToOneVsRestLogOdds(Task task, Matrix& logits);
 
 }  // namespace scorenet

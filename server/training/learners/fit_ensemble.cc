@@ -78,6 +78,7 @@ absl::StatusOr<FittedEnsemble> FitEnsemble(const TrainingData& data, const Targe
   if (bases.size() > 1) fitted.ensemble.parts.push_back(MergeLinear(stack, linear.weights, inherited.get()));
   if (parameters.calibrates && !has_wide) {
     for (float& slope : fitted.ensemble.calibration.slopes) slope *= networks.max_slope;
+    Blend(networks.max_slope, 0, fitted.held_out_logits, fitted.held_out_logits);
   }
   return fitted;
 }

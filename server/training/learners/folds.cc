@@ -16,7 +16,7 @@ std::vector<uint32_t> AllRows(size_t rows) {
 Folds::Folds(const Targets& targets, size_t count, uint64_t seed)
     : count_(count), fold_of_row_(targets.rows()) {
   if (!targets.groups.empty()) {
-    DealGroups(targets, seed);
+    AssignGroupsToFolds(targets, seed);
     return;
   }
   std::vector<uint32_t> order = AllRows(targets.rows());
@@ -30,7 +30,7 @@ Folds::Folds(const Targets& targets, size_t count, uint64_t seed)
 }
 
 // Each group, the largest first, goes to the fold that has the fewest rows of its class.
-void Folds::DealGroups(const Targets& targets, uint64_t seed) {
+void Folds::AssignGroupsToFolds(const Targets& targets, uint64_t seed) {
   const size_t groups = std::ranges::max(targets.groups) + 1;
   count_ = std::min(count_, groups);
   std::vector<uint32_t> sizes(groups);

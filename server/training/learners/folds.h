@@ -25,7 +25,7 @@ class Folds {
   std::vector<uint32_t> RowsOfFirst(size_t folds) const;
 
  private:
-  void DealGroups(const Targets& targets, uint64_t seed);
+  void AssignGroupsToFolds(const Targets& targets, uint64_t seed);
 
   size_t count_;
   std::vector<uint32_t> fold_of_row_;

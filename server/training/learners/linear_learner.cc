@@ -19,7 +19,7 @@ constexpr float kBayesScale = 10;
 constexpr std::array<double, 3> kPriorWeights = {0.4, 0.3, 0.2};
 
 // The squares of the ratios, scaled so that the average row has unit length for each output.
-Matrix GainsOf(const Matrix& ratios, std::span<const float> squares) {
+Matrix PriorVarianceScales(const Matrix& ratios, std::span<const float> squares) {
   Matrix gains(ratios.rows(), ratios.cols());
   std::vector<double> lengths(ratios.cols(), 1e-12);
   for (size_t input = 0; input < ratios.rows(); ++input) {
@@ -37,9 +37,9 @@ Matrix GainsOf(const Matrix& ratios, std::span<const float> squares) {
 }
 
 // Thread-safe. The problem must outlive it.
-class WideLearner {
+class LinearModelFitter {
  public:
-  WideLearner(const LinearProblem& problem, bool has_unit_rows);
+  LinearModelFitter(const LinearProblem& problem, bool wide_is_normalized);
 
   // The weights of each model, from the labels of these rows alone.
   std::vector<Matrix> Learn(std::span<const uint32_t> rows, Random random, const JobMonitor& monitor) const;
@@ -54,9 +54,9 @@ class WideLearner {
   std::vector<float> squares_;
 };
 
-WideLearner::WideLearner(const LinearProblem& problem, bool has_unit_rows)
+LinearModelFitter::LinearModelFitter(const LinearProblem& problem, bool wide_is_normalized)
     : problem_(problem),
-      variances_(has_unit_rows ? kUnitRowVariances : kUnevenRowVariances),
+      variances_(wide_is_normalized ? kUnitRowVariances : kUnevenRowVariances),
       idf_(problem.inputs),
       squares_(problem.inputs) {
   struct Tally {
@@ -78,7 +78,7 @@ WideLearner::WideLearner(const LinearProblem& problem, bool has_unit_rows)
   }
 }
 
-Matrix WideLearner::LogRatios(std::span<const uint32_t> rows) const {
+Matrix LinearModelFitter::LogRatios(std::span<const uint32_t> rows) const {
   const Targets& targets = problem_.targets;
   Matrix ratios(problem_.inputs, targets.outputs());
   std::vector<float> counts(problem_.inputs);
@@ -110,10 +110,10 @@ Matrix WideLearner::LogRatios(std::span<const uint32_t> rows) const {
   return ratios;
 }
 
-std::vector<Matrix> WideLearner::Learn(std::span<const uint32_t> rows, Random random,
-                                       const JobMonitor& monitor) const {
+std::vector<Matrix> LinearModelFitter::Learn(std::span<const uint32_t> rows, Random random,
+                                             const JobMonitor& monitor) const {
   Matrix ratios = LogRatios(rows);
-  const Matrix gains = GainsOf(ratios, squares_);
+  const Matrix gains = PriorVarianceScales(ratios, squares_);
   Blend(kBayesScale, 0, ratios, ratios);
   std::vector<Matrix> weights;
   weights.push_back(SolveLinear(problem_, rows, variances_[0], nullptr, random, monitor));
@@ -127,9 +127,9 @@ std::vector<Matrix> WideLearner::Learn(std::span<const uint32_t> rows, Random ra
 absl::StatusOr<FittedLinearModels> FitLinearModels(const TrainingData& data, Matrix logits,
                                                    const Folds& folds, size_t held_out_folds, uint64_t seed,
                                                    const Resources& resources) {
-  ToOffsets(data.targets.task, logits);
+  ToOneVsRestLogOdds(data.targets.task, logits);
   const LinearProblem problem{data.inputs.wide, data.layout.wide, data.targets, logits};
-  const WideLearner learner(problem, data.layout.has_unit_rows);
+  const LinearModelFitter learner(problem, data.layout.wide_is_normalized);
   FittedLinearModels fitted;
   for (const double prior : kPriorWeights)
     fitted.held_out.push_back({Matrix(folds.RowsOfFirst(held_out_folds).size(), logits.cols()), prior, 0});

@@ -149,7 +149,7 @@ double NetworkTrainer::TrainOnce(const JobMonitor& monitor) {
 void NetworkTrainer::Average(float epochs_passed) {
   // The moving average's time constant, in epochs. It starts short, to forget the initial weights quickly.
   const float memory = std::min(3.0F, 0.5F * static_cast<float>(epochs_run() + 1));
-  optimizer_.Settle();
+  optimizer_.ApplyPendingDecay();
   averaged_weight_ = averaged_weight_ * std::exp(-epochs_passed / memory) + 1;
   Blend(1 - 1 / averaged_weight_, 1 / averaged_weight_, network_, average_);
 }

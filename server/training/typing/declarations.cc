@@ -75,7 +75,7 @@ absl::Status Declarations::CheckNames(std::span<const std::string_view> fields) 
   for (const std::string_view field : fields) keys.insert(LooseKey(Fold(field)));
   for (const auto& [key, declaration] : by_key_) {
     if (keys.contains(LooseKey(key))) continue;
-    const std::string near_miss = NearMiss(declaration.name, fields);
+    const std::string near_miss = ClosestName(declaration.name, fields);
     return Invalid("the settings name a field {} that the rows do not have{}", Quoted(declaration.name),
                    near_miss.empty() ? "" : fmt::format("; is {} meant?", Quoted(near_miss)));
   }

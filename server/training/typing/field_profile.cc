@@ -86,7 +86,7 @@ class Observation {
       return true;
     }
     if (parsed.kind != Kind::kMissing) {
-      RecordMisfit(parsed, profile_.not_numbers);
+      RecordParseFailure(parsed, profile_.not_numbers);
       if (IsWorthTrying(profile_.CountQuantities())) RecordQuantity();
     } else if (!IsMissing(cell_)) {
       ++profile_.dashes;
@@ -112,10 +112,10 @@ class Observation {
 
   void RecordValue(const Parsed& parsed, ValueSample& values, FieldProfile::UnparsedCells& unparsed) const {
     if (parsed.kind == Kind::kValue) return values.Add(parsed.value);
-    if (parsed.kind != Kind::kMissing) RecordMisfit(parsed, unparsed);
+    if (parsed.kind != Kind::kMissing) RecordParseFailure(parsed, unparsed);
   }
 
-  void RecordMisfit(const Parsed& parsed, FieldProfile::UnparsedCells& unparsed) const {
+  void RecordParseFailure(const Parsed& parsed, FieldProfile::UnparsedCells& unparsed) const {
     if (parsed.kind == Kind::kUnclear && unparsed.unclear++ == 0) {
       unparsed.advice = fmt::format("{}, field {}: {}", table_.Where(row_), Quoted(profile_.name),
                                     ParseErrorMessage(cell_, parsed, ""));

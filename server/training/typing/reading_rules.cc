@@ -45,7 +45,7 @@ void SettleDates(const FieldProfile& profile, stored::Reading& reading) {
 }
 
 // Markers that programs write only for a missing value, never for a level.
-bool IsMachineMark(std::string_view mark) {
+bool IsNullMarker(std::string_view mark) {
   return mark == "NaN" || mark == "nan" || mark == "null" || mark == "NULL" ||
          mark.find_first_of("#<\\") == 0;
 }
@@ -67,7 +67,8 @@ void SettleLevels(const FieldProfile& profile, const Declaration& declaration, s
   }
   // A declared order lists every level.
   for (const auto& [mark, count] : profile.marks) {
-    const bool is_level = (profile.blanks > 0 && !IsMachineMark(mark)) || IsValueAmong(mark, others, false);
+    const bool is_level =
+        (profile.blanks > 0 && !IsNullMarker(mark)) || IsMissingMarkerALevel(mark, others, false);
     if (is_level && declaration.order.empty()) kept.insert(Fold(mark));
   }
   reading.mutable_kept_marks()->Assign(kept.begin(), kept.end());
@@ -90,7 +91,7 @@ void NoteLevels(const FieldProfile& profile, std::vector<std::string>& notes) {
 
 }  // namespace
 
-stored::Reading FirstReading() {
+stored::Reading DefaultReading() {
   stored::Reading reading;
   reading.set_matching(stored::Reading::ANY_CASE);
   reading.set_reads_python_nulls(true);
@@ -100,9 +101,9 @@ stored::Reading FirstReading() {
   return reading;
 }
 
-stored::Reading SettleReading(const FieldProfile& profile, v1::FieldType type,
+stored::Reading ChooseReading(const FieldProfile& profile, v1::FieldType type,
                               const Declaration& declaration) {
-  stored::Reading reading = FirstReading();
+  stored::Reading reading = DefaultReading();
   reading.set_optional(profile.absent > 0);
   if (type == v1::NUMBER) reading.set_whole_numbers(profile.numbers.all_integers());
   if (type == v1::DATE) SettleDates(profile, reading);
@@ -121,7 +122,7 @@ std::vector<std::string> NotesOnReading(const FieldProfile& profile, v1::FieldTy
   }
   if (type == v1::DATE && profile.zoned > 0)
     notes.emplace_back(profile.reading.converts_to_utc() ? "has times that are read in UTC"
-                                                         : "has times whose zones are passed over");
+                                                         : "has times whose zones are ignored");
   if (type == v1::NUMBER && profile.has_unconfirmed_point)
     notes.emplace_back("was read with decimal points; if they group thousands, use `format.decimal`");
   if (type == v1::NUMBER && profile.units.contains("%") && profile.units.at("%") < profile.numbers.count())

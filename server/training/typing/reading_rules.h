@@ -7,10 +7,10 @@
 namespace scorenet {
 
 // For the first pass over a field, of which nothing is known yet.
-stored::Reading FirstReading();
+stored::Reading DefaultReading();
 
 // The final rules, from that pass's profile and the chosen type.
-stored::Reading SettleReading(const FieldProfile& profile, v1::FieldType type,
+stored::Reading ChooseReading(const FieldProfile& profile, v1::FieldType type,
                               const Declaration& declaration);
 
 // Notes on what the rules merged, took as missing or assumed. They quote no cell that only one row has.

@@ -33,7 +33,7 @@ absl::Status UnparsedCellsError(const FieldProfile& profile, size_t count,
                                 const FieldProfile::UnparsedCells& unparsed, std::string_view kind) {
   if (unparsed.unclear > 0) return absl::InvalidArgumentError(unparsed.advice);
   return Invalid(
-      "field {} holds {}, but for {} cell{}: {}{}. Correct or empty them, declare them with "
+      "field {} holds {}, except for {} cell{}: {}{}. Correct or empty them, declare them with "
       "`settings.special_values`, or give the field another type with `settings.types`",
       Quoted(profile.name), kind, count, count == 1 ? "" : "s", fmt::join(unparsed.examples, ", "),
       count > unparsed.examples.size() ? " and more" : "");
@@ -46,7 +46,7 @@ bool IsBoolean(const FieldProfile& profile) {
     return false;
   std::vector<std::string> spellings;
   for (const auto& [key, level] : profile.levels) spellings.push_back(level.name);
-  return SpellYesAndNo(spellings);
+  return AreBooleanSpellings(spellings);
 }
 
 // Whole numbers with more digits than a double tells apart, such as card numbers.

@@ -136,7 +136,7 @@ absl::StatusOr<Ensemble> Correct(const Model& model, const TrainingData& data, c
     return Exhausted("the rows have too many different values for an update; train afresh");
   const Matrix variances = Variances(model.statistics, data, compact.inputs);
   Matrix offsets = logits;
-  ToOffsets(data.targets.task, offsets);
+  ToOneVsRestLogOdds(data.targets.task, offsets);
   const LinearProblem problem{compact.rows, compact.inputs.size(), data.targets, offsets};
   const Matrix change = SolveLinear(problem, AllRows(rows), 1, &variances, Random(0), resources.monitor);
   RETURN_IF_ERROR(resources.monitor.Check());

@@ -40,7 +40,7 @@ void AddLevels(const FieldProfile& profile, stored::Field& field, ExtendedEncode
     }
     if (++added > kMaxNewLevels) return;
     const uint32_t input = NewSparseInputs(1, extended.encoder);
-    if (field.has_rare_input()) extended.split_inputs.emplace_back(input, field.rare_input());
+    if (field.has_rare_input()) extended.copied_inputs.emplace_back(input, field.rare_input());
     known != nullptr ? terms.set_inputs(position, input) : AddTerm(level.key, input, terms);
     if (position == terms.names_size() && level.MayBeNamed()) terms.add_names(level.name);
   }
@@ -59,7 +59,7 @@ void ExtendKnots(const ValueSample& values, stored::Field& field, ExtendedEncode
   const uint32_t begin = NewSparseInputs(knots.size(), extended.encoder);
   for (size_t i = 0; i < knots.size(); ++i) {
     const size_t nearest = std::clamp(i, below, below + old.size() - 1);
-    (nearest == i ? extended.moved : extended.split_inputs)
+    (nearest == i ? extended.moved : extended.copied_inputs)
         .emplace_back(begin + i, group.begin() + nearest - below);
   }
   field.mutable_knots()->Assign(knots.begin(), knots.end());
@@ -92,7 +92,7 @@ absl::Status ExtendRecords(const Encoder& encoder, const Spool& spool, const Ext
     if (field.type() == v1::CATEGORY) AddLevels(profile, field, extended, missing);
     if (missing > 0 && !field.has_missing_input())
       field.set_missing_input(NewSparseInputs(1, extended.encoder));
-    if (options.extends_knots && HasScale(field))
+    if (options.extends_knots && IsPiecewiseLinear(field))
       ExtendKnots(profile.ValuesAs(field.type()), field, extended);
     if (HasTerms(field)) fitters.emplace_back(i, TermFitter(field, profile.rows, profile.bytes));
   }

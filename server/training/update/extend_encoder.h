@@ -14,7 +14,7 @@ namespace scorenet {
 struct ExtendedEncoder {
   stored::Encoder encoder;
   // (new, old) pairs of sparse inputs: the old one encoded the new one's level until now.
-  std::vector<std::pair<uint32_t, uint32_t>> split_inputs;
+  std::vector<std::pair<uint32_t, uint32_t>> copied_inputs;
   // (new, old) pairs for inputs renumbered because their field gained knots. The old ones go unused.
   std::vector<std::pair<uint32_t, uint32_t>> moved;
   std::vector<std::string> warnings;

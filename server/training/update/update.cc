@@ -18,7 +18,7 @@ void Grow(std::shared_ptr<const Encoder> encoder, const ExtendedEncoder& extende
   const InputLayout before = model.encoder->layout();
   model.encoder = std::move(encoder);
   const InputLayout& after = model.encoder->layout();
-  InputGrowth growth{after, extended.split_inputs};
+  InputGrowth growth{after, extended.copied_inputs};
   growth.copies.insert(growth.copies.end(), extended.moved.begin(), extended.moved.end());
   for (PartHandle& part : model.ensemble.parts) part = part->WithInputs(growth);
 
@@ -42,13 +42,13 @@ class Updater {
 
   absl::StatusOr<TrainedModel> Follow() {
     RETURN_IF_ERROR(Encode(/*follows=*/true));
-    if (plain_.rows() < kFewRows)
-      return Invalid("following a shift takes at least {} different rows, not {}", kFewRows, plain_.rows());
+    if (normalized_.rows() < kFewRows)
+      return Invalid("`mode` follow needs at least {} distinct rows, not {}", kFewRows, normalized_.rows());
     RETURN_IF_ERROR(CheckHasTwoClasses(labelled_));
     // Holding out rows that the model knows would flatter its measures, and make its calibration
     // overconfident.
-    const std::vector<uint32_t> all = AllRows(plain_.rows());
-    if (HasMemorised(ScoreHeldOut(plain_, all, model_.ensemble.Logits(set_.inputs, all)))) {
+    const std::vector<uint32_t> all = AllRows(normalized_.rows());
+    if (HasMemorised(ScoreHeldOut(normalized_, all, model_.ensemble.Logits(set_.inputs, all)))) {
       info_.mutable_training()->set_followed_shift(false);
       info_.add_warnings(
           "the model seems to have trained on many of these rows, so they were learned as a correction; to "
@@ -61,14 +61,14 @@ class Updater {
         layout(),
         std::span(model_.statistics.means().data(), model_.statistics.means_size()).subspan(layout().dense))};
     ASSIGN_OR_RETURN(FittedEnsemble fitted,
-                     FitEnsemble({layout(), statistics, set_.inputs, weighted, &model_.ensemble}, plain_,
-                                 FollowingHyperparameters(layout()), resources_));
+                     FitEnsemble({layout(), statistics, set_.inputs, weighted, &model_.ensemble}, normalized_,
+                                 FineTuningHyperparameters(layout()), resources_));
     model_.ensemble = std::move(fitted.ensemble);
     model_.statistics.clear_contradicted();
     const ScoredDataset held_out =
         ScoreHeldOut(labelled_.targets, fitted.held_out, std::move(fitted.held_out_logits));
     RETURN_IF_ERROR(EvaluateAndSetThreshold(job_, &held_out, resources_.workers, trained_));
-    RecordStatistics(set_, plain_, fitted, held_out, model_, info_);
+    RecordStatistics(set_, normalized_, fitted, held_out, model_, info_);
     return Finish(fitted.curve);
   }
 
@@ -76,13 +76,13 @@ class Updater {
   const InputLayout& layout() const { return model_.encoder->layout(); }
 
   absl::StatusOr<TrainedModel> CorrectEncoded() {
-    const Matrix logits = model_.ensemble.Logits(set_.inputs, AllRows(plain_.rows()));
+    const Matrix logits = model_.ensemble.Logits(set_.inputs, AllRows(normalized_.rows()));
     if (!AllFinite({logits.data(), logits.size()}))
       return Invalid("some rows' values are so large that their scores overflow");
-    const ScoredDataset before = ScoreHeldOut(plain_, AllRows(plain_.rows()), logits);
+    const ScoredDataset before = ScoreHeldOut(normalized_, AllRows(normalized_.rows()), logits);
     WarnOfShift(before);
     ASSIGN_OR_RETURN(model_.ensemble,
-                     scorenet::Correct(model_, {layout(), {}, set_.inputs, plain_}, logits, resources_));
+                     scorenet::Correct(model_, {layout(), {}, set_.inputs, normalized_}, logits, resources_));
     model_.statistics.set_contradicted(
         static_cast<float>(ShareContradicted(model_.statistics, before.scored())));
     // Corrections are a biased sample, so they give neither metrics nor a drift reference.
@@ -125,20 +125,20 @@ class Updater {
     ASSIGN_OR_RETURN(const auto encoder, Encoder::Create(std::move(extended.encoder)));
     ASSIGN_OR_RETURN(set_, EncodeAll(*encoder, spool, resources_));
     for (const std::string& line : set_.warnings.Summary(spool.rows())) info_.add_warnings(line);
-    RETURN_IF_ERROR(CheckMemory(FollowingHyperparameters(encoder->layout()), set_, encoder->layout(),
+    RETURN_IF_ERROR(CheckMemory(FineTuningHyperparameters(encoder->layout()), set_, encoder->layout(),
                                 labelled_.targets.outputs(), resources_));
     Grow(encoder, extended, model_);
     const std::string group = info_.training().group();
     RETURN_IF_ERROR(ArrangeRelatedRows(job_, model_, group, set_, labelled_.targets, info_));
     // Later updates look for the field again, even if these rows lack it.
     info_.mutable_training()->set_group(group);
-    plain_ = Normalized(labelled_.targets);
+    normalized_ = Normalized(labelled_.targets);
     resources_.monitor.Start("training");
     return absl::OkStatus();
   }
 
   // Fine-tune without weight decay, which would erode what the networks know. Early stopping regularises.
-  Hyperparameters FollowingHyperparameters(const InputLayout& inputs) const {
+  Hyperparameters FineTuningHyperparameters(const InputLayout& inputs) const {
     Hyperparameters parameters = ChooseHyperparameters(job_.settings, inputs, labelled_.targets);
     parameters.penalties = {};
     parameters.starts = 1;
@@ -149,7 +149,7 @@ class Updater {
   // Only a warning: rows chosen by class, or for being misclassified, look like a distribution shift too.
   void WarnOfShift(const ScoredDataset& before) {
     const Estimate skill = MeasureSkill(before.scored());
-    if (plain_.rows() < 5 * kFewRows || skill.error == 0 ||
+    if (normalized_.rows() < 5 * kFewRows || skill.error == 0 ||
         skill.value + 3 * skill.error > model_.statistics.skill() / 2)
       return;
     info_.add_warnings(
@@ -159,12 +159,12 @@ class Updater {
 
   TrainedModel Finish(const std::vector<EpochLoss>& curve) {
     stored::Statistics& statistics = model_.statistics;
-    statistics.set_rows(statistics.rows() + plain_.rows());
-    AddPrecisions(layout(), set_.inputs, plain_, statistics);
-    for (size_t row = 0; row < plain_.rows(); ++row) {
+    statistics.set_rows(statistics.rows() + normalized_.rows());
+    AddPrecisions(layout(), set_.inputs, normalized_, statistics);
+    for (size_t row = 0; row < normalized_.rows(); ++row) {
       for (int k = 0; k < statistics.rates_size(); ++k) {
         // A non-zero rate marks the class as learned, so later corrections protect its weights.
-        if (plain_.HasOutput(row, k) && statistics.rates(k) == 0) statistics.set_rates(k, 1e-6F);
+        if (normalized_.HasOutput(row, k) && statistics.rates(k) == 0) statistics.set_rates(k, 1e-6F);
       }
     }
     AddQualityWarnings(model_, info_);
@@ -179,7 +179,7 @@ class Updater {
   const TrainingJob& job_;
   LabelledRows labelled_;
   const Resources& resources_;
-  Targets plain_;
+  Targets normalized_;
   EncodedTrainingSet set_;
 };
 

@@ -15,7 +15,7 @@ using Counts = std::vector<uint64_t>;
 void AddCounts(std::span<const uint64_t> more, Counts& total);
 
 // One version's histograms of scores and field values since the last Take. Thread-safe.
-class DriftCounts {
+class VersionHistograms {
  public:
   // Returns true if these are the first rows since the last Take.
   bool Add(const Model& model, const Scores& scores);

@@ -1,4 +1,4 @@
-#include "server/registry/drift_counts.h"
+#include "server/registry/histograms.h"
 
 #include "server/analysis/drift.h"
 
@@ -9,7 +9,7 @@ void AddCounts(std::span<const uint64_t> more, Counts& total) {
   for (size_t i = 0; i < more.size(); ++i) total[i] += more[i];
 }
 
-bool DriftCounts::Add(const Model& model, const Scores& scores) {
+bool VersionHistograms::Add(const Model& model, const Scores& scores) {
   static std::atomic<size_t> threads = 0;
   thread_local const size_t thread = threads++;
   Shard& shard = shards_[thread % shards_.size()];
@@ -20,7 +20,7 @@ bool DriftCounts::Add(const Model& model, const Scores& scores) {
   return !has_rows_ && !has_rows_.exchange(true);
 }
 
-void DriftCounts::Take(Counts& total) {
+void VersionHistograms::Take(Counts& total) {
   has_rows_ = false;
   for (Shard& shard : shards_) {
     std::unique_lock lock(shard.mutex);
