@@ -25,6 +25,7 @@ RUN useradd --uid 10001 --no-create-home --shell /usr/sbin/nologin scorenet \
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 COPY --from=build /opt/scorenet /opt/scorenet
 ENV PATH=/opt/scorenet/bin:$PATH \
+    SSL_CERT_FILE=/etc/ssl/certs/ca-certificates.crt \
     SCORENET_LISTEN=0.0.0.0:50051 \
     SCORENET_HEALTH=127.0.0.1:50052 \
     SCORENET_DATA_DIR=/data

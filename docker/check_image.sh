@@ -52,8 +52,11 @@ predict() { "$1/scorenet-sample" loans 5 2 | inside scorenet predict loans -; }
 start
 "$1/scorenet-sample" loans 2000 | inside scorenet train loans - --label status
 before=$(predict "$1")
+inside scorenet backup -o - >"$scratch/backup"
 kill "$(server_pid)"
 wait "$server" || fail "the server did not stop cleanly"
+rm "$scratch"/data/*
+inside scorenet-server --restore - <"$scratch/backup"
 start
-[[ $(predict "$1") == "$before" && $before == *p_bad* ]] || fail "the answers changed with the restart"
+[[ $(predict "$1") == "$before" && $before == *p_bad* ]] || fail "the answers changed with the restore"
 echo "The image has $megabytes MB, and passed."

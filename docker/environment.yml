@@ -4,14 +4,17 @@ dependencies:
   - cmake
   - ninja
   - pkg-config
-  - libgrpc >=1.83
+  # 1.86 drops the switch that keeps socket reads on the serving threads.
+  - libgrpc >=1.83,<1.86
   - libprotobuf
   - libabseil
   - benchmark
   - cli11
   - eigen
-  - icu
+  # Its Unicode version decides how text is folded and split, which stored models depend on.
+  - icu 78.*
   - libarchive
+  - libboost-headers
   - libhwy
   - libpq
   - libsqlite
@@ -21,3 +24,4 @@ dependencies:
   - spdlog
   - xxhash
   - zlib
+  - zstd

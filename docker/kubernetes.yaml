@@ -35,6 +35,7 @@ spec:
             - {name: SCORENET_METRICS, value: "0.0.0.0:9090"}
             - {name: SCORENET_LOG_FORMAT, value: json}
             - {name: SCORENET_STOP_SECONDS, value: "30"}
+            - {name: SCORENET_SCRATCH_MB, value: "20000"}
           ports:
             - {name: grpc, containerPort: 50051}
             - {name: metrics, containerPort: 9090}

@@ -10,7 +10,8 @@ if(NOT SCORENET_CLIENT_ONLY)
   set(health grpc/health/v1/health.proto)
   scorenet_proto_library(scorenet_health MESSAGES ${health} SERVICES ${health} LINKS gRPC::grpc++)
   scorenet_proto_library(scorenet_inference MESSAGES inference/inference.proto)
-  set(reflection grpc/reflection/v1/reflection.proto grpc/reflection/v1alpha/reflection.proto)
-  scorenet_proto_library(scorenet_standard MESSAGES ${reflection} SERVICES inference/inference.proto ${reflection}
-                         LINKS scorenet_health scorenet_inference)
+  scorenet_proto_library(scorenet_reflection MESSAGES grpc/reflection/v1/reflection.proto)
+  # Only tests and benchmarks need these stubs, as the server binds its methods by name.
+  scorenet_proto_library(scorenet_standard SERVICES inference/inference.proto grpc/reflection/v1/reflection.proto
+                         LINKS scorenet_health scorenet_inference scorenet_reflection)
 endif()

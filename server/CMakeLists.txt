@@ -1,4 +1,6 @@
 find_package(PkgConfig REQUIRED)
+find_path(BEAST_INCLUDE_DIR boost/beast.hpp REQUIRED)
+find_package(ZLIB REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
@@ -9,6 +11,7 @@ find_package(prometheus-cpp REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(SQLite3 REQUIRED)
 pkg_check_modules(libpq REQUIRED IMPORTED_TARGET libpq)
+pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
 # One library for a folder. Its headers are visible only to targets that link it, so an include
@@ -48,14 +51,16 @@ scorenet_folder(training/fitting PUBLIC scorenet_typing scorenet_labels)
 scorenet_folder(training/learners PUBLIC scorenet_analysis PRIVATE Eigen3::Eigen)
 scorenet_folder(training PUBLIC scorenet_fitting scorenet_learners)
 scorenet_folder(training/update PUBLIC scorenet_training)
-scorenet_folder(store PUBLIC scorenet_base PRIVATE PkgConfig::libpq SQLite::SQLite3)
+scorenet_folder(store PUBLIC scorenet_base PRIVATE absl::cleanup absl::strings OpenSSL::Crypto PkgConfig::libpq PkgConfig::zstd SQLite::SQLite3)
 scorenet_folder(registry PUBLIC scorenet_training scorenet_store PRIVATE spdlog::spdlog)
 scorenet_folder(service PUBLIC scorenet_messages scorenet_registry scorenet_update
-                PRIVATE OpenSSL::Crypto prometheus-cpp::pull spdlog::spdlog)
-scorenet_folder(grpc PUBLIC scorenet_service PRIVATE scorenet_stubs scorenet_standard absl::synchronization)
+                PRIVATE OpenSSL::Crypto prometheus-cpp::core spdlog::spdlog)
+scorenet_folder(grpc PUBLIC scorenet_service PRIVATE scorenet_health scorenet_reflection absl::synchronization ZLIB::ZLIB)
+scorenet_folder(http PUBLIC scorenet_service)
+target_include_directories(scorenet_http SYSTEM PRIVATE ${BEAST_INCLUDE_DIR})
 target_compile_definitions(scorenet_grpc PUBLIC SCORENET_VERSION="${PROJECT_VERSION}")
 
 find_package(CLI11 REQUIRED)
 add_executable(scorenet-server main.cc logging.cc options.cc)
-target_link_libraries(scorenet-server PRIVATE scorenet_grpc scorenet_address CLI11::CLI11 nlohmann_json::nlohmann_json
+target_link_libraries(scorenet-server PRIVATE scorenet_grpc scorenet_http gRPC::grpc++ scorenet_address CLI11::CLI11 nlohmann_json::nlohmann_json
                                               spdlog::spdlog)

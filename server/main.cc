@@ -3,6 +3,7 @@
 
 #include <CLI/CLI.hpp>
 #include <csignal>
+#include <fstream>
 #include <iostream>
 
 #include "absl/strings/ascii.h"
@@ -10,7 +11,10 @@
 #include "logging.h"
 #include "options.h"
 #include "server/base/machine.h"
+#include "server/base/temp_file.h"
 #include "server/grpc/grpc_server.h"
+#include "server/http/metrics_server.h"
+#include "server/table/unicode.h"
 
 namespace scorenet {
 namespace {
@@ -37,12 +41,23 @@ void AddFlags(CLI::App& app, ServerOptions& options, std::string& log_format) {
                  "Time that a stream may wait for its caller to send or read")
       ->check(CLI::Range(0.1, 1e7))
       ->capture_default_str();
+  app.add_option("--reconnect-seconds", options.reconnect_seconds,
+                 "Time after which a client is asked to reconnect, and so finds new replicas")
+      ->check(CLI::Range(1.0, 2e6))
+      ->capture_default_str();
+  app.add_option("--scratch-mb", options.scratch_mb,
+                 "Space in TMPDIR for the rows of trainings, and for backups")
+      ->check(CLI::Range(1, 1 << 30))
+      ->capture_default_str();
+  app.add_option("--restore", options.restore,
+                 "Put this backup (- is standard input) into an empty data folder or database, and exit");
   app.add_option("--log-format", log_format, "text or json")->check(CLI::IsMember({"text", "json"}));
   app.add_option("--tls-cert", options.tls_cert, "PEM file of the server's certificate chain");
   app.add_option("--tls-key", options.tls_key, "PEM file of its private key");
   app.add_option("--tls-client-ca", options.tls_client_ca,
                  "PEM file of the authority whose certificates clients must show");
-  app.add_option("--tokens-file", options.tokens_file, "File of lines `predict|admin NAME TOKEN`");
+  app.add_option("--tokens-file", options.tokens_file,
+                 "File of lines `predict|admin NAME TOKEN` or `predict|admin certificate:NAME`");
   app.add_option("--admin-token", options.admin_token,
                  "A token that may do everything; best given in the environment");
   app.add_option("--predict-token", options.predict_token, "A token that may only predict");
@@ -67,26 +82,46 @@ bool HasTakenEnvironment(const CLI::App& app) {
   return true;
 }
 
-absl::Status ServeUntil(const sigset_t& stop_signals, const ServerOptions& options) {
-  ASSIGN_OR_RETURN(Access access, AccessFor(options));
-  ASSIGN_OR_RETURN(GrpcOptions grpc_options, GrpcOptionsFor(options));
-  const Machine machine = ReadMachine();
-  const size_t threads = options.threads != 0 ? options.threads : machine.cpus;
-  const size_t memory_bytes = grpc_options.memory_bytes =
-      options.memory_mb != 0 ? options.memory_mb * limits::kMegabyte : machine.memory_bytes;
-
+absl::StatusOr<std::unique_ptr<Store>> OpenStore(const ServerOptions& options) {
   ASSIGN_OR_RETURN(sql::Connector connector, options.database.empty()
                                                  ? sql::ConnectToSqlite(options.data_dir)
                                                  : sql::ConnectToPostgres(options.database));
-  ASSIGN_OR_RETURN(std::unique_ptr<Store> store, Store::Open(std::move(connector)));
-  ASSIGN_OR_RETURN(const std::unique_ptr<Registry> registry, Registry::Open(std::move(store)));
-  Backend backend(*registry, std::move(access), threads, memory_bytes);
+  return Store::Open(std::move(connector));
+}
+
+absl::Status Restore(const ServerOptions& options) {
+  // A copy, since an older backup is migrated first.
+  TempFile copy;
+  RETURN_IF_ERROR(copy.Create());
+  if (!(std::ofstream(copy.path(), std::ios::binary)
+        << std::ifstream(options.restore == "-" ? "/dev/stdin" : options.restore, std::ios::binary).rdbuf()
+        << std::flush))
+    return Invalid("cannot read {}, it is empty, or TMPDIR has no room for a copy", options.restore);
+  ASSIGN_OR_RETURN(const std::unique_ptr<Store> store, OpenStore(options));
+  return store->Restore(copy.path());
+}
+
+absl::Status ServeUntil(const sigset_t& stop_signals, const ServerOptions& options) {
+  ASSIGN_OR_RETURN(Access access, AccessFor(options));
+  ASSIGN_OR_RETURN(const GrpcOptions grpc_options, GrpcOptionsFor(options));
+  const Machine machine = ReadMachine();
+  const size_t threads = options.threads != 0 ? options.threads : machine.cpus;
+  Budgets budgets(options.memory_mb != 0 ? options.memory_mb * limits::kMegabyte : machine.memory_bytes,
+                  options.scratch_mb * limits::kMegabyte);
+
+  ASSIGN_OR_RETURN(std::unique_ptr<Store> store, OpenStore(options));
+  ASSIGN_OR_RETURN(const std::unique_ptr<Registry> registry,
+                   Registry::Open(std::move(store), budgets.models));
+  Backend backend(*registry, budgets, std::move(access), threads);
+  std::unique_ptr<MetricsServer> metrics_server;
   if (!options.metrics.empty()) {
-    ASSIGN_OR_RETURN(backend.metrics, Metrics::Serve(options.metrics, backend));
+    backend.metrics = Metrics::Create(backend);
+    ASSIGN_OR_RETURN(metrics_server, MetricsServer::Start(options.metrics, *backend.metrics));
   }
   ASSIGN_OR_RETURN(const std::unique_ptr<GrpcServer> server, GrpcServer::Start(backend, grpc_options));
-  spdlog::info("serving {} models on {} with {} threads and {} MB", registry->LiveVersions().size(),
-               server->address(), threads, memory_bytes / limits::kMegabyte);
+  spdlog::info("serving {} models on {} with {} threads and {} MB, and Unicode {}",
+               registry->LiveVersions().size(), server->address(), threads,
+               budgets.process_bytes / limits::kMegabyte, UnicodeVersion());
 
   int received = 0;
   sigwait(&stop_signals, &received);
@@ -100,15 +135,16 @@ int Run(const ServerOptions& options) {
   sigemptyset(&stop_signals);
   sigaddset(&stop_signals, SIGTERM);
   sigaddset(&stop_signals, SIGINT);
-  pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
+  if (options.restore.empty()) pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
   // A closed log pipe or a limit on file size must fail a write, and not end the server.
   for (const int ignored : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(ignored, SIG_IGN));
   umask(S_IRWXG | S_IRWXO);
   KeepFreedMemory();
   TuneGrpc();
 
-  const absl::Status status = ServeUntil(stop_signals, options);
-  status.ok() ? spdlog::info("stopped") : spdlog::critical("{}", MessageOf(status));
+  const absl::Status status = options.restore.empty() ? ServeUntil(stop_signals, options) : Restore(options);
+  status.ok() ? spdlog::info(options.restore.empty() ? "stopped" : "restored")
+              : spdlog::critical("{}", MessageOf(status));
   return status.ok() ? 0 : 1;
 }
 

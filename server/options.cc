@@ -25,7 +25,8 @@ absl::StatusOr<GrpcOptions> GrpcOptionsFor(const ServerOptions& options) {
   GrpcOptions grpc{.listen = options.listen,
                    .health = options.health,
                    .stop_time = time(options.stop_seconds),
-                   .idle_time = time(options.stall_seconds)};
+                   .idle_time = time(options.stall_seconds),
+                   .connection_time = time(options.reconnect_seconds)};
   ASSIGN_OR_RETURN(grpc.certificate, ReadFile(options.tls_cert));
   ASSIGN_OR_RETURN(grpc.key, ReadFile(options.tls_key));
   ASSIGN_OR_RETURN(grpc.client_authority, ReadFile(options.tls_client_ca));

@@ -20,6 +20,9 @@ struct ServerOptions {
   size_t memory_mb = 0;
   double stop_seconds = 8;
   double stall_seconds = 600;
+  double reconnect_seconds = 60;
+  size_t scratch_mb = 65'536;
+  std::string restore;
 
   // Paths of PEM files.
   std::string tls_cert;

@@ -22,7 +22,7 @@ target_include_directories(scorenet_cli_io PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(scorenet_cli_io SYSTEM PRIVATE ${CSV_INCLUDE_DIR})
 target_link_libraries(scorenet_cli_io
   PUBLIC scorenet::client fmt::fmt
-  PRIVATE absl::strings absl::time ${CSV_LIBRARY} ICU::uc LibArchive::LibArchive nlohmann_json::nlohmann_json ZLIB::ZLIB)
+  PRIVATE absl::cleanup absl::strings absl::time ${CSV_LIBRARY} ICU::uc LibArchive::LibArchive nlohmann_json::nlohmann_json ZLIB::ZLIB)
 
 add_executable(scorenet commands.cc flags.cc health.cc main.cc settings_flags.cc)
 target_include_directories(scorenet PRIVATE ..)

@@ -31,6 +31,8 @@ struct Arguments {
   std::string alias = "live";
   std::optional<uint32_t> expected_version;
   bool force = false;
+  bool is_confirmed = false;
+  uint32_t keep = 10;
   bool removes_threshold = false;
 };
 

@@ -179,7 +179,27 @@ void RunThreshold(const Client& client, const Arguments& arguments) {
   ShowStored(arguments, OrFail(client.SetThreshold(request)));
 }
 
+void RunPrune(const Client& client, const Arguments& arguments) {
+  const v1::PruneVersionsResponse pruned = OrFail(client.Prune(arguments.model, arguments.keep));
+  Print(arguments.json ? ToJson(pruned) + "\n"
+                       : fmt::format("deleted {} versions of {}\n", pruned.deleted_size(), arguments.model));
+}
+
+void RunBackup(const Client& client, const Arguments& arguments) {
+  WriteFile(arguments.file, [&](const auto& write) {
+    OrFail(client.Backup([&](std::string_view bytes) {
+      return write(bytes) ? absl::OkStatus() : absl::DataLossError("cannot write " + arguments.file);
+    }));
+  });
+  if (arguments.file != "-") Print(arguments.json ? "{\"backed_up\":true}\n" : "backed up\n");
+}
+
 void RunDelete(const Client& client, const Arguments& arguments) {
+  if (!arguments.is_confirmed && arguments.model.find('@') == std::string::npos && CanAsk() &&
+      client.GetModel(arguments.model).ok() &&
+      !Confirm(fmt::format("{} has a live version. Delete it, with all its versions?", arguments.model))) {
+    throw Failure("nothing was deleted");
+  }
   OrFail(client.Delete(arguments.model));
   ShowDone(arguments, "deleted");
 }

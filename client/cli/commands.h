@@ -18,6 +18,8 @@ void RunShow(const Client& client, const Arguments& arguments);
 void RunPromote(const Client& client, const Arguments& arguments);
 void RunUnalias(const Client& client, const Arguments& arguments);
 void RunThreshold(const Client& client, const Arguments& arguments);
+void RunPrune(const Client& client, const Arguments& arguments);
+void RunBackup(const Client& client, const Arguments& arguments);
 void RunDelete(const Client& client, const Arguments& arguments);
 void RunHealth(const Client& client, const Arguments& arguments);
 

@@ -212,7 +212,15 @@ void AddCommands(CLI::App& app, Arguments& arguments, Command& chosen) {
   threshold.add_flag("--remove", arguments.removes_threshold, "Give each row its most probable class again")
       ->excludes("--threshold", "--target-recall");
   AddPromotion(threshold, arguments);
-  add("delete", "NAME[@NUMBER]", "Delete a model, or one version", RunDelete);
+  add("delete", "NAME[@NUMBER]", "Delete a model, or one version", RunDelete)
+      .add_flag("--yes", arguments.is_confirmed,
+                "Do not ask before deleting a model that has a live version");
+  add("prune", "NAME", "Delete a model's older versions, except those with an alias", RunPrune)
+      .add_option("--keep", arguments.keep, "How many of the newest versions stay")
+      ->capture_default_str();
+  add("backup", "", "Write a consistent copy of all that the server stores", RunBackup)
+      .add_option("FILE,-o,--output", arguments.file, "The file to write; - is standard output")
+      ->required();
   add("health", "", "Exit with 0 if the server is serving", RunHealth);
 }
 

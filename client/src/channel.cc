@@ -24,7 +24,10 @@ std::string ServiceConfig(int attempts) {
       R"(, "methodConfig": [{"name": [)", methods, R"(], "retryPolicy": {"maxAttempts": )",
       std::min(attempts, 5),
       R"(, "initialBackoff": "0.05s", "maxBackoff": "1s", "backoffMultiplier": 3, "retryableStatusCodes": ["UNAVAILABLE"]}}])");
-  return absl::StrCat(R"({"loadBalancingConfig": [{"round_robin": {}}])", attempts > 1 ? retries : "", "}");
+  // Watching health takes a replica out of the rotation as soon as it starts to stop.
+  return absl::StrCat(
+      R"({"loadBalancingConfig": [{"round_robin": {}}], "healthCheckConfig": {"serviceName": ""})",
+      attempts > 1 ? retries : "", "}");
 }
 
 // gRPC takes a list only of numeric addresses, behind a scheme.
@@ -53,7 +56,12 @@ std::shared_ptr<grpc::Channel> MakeChannel(const std::string& address, const Con
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   // Rows for this machine must not leave it, unencrypted, for a proxy that the environment names.
   if (IsLoopback(address)) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  if (!options.server_name.empty()) arguments.SetSslTargetNameOverride(options.server_name);
+  // gRPC would look for a whole list of addresses on the certificate. Replicas share theirs, so the first
+  // will do.
+  const size_t comma = address.find(',');
+  if (!options.server_name.empty() || comma != std::string::npos)
+    arguments.SetSslTargetNameOverride(!options.server_name.empty() ? options.server_name
+                                                                    : address.substr(0, comma));
   const bool tls = options.tls.value_or(!IsLoopback(address) || !options.ca_certificate.empty() ||
                                         !options.certificate.empty());
   const grpc::SslCredentialsOptions identity{options.ca_certificate, options.private_key,

@@ -316,6 +316,22 @@ absl::Status Client::Delete(const std::string& model) const {
              : connection_->DeleteVersion(About<v1::DeleteVersionRequest>(model));
 }
 
+absl::StatusOr<v1::PruneVersionsResponse> Client::Prune(const std::string& name, uint32_t keep) const {
+  auto request = About<v1::PruneVersionsRequest>(name);
+  request.set_keep(keep);
+  return connection_->PruneVersions(request);
+}
+
+absl::Status Client::Backup(const std::function<absl::Status(std::string_view)>& sink) const {
+  bool has_begun = false;
+  const auto take = [&](v1::ModelBytes& piece) {
+    has_begun = true;
+    return sink(piece.data());
+  };
+  return Retry(
+      max_attempts_, [&] { return connection_->Backup(take); }, [&] { return !has_begun; });
+}
+
 absl::Status Client::DeleteAlias(const std::string& model) const {
   return connection_->DeleteAlias(About<v1::DeleteAliasRequest>(model));
 }

@@ -140,12 +140,15 @@ class GrpcConnection final : public Connection {
 
   absl::Status ExportModel(const v1::ExportModelRequest& request,
                            const Sink<v1::ModelBytes>& pieces) override {
-    grpc::ClientContext context;
-    SetUp(context, stream_timeout_);
-    const auto reader = stub_->ExportModel(&context, request);
-    absl::Status status = ReadAll(context, *reader, pieces);
-    status.Update(FromGrpc(reader->Finish()));
-    return status;
+    return Download(&Stub::ExportModel, request, pieces);
+  }
+
+  absl::Status Backup(const Sink<v1::ModelBytes>& pieces) override {
+    return Download(&Stub::Backup, v1::BackupRequest(), pieces);
+  }
+
+  absl::StatusOr<v1::PruneVersionsResponse> PruneVersions(const v1::PruneVersionsRequest& request) override {
+    return Unary(&Stub::PruneVersions, request);
   }
 
   absl::StatusOr<v1::TrainResponse> ImportModel(const Source<v1::ImportModelRequest>& requests) override {
@@ -186,6 +189,18 @@ class GrpcConnection final : public Connection {
     absl::Status status = WriteAll(context, *writer, requests);
     status.Update(FromGrpc(writer->Finish()));
     return Outcome(status, response);
+  }
+
+  template <typename Request>
+  absl::Status Download(std::unique_ptr<grpc::ClientReader<v1::ModelBytes>> (Stub::*method)(
+                            grpc::ClientContext*, const Request&),
+                        const Request& request, const Sink<v1::ModelBytes>& pieces) {
+    grpc::ClientContext context;
+    SetUp(context, stream_timeout_);
+    const auto reader = (*stub_.*method)(&context, request);
+    absl::Status status = ReadAll(context, *reader, pieces);
+    status.Update(FromGrpc(reader->Finish()));
+    return status;
   }
 
   template <typename Request>

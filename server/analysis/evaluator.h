@@ -40,6 +40,12 @@ class Evaluator {
   // The settings say where the labels are. The model and the workers must outlive this.
   Evaluator(const Model& model, const v1::Settings& settings, std::string group_by, ThreadPool& workers);
 
+  // The most memory that scoring and measuring this many rows takes. The probabilities are held three times
+  // while their list grows, and multi-label ones are also ranked all together.
+  static size_t BytesFor(const Model& model, size_t rows) {
+    return rows * (64 + model.classes.names.size() * (model.classes.multi_label ? 48 : 12));
+  }
+
   absl::Status Add(const Table& table);
   absl::StatusOr<ScoredDataset> Finish();
 

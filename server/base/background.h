@@ -1,14 +1,17 @@
 #pragma once
 
-// Keeps training threads from delaying predictions.
 namespace scorenet {
 
-// Lowers the priority of this thread and those that it starts. Without root this cannot be undone.
+// Marks this thread, and those that it starts, as doing long work that gives way to predictions. It keeps its
+// priority, and so its fair share beside other processes.
 void MoveToBackground();
 
-// On a background thread, lets a waiting thread have the core; elsewhere it does nothing. Priority alone sets
-// only shares: once Linux has picked a background thread, a prediction can wait behind it until the next
-// tick, 4 ms later. So long work calls this every 100 microseconds or so. More often is harmless.
+// Says that a prediction is being served.
+void NotePrediction();
+
+// On a background thread, while predictions are being served, lets a waiting thread have the core; otherwise
+// it does nothing. Without it a prediction could wait a whole scheduler slice, about 4 ms. So long work calls
+// this every 100 microseconds or so. More often is harmless.
 void Yield();
 
 }  // namespace scorenet

@@ -39,7 +39,6 @@ constexpr size_t kDriftHours = 744;
 constexpr size_t kRunningTrainings = 2;
 constexpr size_t kOpenTrainings = 32;
 constexpr size_t kTrainingRows = 1'000'000'000;
-constexpr size_t kTrainingBytes = 65'536 * kMegabyte;
 constexpr size_t kWordVectorLength = 4'096;
 constexpr size_t kLayers = 64;
 constexpr size_t kUnits = 65'536;

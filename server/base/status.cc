@@ -1,6 +1,7 @@
 #include "server/base/status.h"
 
 #include <spdlog/spdlog.h>
+#include <unicode/uchar.h>
 #include <unicode/utf8.h>
 
 #include <cstdint>
@@ -16,7 +17,8 @@ std::string Quoted(std::string_view text) {
     const size_t start = at;
     UChar32 character = 0;
     U8_NEXT(bytes, at, text.size(), character);
-    if (character >= ' ' && (character < 0x7f || character > 0x9f)) {
+    if (character >= ' ' && u_charType(character) != U_CONTROL_CHAR &&
+        u_hasBinaryProperty(character, UCHAR_BIDI_CONTROL) == 0) {
       quoted += text.substr(start, at - start);
     } else {
       for (size_t i = start; i < at; ++i) quoted += fmt::format("\\x{:02x}", bytes[i]);

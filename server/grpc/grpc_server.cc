@@ -1,16 +1,15 @@
 #include "server/grpc/grpc_server.h"
 
 #include <absl/synchronization/mutex.h>
+#include <grpc/grpc.h>
 #include <grpcpp/grpcpp.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
 
 #include "server/grpc/health.h"
-#include "server/grpc/inference_service.h"
 #include "server/grpc/predict_stream.h"
-#include "server/grpc/reflection.h"
-#include "server/grpc/scorenet_service.h"
+#include "server/grpc/sync_methods.h"
 #include "server/grpc/unary_call.h"
 
 namespace scorenet {
@@ -27,15 +26,24 @@ std::shared_ptr<grpc::ServerCredentials> CredentialsFor(const GrpcOptions& optio
   return grpc::SslServerCredentials(tls);
 }
 
-void Configure(size_t memory_bytes, grpc::ServerBuilder& builder) {
+void Configure(const Budgets& budgets, std::chrono::milliseconds connection_time,
+               grpc::ServerBuilder& builder) {
   // By default a second server would share the port, and get half of the calls.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
-  // A message of empty rows takes about 30 times its size once it is parsed.
-  builder.SetMaxReceiveMessageSize(
-      static_cast<int>(std::clamp(memory_bytes / 32, 4 * limits::kMegabyte, limits::kMessageBytes)));
-  // Older gRPC decompresses a message, up to a thousandfold, before it checks the size limit.
-  for (const auto algorithm : {GRPC_COMPRESS_DEFLATE, GRPC_COMPRESS_GZIP})
-    builder.SetCompressionAlgorithmSupportStatus(algorithm, false);
+  builder.SetMaxReceiveMessageSize(static_cast<int>(budgets.max_message_bytes));
+  builder.AddChannelArgument(GRPC_ARG_ENABLE_PER_MESSAGE_DECOMPRESSION, 0);
+  // A call that is not being read may send only this much ahead. Probing for bandwidth would raise it to
+  // megabytes.
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
+  builder.AddChannelArgument(
+      GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES,
+      static_cast<int>(std::clamp(budgets.process_bytes / 4096, size_t{65'535}, 4 * limits::kMegabyte)));
+  // Each connection keeps a buffer of up to this size.
+  builder.AddChannelArgument(GRPC_ARG_TCP_MAX_READ_CHUNK_SIZE, 256 << 10);
+  // Clients look the name up again when they reconnect, and so find new replicas. Calls under way are not
+  // disturbed.
+  builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_AGE_MS, static_cast<int>(connection_time.count()));
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
   // Pings find a client that has vanished, which would otherwise hold its stream for good.
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 30'000);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 20'000);
@@ -44,7 +52,9 @@ void Configure(size_t memory_bytes, grpc::ServerBuilder& builder) {
   builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, 1'024);
   builder.AddChannelArgument(GRPC_ARG_ENABLE_CHANNELZ, 0);
   grpc::ResourceQuota quota;
-  quota.SetMaxThreads(limits::kBlockingCalls).Resize(std::max(memory_bytes / 4, 2 * limits::kMessageBytes));
+  // Past its quota gRPC resets calls at random, so that is only a last resort, behind the read gate.
+  quota.SetMaxThreads(limits::kBlockingCalls)
+      .Resize(std::max(budgets.process_bytes, 2 * limits::kMessageBytes));
   builder.SetResourceQuota(quota);
 }
 
@@ -69,13 +79,23 @@ absl::Status CannotListen(const std::string& address) {
 class RunningServer final : public GrpcServer {
  public:
   RunningServer(Backend& backend, const GrpcOptions& options)
-      : stop_time_(options.stop_time), backend_(backend), watchdog_(options.idle_time) {}
+      : stop_time_(options.stop_time),
+        transport_{backend, IdleWatchdog(options.idle_time),
+                   ReadGate(std::max(backend.budgets.process_bytes / 8 / backend.budgets.max_message_bytes,
+                                     backend.scorers.size() + 2),
+                            backend.budgets.process_bytes / 2)} {}
 
   ~RunningServer() override {
     if (server_ == nullptr) return;
     health_.TurnOff();
     probed_health_.TurnOff();
-    server_->Shutdown(std::chrono::system_clock::now() + stop_time_);
+    transport_.backend.Drain(std::chrono::steady_clock::now() + stop_time_);
+    // The last answers are still on their way to the sockets.
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    // A graceful shutdown gives CANCELLED to calls that cross it, which no client retries. Closing the
+    // connections first gives those UNAVAILABLE.
+    grpc_server_cancel_all_calls(server_->c_server());
+    server_->Shutdown(std::chrono::system_clock::now());
     if (probes_ != nullptr) probes_->Shutdown(std::chrono::system_clock::now());
     if (probe_queues_) probe_queues_->Stop();
     queues_->Stop();
@@ -84,25 +104,33 @@ class RunningServer final : public GrpcServer {
   absl::Status Listen(const GrpcOptions& options) {
     if (IsSocketInUse(options.listen)) return CannotListen(options.listen);
     grpc::ServerBuilder builder;
-    Configure(options.memory_bytes, builder);
+    Configure(transport_.backend.budgets, options.connection_time, builder);
     int port = 0;
     builder.AddListeningPort(options.listen, CredentialsFor(options), &port);
-    builder.RegisterService(&scorenet_).RegisterService(&inference_).RegisterService(&health_);
-    for (const auto& service : reflection_) builder.RegisterService(service.get());
-    queues_.emplace(builder, backend_.scorers.size());
+    AddSyncMethods(transport_);
+    AddReflection(transport_);
+    const auto add = [this](std::string_view service, const char* method) {
+      return transport_.service.AddAsync(fmt::format("/{}/{}", service, method));
+    };
+    const int predict = add(kScorenetService, "Predict");
+    const int stream = add(kScorenetService, "PredictStream");
+    const int infer = add(kInferenceService, "ModelInfer");
+    const int live = add(kInferenceService, "ServerLive");
+    builder.RegisterService(&transport_.service).RegisterService(&health_);
+    queues_.emplace(builder, transport_.backend.scorers.size());
     server_ = builder.BuildAndStart();
     if (server_ == nullptr) return CannotListen(options.listen);
     address_ = options.listen.ends_with(":0")
                    ? options.listen.substr(0, options.listen.size() - 1) + std::to_string(port)
                    : options.listen;
-    queues_->Start([this](grpc::ServerCompletionQueue& queue) {
+    queues_->Start([=, this](grpc::ServerCompletionQueue& queue) {
       UnaryCall<MethodNamed("Predict"), v1::PredictRequest, v1::PredictResponse>::Await(*queues_, queue,
-                                                                                        predict_, backend_);
-      AwaitPredictStream(*queues_, queue, scorenet_, backend_, watchdog_);
+                                                                                        transport_, predict);
+      AwaitPredictStream(*queues_, queue, transport_, stream);
       UnaryCall<MethodNamed("ModelInfer"), inference::ModelInferRequest,
-                inference::ModelInferResponse>::Await(*queues_, queue, infer_, backend_);
+                inference::ModelInferResponse>::Await(*queues_, queue, transport_, infer);
       UnaryCall<MethodNamed("ServerLive"), inference::ServerLiveRequest,
-                inference::ServerLiveResponse>::Await(*queues_, queue, live_, backend_);
+                inference::ServerLiveResponse>::Await(*queues_, queue, transport_, live);
       health_.Await(*queues_, queue);
     });
     return options.health.empty() ? absl::OkStatus() : ListenForProbes(options.health);
@@ -126,16 +154,9 @@ class RunningServer final : public GrpcServer {
   }
 
   std::chrono::milliseconds stop_time_;
-  Backend& backend_;
-  IdleWatchdog watchdog_;
-  ScorenetService scorenet_{backend_, watchdog_};
-  InferenceService inference_{backend_};
-  std::vector<std::unique_ptr<grpc::Service>> reflection_ = MakeReflectionServices(backend_, watchdog_);
+  Transport transport_;
   HealthService health_;
   HealthService probed_health_;
-  AwaitRaw predict_ = AwaitOn(scorenet_, &ScorenetService::RequestPredict);
-  AwaitRaw infer_ = AwaitOn(inference_, &InferenceService::RequestModelInfer);
-  AwaitRaw live_ = AwaitOn(inference_, &InferenceService::RequestServerLive);
   std::optional<CallQueues> queues_;
   std::optional<CallQueues> probe_queues_;
   std::unique_ptr<grpc::Server> server_;

@@ -16,10 +16,11 @@ struct GrpcOptions {
   std::string certificate;
   std::string key;
   std::string client_authority;
-  size_t memory_bytes = 0;
   std::chrono::milliseconds stop_time{};
   // How long a stream may wait for its caller.
   std::chrono::milliseconds idle_time{};
+  // After about this long a client is asked to connect again.
+  std::chrono::milliseconds connection_time{};
 };
 
 // Serves the backend over gRPC. Destroying it stops it gracefully: health turns to NOT_SERVING, calls under

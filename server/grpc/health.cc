@@ -1,7 +1,7 @@
 #include "server/grpc/health.h"
 
-#include "scorenet/v1/scorenet.grpc.pb.h"
 #include "server/grpc/raw_messages.h"
+#include "server/grpc/sync_methods.h"
 
 namespace scorenet {
 namespace {
@@ -11,8 +11,9 @@ using HealthResponse = grpc::health::v1::HealthCheckResponse;
 // Health checks are unauthenticated, so only small requests are parsed.
 bool AsksOfThisServer(grpc::ByteBuffer& bytes) {
   grpc::health::v1::HealthCheckRequest request;
-  return bytes.Length() <= 1024 && ParseInto(bytes, request).ok() &&
-         (request.service().empty() || request.service() == v1::Scorenet::service_full_name());
+  return bytes.Length() <= 1024 && Inflate(bytes, 1024).ok() && ParseInto(bytes, request).ok() &&
+         (request.service().empty() || request.service() == kScorenetService ||
+          request.service() == kInferenceService);
 }
 
 }  // namespace

@@ -25,9 +25,11 @@ constexpr size_t kSmallMatrixBytes = 2 * limits::kMegabyte;
 
 // One request and its answer. Later requests use its storage again.
 struct Exchange {
-  absl::Status Parse() {
-    Recycle(request);
+  absl::Status Parse(size_t max_bytes) {
+    RETURN_IF_ERROR(Inflate(bytes, max_bytes));
     request_bytes = bytes.Length();
+    if (request_bytes > kSmallMessageBytes)
+      RETURN_IF_ERROR(memory->Resize(kParsedSizeFactor * request_bytes, "this request"));
     RETURN_IF_ERROR(ParseInto(bytes, request));
     rows = CountRows(request.rows());
     return absl::OkStatus();
@@ -38,6 +40,9 @@ struct Exchange {
     RETURN_IF_ERROR(service::Predict(backend, std::move(version), request, response, rows_before));
     RETURN_IF_ERROR(SerializeInto(response, bytes));
     const size_t size = request_bytes + bytes.Length();
+    is_large = is_large || size > kSmallMessageBytes;
+    memory->Force(size > kSmallMessageBytes ? size : 0);
+    Recycle(request);
     passed_bytes += size;
     if (size > kReusedBytes || passed_bytes > 8 * kReusedBytes) {
       passed_bytes = 0;
@@ -58,19 +63,44 @@ struct Exchange {
   v1::PredictResponse response;
   size_t request_bytes = 0;
   size_t passed_bytes = 0;
+  // Whether it has ever held much, and so may still.
+  bool is_large = false;
+  // While it is in use.
+  std::optional<Reservation> memory;
   size_t rows = 0;
   // The stream's mutex guards these.
   size_t held_bytes = 0;
   std::optional<absl::Status> outcome;
 };
 
+// The storage of large exchanges is shared among all streams, so that an idle stream holds none. Thread-safe.
+class SharedSpares {
+ public:
+  // Moves one to the front of `list`, if there is any.
+  static void TakeOne(std::list<Exchange>& list) {
+    const std::lock_guard lock(mutex_);
+    if (!spares_->empty()) list.splice(list.begin(), *spares_, spares_->begin());
+  }
+
+  static void GiveFirst(std::list<Exchange>& list) {
+    if (const std::lock_guard lock(mutex_); spares_->size() < 6)
+      return spares_->splice(spares_->begin(), list, list.begin());
+    list.pop_front();
+  }
+
+ private:
+  static inline std::mutex mutex_;
+  // Never destroyed, as gRPC is gone by the time that statics are.
+  static inline auto* const spares_ = new std::list<Exchange>;
+};
+
 // Requests are parsed one at a time, which fixes each one's version and row numbers, then scored concurrently
 // while the next is read, and answered in order. Pending tasks and operations keep it alive.
 class PredictStream : public std::enable_shared_from_this<PredictStream> {
  public:
-  PredictStream(CallQueues& queues, grpc::ServerCompletionQueue& queue, ScorenetService& service,
-                Backend& backend, IdleWatchdog& watchdog)
-      : queues_(queues), queue_(queue), service_(service), backend_(backend), watchdog_(watchdog) {}
+  PredictStream(CallQueues& queues, grpc::ServerCompletionQueue& queue, Transport& transport, int position)
+      : queues_(queues), queue_(queue), transport_(transport), position_(position) {}
+
   ~PredictStream() {
     if (idle_timer_) --backend_.prediction_streams;
     // Freeing parsed messages can take milliseconds, which a queue's thread does not have.
@@ -82,17 +112,15 @@ class PredictStream : public std::enable_shared_from_this<PredictStream> {
   PredictStream(const PredictStream&) = delete;
   PredictStream& operator=(const PredictStream&) = delete;
 
-  void Await() {
-    service_.RequestPredictStream(&context_, &stream_, &queue_, &queue_, arrival_.Start(*this));
-  }
+  void Await() { transport_.service.Await(position_, context_, stream_, queue_, arrival_.Start(*this)); }
 
  private:
   using Operation = QueuedOperation<PredictStream>;
 
   void OnArrived(bool ok) {
     if (!ok) return;
-    AwaitPredictStream(queues_, queue_, service_, backend_, watchdog_);
-    idle_timer_.emplace(watchdog_, context_);
+    AwaitPredictStream(queues_, queue_, transport_, position_);
+    idle_timer_.emplace(transport_.watchdog, context_);
     const bool has_room = backend_.prediction_streams++ < limits::kPredictionStreams;
     absl::Status admitted = BeginCall(context_, call_);
     if (!has_room)
@@ -106,16 +134,22 @@ class PredictStream : public std::enable_shared_from_this<PredictStream> {
     std::unique_lock lock(mutex_);
     read_state_ = ok && !is_finished_ ? ReadState::kOpening : ReadState::kOver;
     if (read_state_ == ReadState::kOver) return Advance();
+    if (incoming_.Length() > kSmallMessageBytes) SharedSpares::TakeOne(spare_);
     if (spare_.empty()) spare_.emplace_back();
     exchanges_.splice(exchanges_.end(), spare_, spare_.begin());
     Exchange& exchange = exchanges_.back();
     exchange.outcome.reset();
     exchange.bytes.Swap(&incoming_);
     const size_t bytes = exchange.held_bytes = exchange.bytes.Length();
+    const absl::Status reserved = exchange.memory.emplace(backend_.budgets.memory)
+                                      .Resize(bytes > kSmallMessageBytes ? bytes : 0, "this request");
+    if (!reserved.ok()) exchange.outcome = reserved;
     Advance();
     lock.unlock();
+    if (!reserved.ok()) return;
     // Matrices parse quickly, and a stream's requests usually have the same form as the one before.
-    const bool is_quick = bytes <= (has_matrices_ ? kSmallMatrixBytes : kSmallMessageBytes);
+    const bool is_quick =
+        bytes <= (has_matrices_ ? kSmallMatrixBytes : kSmallMessageBytes) && !IsCompressed(exchange.bytes);
     RunOn(is_quick ? nullptr : &backend_.scorers, nullptr, exchange, &PredictStream::Open);
   }
 
@@ -131,7 +165,7 @@ class PredictStream : public std::enable_shared_from_this<PredictStream> {
   }
 
   absl::Status Open(Exchange& exchange, ThreadPool* present) {
-    RETURN_IF_ERROR(exchange.Parse());
+    RETURN_IF_ERROR(exchange.Parse(backend_.budgets.max_message_bytes));
     const v1::PredictRequest& request = exchange.request;
     has_matrices_ = !request.rows().matrix().empty();
     // A request with no model keeps the version of the one before.
@@ -148,7 +182,7 @@ class PredictStream : public std::enable_shared_from_this<PredictStream> {
 
   absl::Status Score(Exchange& exchange, ThreadPool* /*present*/) {
     if (version_ == nullptr) {
-      ASSIGN_OR_RETURN(version_, backend_.registry.Resolve(exchange.request.model()));
+      ASSIGN_OR_RETURN(version_, service::Load(backend_, exchange.request.model()));
     }
     const VersionHandle version = version_;
     const uint64_t rows_before = std::exchange(rows_, rows_ + exchange.rows);
@@ -174,7 +208,9 @@ class PredictStream : public std::enable_shared_from_this<PredictStream> {
     const std::lock_guard lock(mutex_);
     is_writing_ = false;
     exchanges_.front().bytes.Clear();
-    spare_.splice(spare_.begin(), exchanges_, exchanges_.begin());
+    exchanges_.front().memory.reset();
+    exchanges_.front().is_large ? SharedSpares::GiveFirst(exchanges_)
+                                : spare_.splice(spare_.begin(), exchanges_, exchanges_.begin());
     ok ? Advance() : Finish(absl::CancelledError("the caller has gone"));
   }
 
@@ -211,16 +247,16 @@ class PredictStream : public std::enable_shared_from_this<PredictStream> {
 
   CallQueues& queues_;
   grpc::ServerCompletionQueue& queue_;
-  ScorenetService& service_;
-  Backend& backend_;
-  IdleWatchdog& watchdog_;
+  Transport& transport_;
+  Backend& backend_ = transport_.backend;
+  int position_;
   // Declared first, so destroyed last: the queues do not stop while an Operation exists.
   Operation arrival_{queues_, &PredictStream::OnArrived};
   Operation read_{queues_, &PredictStream::OnRead};
   Operation write_{queues_, &PredictStream::OnWritten};
   Operation finish_{queues_, &PredictStream::OnFinished};
   grpc::ServerContext context_;
-  grpc::ServerAsyncReaderWriter<grpc::ByteBuffer, grpc::ByteBuffer> stream_{&context_};
+  AsyncStream stream_{&context_};
   Call call_{backend_, MethodNamed("PredictStream")};
   // Set when the call arrives.
   std::optional<IdleWatchdog::IdleTimer> idle_timer_;
@@ -242,9 +278,9 @@ class PredictStream : public std::enable_shared_from_this<PredictStream> {
 
 }  // namespace
 
-void AwaitPredictStream(CallQueues& queues, grpc::ServerCompletionQueue& queue, ScorenetService& service,
-                        Backend& backend, IdleWatchdog& watchdog) {
-  std::make_shared<PredictStream>(queues, queue, service, backend, watchdog)->Await();
+void AwaitPredictStream(CallQueues& queues, grpc::ServerCompletionQueue& queue, Transport& transport,
+                        int position) {
+  std::make_shared<PredictStream>(queues, queue, transport, position)->Await();
 }
 
 }  // namespace scorenet

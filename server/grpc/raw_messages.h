@@ -1,34 +1,27 @@
 #pragma once
 
-#include <grpcpp/impl/codegen/proto_utils.h>
+#include <google/protobuf/message.h>
+#include <grpcpp/support/byte_buffer.h>
 
 #include "server/base/status.h"
 
 namespace scorenet {
 
+// Messages travel as bytes, so that the server decides when and on which thread each is inflated and parsed.
+
 // A larger message is parsed on a pool, and not on a completion queue's thread.
 constexpr size_t kSmallMessageBytes = 32'768;
+// A message usually takes under this many times its size once it is parsed.
+constexpr size_t kParsedSizeFactor = 5;
 
-inline absl::Status DoesNotParse() {
-  return Invalid("a request does not parse; is every string UTF-8, and nested under 100 deep?");
-}
+// gRPC is told to leave gzip and deflate alone, as it would inflate a message a thousandfold before checking
+// its size.
+bool IsCompressed(grpc::ByteBuffer& bytes);
+// Does nothing to a message that is not compressed.
+absl::Status Inflate(grpc::ByteBuffer& bytes, size_t max_bytes);
 
 // Adds the bytes to a message, which may hold storage from an earlier one, and frees them.
-inline absl::Status ParseInto(grpc::ByteBuffer& bytes, google::protobuf::MessageLite& message) {
-  bool parsed = false;
-  if (grpc::ProtoBufferReader reader(&bytes); reader.status().ok())
-    parsed = message.MergeFromBoundedZeroCopyStream(&reader, static_cast<int>(bytes.Length()));
-  bytes.Clear();
-  return parsed ? absl::OkStatus() : DoesNotParse();
-}
-
-template <typename Message>
-absl::Status SerializeInto(const Message& message, grpc::ByteBuffer& bytes) {
-  bool owned = false;
-  bytes.Clear();
-  return grpc::SerializationTraits<Message>::Serialize(message, &bytes, &owned).ok()
-             ? absl::OkStatus()
-             : Exhausted("the answer is too large");
-}
+absl::Status ParseInto(grpc::ByteBuffer& bytes, google::protobuf::MessageLite& message);
+absl::Status SerializeInto(const google::protobuf::Message& message, grpc::ByteBuffer& bytes);
 
 }  // namespace scorenet

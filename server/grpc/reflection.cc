@@ -1,13 +1,9 @@
-#include "server/grpc/reflection.h"
-
 #include <google/protobuf/descriptor.pb.h>
 
 #include <set>
 
-#include "grpc/reflection/v1/reflection.grpc.pb.h"
-#include "grpc/reflection/v1alpha/reflection.grpc.pb.h"
-#include "server/grpc/serve.h"
-#include "server/grpc/watched_stream.h"
+#include "grpc/reflection/v1/reflection.pb.h"
+#include "server/grpc/sync_methods.h"
 
 namespace scorenet {
 namespace {
@@ -53,35 +49,18 @@ Answer AnswerTo(const Question& question) {
   return answer;
 }
 
-template <typename Base>
-class Reflection final : public Base {
- public:
-  Reflection(Backend& backend, IdleWatchdog& watchdog) : backend_(backend), watchdog_(watchdog) {}
-
-  grpc::Status ServerReflectionInfo(grpc::ServerContext* context,
-                                    grpc::ServerReaderWriter<Answer, Question>* stream) override {
-    return Serve(backend_, *context, MethodNamed("ServerReflectionInfo"), [&](Call& /*call*/) {
-      WatchedStream watched(watchdog_, *context, *stream);
-      for (Question question; watched.Read(question).value_or(nullptr) != nullptr;)
-        watched.Write(AnswerTo(question));
-      return absl::OkStatus();
-    });
-  }
-
- private:
-  Backend& backend_;
-  IdleWatchdog& watchdog_;
-};
+absl::Status Reflect(SyncCall& sync) {
+  for (Question question; sync.Read(question).value_or(nullptr) != nullptr;) sync.Write(AnswerTo(question));
+  return absl::OkStatus();
+}
 
 }  // namespace
 
-std::vector<std::unique_ptr<grpc::Service>> MakeReflectionServices(Backend& backend, IdleWatchdog& watchdog) {
-  std::vector<std::unique_ptr<grpc::Service>> services;
-  services.push_back(
-      std::make_unique<Reflection<grpc::reflection::v1::ServerReflection::Service>>(backend, watchdog));
-  services.push_back(
-      std::make_unique<Reflection<grpc::reflection::v1alpha::ServerReflection::Service>>(backend, watchdog));
-  return services;
+void AddReflection(Transport& transport) {
+  // The two have the same messages.
+  for (const char* service :
+       {"grpc.reflection.v1.ServerReflection", "grpc.reflection.v1alpha.ServerReflection"})
+    AddSyncMethod(transport, service, MethodNamed("ServerReflectionInfo"), Reflect);
 }
 
 }  // namespace scorenet

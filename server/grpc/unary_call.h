@@ -14,19 +14,6 @@
 
 namespace scorenet {
 
-using RawResponder = grpc::ServerAsyncResponseWriter<grpc::ByteBuffer>;
-
-// Asks a service for the next call of one method.
-using AwaitRaw = std::function<void(grpc::ServerContext*, grpc::ByteBuffer*, RawResponder*,
-                                    grpc::ServerCompletionQueue*, void*)>;
-
-template <typename Service, typename RequestMethod>
-AwaitRaw AwaitOn(Service& service, RequestMethod method) {
-  return [&service, method](auto* context, auto* bytes, auto* responder, auto* queue, void* tag) {
-    (service.*method)(context, bytes, responder, queue, queue, tag);
-  };
-}
-
 // ServerLive takes the prediction path but does no work, so benchmarks use it as their baseline.
 namespace service {
 inline Route RouteOf(Backend& /*backend*/, const inference::ServerLiveRequest& /*request*/) { return {}; }
@@ -38,83 +25,116 @@ inline absl::Status Predict(Backend& /*backend*/, const VersionHandle& /*version
 }
 }  // namespace service
 
-// One unary prediction on a completion queue. Messages travel raw, so that a large one is parsed off the
-// queue's thread and a malformed one gets a clear status.
+// One unary prediction on a completion queue: admitted, read when the gate allows, scored here or on a pool,
+// answered.
 template <Method kMethod, typename Request, typename Response>
 class UnaryCall final : public CallQueues::Operation {
  public:
-  // The call deletes itself. Its arguments must outlive the queues.
-  static void Await(CallQueues& queues, grpc::ServerCompletionQueue& queue, const AwaitRaw& listen,
-                    Backend& backend) {
-    auto* call = new UnaryCall(queues, queue, listen, backend);
-    listen(&call->context_, &call->bytes_, &call->responder_, &queue, static_cast<Operation*>(call));
+  // The call deletes itself. `position` is the method's in the transport's service.
+  static void Await(CallQueues& queues, grpc::ServerCompletionQueue& queue, Transport& transport,
+                    int position) {
+    auto* call = new UnaryCall(queues, queue, transport, position);
+    transport.service.Await(position, call->context_, call->stream_, queue, static_cast<Operation*>(call));
   }
 
   void Proceed(bool ok) override {
-    if (!ok || std::exchange(has_arrived_, true)) {
+    if (stage_ == Stage::kReading) return OnRead(ok);
+    if (!ok || stage_ == Stage::kFinishing) {
       delete this;
       return;
     }
-    Await(queues(), queue_, listen_, backend_);
+    Await(queues(), queue_, transport_, position_);
     if (const absl::Status admitted = BeginCall(context_, call_); !admitted.ok()) return Finish(admitted);
-    route_.pool = &backend_.scorers;
-    if (bytes_.Length() <= kSmallMessageBytes) {
-      const absl::Status parsed = Parse();
-      if (!parsed.ok()) return Finish(parsed);
-      route_ = service::RouteOf(backend_, *request_);
-    }
-    route_.pool == nullptr ? Finish(CatchExceptions([this] { return Run(); })) : HandOver(*route_.pool);
+    stage_ = Stage::kReading;
+    transport_.gate.Enter([this](size_t round) {
+      gate_round_ = round;
+      stream_.Read(&bytes_, static_cast<Operation*>(this));
+    });
   }
 
  private:
-  UnaryCall(CallQueues& queues, grpc::ServerCompletionQueue& queue, const AwaitRaw& listen, Backend& backend)
-      : Operation(queues), queue_(queue), listen_(listen), backend_(backend) {}
+  enum class Stage { kArriving, kReading, kFinishing };
 
-  absl::Status Parse() {
+  UnaryCall(CallQueues& queues, grpc::ServerCompletionQueue& queue, Transport& transport, int position)
+      : Operation(queues), queue_(queue), transport_(transport), position_(position) {}
+
+  void OnRead(bool ok) {
+    transport_.gate.Leave(gate_round_);
+    if (!ok) return Finish(Invalid("the call has no request"));
+    if (bytes_.Length() <= kSmallMessageBytes && !IsCompressed(bytes_)) return Advance(nullptr);
+    const absl::Status reserved = memory_.Resize(bytes_.Length(), "this request");
+    reserved.ok() ? HandOver(backend_.scorers) : Finish(reserved);
+  }
+
+  // Goes as far as it can on `present`, the pool that this thread belongs to, if any.
+  void Advance(ThreadPool* present) {
+    if (request_ == nullptr) {
+      if (const absl::Status parsed = CatchExceptions([&] { return Parse(present != nullptr); });
+          !parsed.ok())
+        return Finish(parsed);
+      route_ = service::RouteOf(backend_, *request_);
+      if (route_.pool != nullptr && route_.pool != present) return HandOver(*route_.pool);
+    }
+    Finish(CatchExceptions([this] {
+      Response* response = Response::default_instance().New(&arena_);
+      RETURN_IF_ERROR(service::Predict(backend_, std::move(route_.version), *request_, *response));
+      return SerializeInto(*response, bytes_);
+    }));
+  }
+
+  absl::Status Parse(bool is_large) {
+    if (is_large) {
+      RETURN_IF_ERROR(Inflate(bytes_, backend_.budgets.max_message_bytes));
+      RETURN_IF_ERROR(memory_.Resize(kParsedSizeFactor * bytes_.Length(), "this request"));
+    }
     request_ = Request::default_instance().New(&arena_);
     return ParseInto(bytes_, *request_);
   }
 
-  absl::Status Run() {
-    if (request_ == nullptr) RETURN_IF_ERROR(Parse());
-    Response* response = Response::default_instance().New(&arena_);
-    RETURN_IF_ERROR(service::Predict(backend_, std::move(route_.version), *request_, *response));
-    return SerializeInto(*response, bytes_);
-  }
-
   void HandOver(ThreadPool& pool) {
-    if (backend_.waiting_predictions >= limits::kWaitingPredictions)
+    // Calls that wait for the database are counted apart, so that they cannot crowd out the others.
+    std::atomic<size_t>& waiting =
+        &pool == &backend_.loaders ? backend_.waiting_loads : backend_.waiting_predictions;
+    if (waiting >= limits::kWaitingPredictions)
       return Finish(Exhausted("the server is overloaded; try again later"));
-    ++backend_.waiting_predictions;
-    pool.Schedule([this] {
+    ++waiting;
+    pool.Schedule([this, &pool, &waiting] {
+      --waiting;
       const bool is_late = context_.deadline() < std::chrono::system_clock::now();
-      const absl::Status status = is_late ? absl::DeadlineExceededError("the deadline passed in the queue")
-                                          : CatchExceptions([this] { return Run(); });
-      --backend_.waiting_predictions;
-      Finish(status);
+      is_late ? Finish(absl::DeadlineExceededError("the deadline passed in the queue")) : Advance(&pool);
     });
   }
 
   void Finish(const absl::Status& status) {
+    stage_ = Stage::kFinishing;
+    if (!status.ok()) bytes_.Clear();
+    // Only the answer's bytes wait for a caller that is slow to read.
+    if (memory_.bytes() > 0 || bytes_.Length() > kSmallMessageBytes) {
+      arena_.Reset();
+      memory_.Force(bytes_.Length());
+    }
     Operation* const tag = this;
     const grpc::Status outcome = EndCall(call_, status);
-    outcome.ok() ? responder_.Finish(bytes_, outcome, tag) : responder_.FinishWithError(outcome, tag);
+    outcome.ok() ? stream_.WriteAndFinish(bytes_, {}, outcome, tag) : stream_.Finish(outcome, tag);
   }
 
   grpc::ServerCompletionQueue& queue_;
-  const AwaitRaw& listen_;
-  Backend& backend_;
+  Transport& transport_;
+  Backend& backend_ = transport_.backend;
+  int position_;
+  Stage stage_ = Stage::kArriving;
+  size_t gate_round_ = 0;
   service::Route route_;
+  Reservation memory_{backend_.budgets.memory};
   grpc::ServerContext context_;
   Call call_{backend_, kMethod};
-  RawResponder responder_{&context_};
+  AsyncStream stream_{&context_};
   // The request, and then the response.
   grpc::ByteBuffer bytes_;
   // Enough for a row and its answer, which then need no allocation of their own.
   alignas(8) std::array<char, 4096> first_block_;
   google::protobuf::Arena arena_{first_block_.data(), first_block_.size()};
   Request* request_ = nullptr;
-  bool has_arrived_ = false;
 };
 
 }  // namespace scorenet

@@ -50,6 +50,10 @@ size_t LinearPart::WorkPerRow() const {
   return weights_.layer.dense.size() + (weights_.wide.empty() ? 0 : kTextWork);
 }
 
+size_t LinearPart::Bytes() const {
+  return (weights_.layer.dense.size() + weights_.layer.sparse.size() + weights_.wide.size()) * sizeof(float);
+}
+
 void LinearPart::Describe(v1::TrainingInfo& info) const {
   for (const Matrix* matrix : {&weights_.layer.dense, &weights_.layer.sparse, &weights_.wide})
     info.set_parameters(info.parameters() + matrix->rows() * matrix->cols());

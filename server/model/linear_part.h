@@ -28,6 +28,7 @@ class LinearPart final : public Part {
   Attribution MakeAttribution(const ReferenceRow& reference) const override;
   PartHandle WithInputs(const InputGrowth& growth) const override;
   size_t WorkPerRow() const override;
+  size_t Bytes() const override;
   void Describe(v1::TrainingInfo& info) const override;
   void Save(stored::Model& saved) const override;
 

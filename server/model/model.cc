@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 
 #include "server/base/limits.h"
 #include "server/kernels/denormals.h"
@@ -102,6 +103,19 @@ size_t WorkPerRow(const Model& model) {
   size_t work = kCellWork * (1 + model.encoder->stored().fields_size());
   for (const PartHandle& part : model.ensemble.parts) work += part->WorkPerRow();
   return work;
+}
+
+size_t BytesOf(const Model& model) {
+  const stored::Encoder& encoder = model.encoder->stored();
+  size_t bytes = encoder.SpaceUsedLong() + model.statistics.SpaceUsedLong() +
+                 model.statistics.precisions_size() * sizeof(uint32_t);
+  const auto add_table = [&](size_t keys) { bytes += 16 * std::bit_ceil(2 * keys + 2); };
+  for (const stored::Field& field : encoder.fields()) add_table(field.terms().keys_size());
+  for (const int keys : {encoder.vectors().sparse().keys_size(), encoder.vectors().wide().keys_size(),
+                         encoder.word_vectors().keys_size()})
+    add_table(keys);
+  for (const PartHandle& part : model.ensemble.parts) bytes += part->Bytes();
+  return bytes;
 }
 
 void ToClassProbabilities(Task task, Matrix& logits, float* probabilities) {

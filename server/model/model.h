@@ -41,6 +41,9 @@ absl::Status Score(const Model& model, const Table& table, ThreadPool* workers, 
 // About what scoring a row costs, in multiply-adds.
 size_t WorkPerRow(const Model& model);
 
+// About the memory that it takes, with its look-up tables and its explainer.
+size_t BytesOf(const Model& model);
+
 // Writes each row's probability for each class. It may overwrite `logits`.
 void ToClassProbabilities(Task task, Matrix& logits, float* probabilities);
 

@@ -105,6 +105,13 @@ size_t NetworkPart::WorkPerRow() const {
   return work;
 }
 
+size_t NetworkPart::Bytes() const {
+  size_t floats = 0;
+  for (const Network& member : members_)
+    ForEachMatrix([&](const Matrix& matrix) { floats += matrix.size(); }, member);
+  return floats * sizeof(float);
+}
+
 void NetworkPart::Describe(v1::TrainingInfo& info) const {
   const std::vector<Layer>& layers = members_.front().layers;
   for (size_t i = 0; i + 1 < layers.size(); ++i) info.add_hidden(layers[i].units());

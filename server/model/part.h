@@ -33,6 +33,8 @@ class Part {
 
   // About what scoring a row costs, in multiply-adds.
   virtual size_t WorkPerRow() const = 0;
+  // The memory that it takes.
+  virtual size_t Bytes() const = 0;
 
   // Fills in what a version's record says of the part's shape, and adds to its count of parameters.
   virtual void Describe(v1::TrainingInfo& info) const = 0;

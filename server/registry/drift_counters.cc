@@ -4,6 +4,7 @@
 #include <random>
 
 #include "server/analysis/drift.h"
+#include "server/base/cancellation.h"
 #include "server/base/limits.h"
 
 namespace scorenet {
@@ -50,8 +51,18 @@ std::vector<StoredTraffic> DriftCounters::Gather(int64_t hour) {
   return unsaved;
 }
 
+void DriftCounters::Forget(const std::string& name, uint32_t number) {
+  const std::scoped_lock lock(active_mutex_, hours_mutex_);
+  std::erase_if(active_, [&](const ActiveVersion& version) {
+    return version.name == name && version.number == number;
+  });
+  std::erase_if(hours_, [&](const auto& hour) {
+    return std::get<0>(hour.first) == name && std::get<1>(hour.first) == number;
+  });
+}
+
 absl::Status DriftCounters::Save() {
-  const std::lock_guard saving(save_mutex_);
+  ASSIGN_OR_RETURN(const auto saving, LockUnlessCancelled(save_mutex_));
   const int64_t hour = PresentHour();
   const std::vector<StoredTraffic> unsaved = Gather(hour);
   if (unsaved.empty()) return absl::OkStatus();

@@ -19,6 +19,8 @@ class DriftCounters {
   void Count(const Version& version, const Scores& scores);
   // What fails to be saved is kept for the next time.
   absl::Status Save();
+  // Drops the counts of a version whose number may now mean another.
+  void Forget(const std::string& name, uint32_t number);
 
   // Over all replicas. The present hour is one of the `hours`.
   absl::StatusOr<v1::Drift> Drift(const Version& version, uint32_t hours);
@@ -45,7 +47,7 @@ class DriftCounters {
   std::mutex active_mutex_;
   std::vector<ActiveVersion> active_;
 
-  std::mutex save_mutex_;
+  std::timed_mutex save_mutex_;
   int64_t last_cleanup_hour_ = 0;
 
   mutable std::mutex hours_mutex_;

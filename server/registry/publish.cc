@@ -55,9 +55,12 @@ absl::StatusOr<std::string> ReasonToHoldBack(const VersionHandle& live, const Tr
 // ABORTED if `expected_live` is no longer the live version.
 absl::Status Publish(Registry& registry, const PublishOptions& options, const TrainedModel& trained,
                      std::string_view held_back, uint32_t expected_live, v1::TrainResponse& response) {
+  const std::string no_room =
+      held_back.empty() ? MessageOf(registry.CheckRoom(options.name, kLiveAlias, BytesOf(trained.model)))
+                        : "";
   const NewVersion placement{.name = options.name,
                              .request_id = options.request_id,
-                             .held_back = held_back,
+                             .held_back = held_back.empty() ? no_room : held_back,
                              .expected_live = expected_live};
   ASSIGN_OR_RETURN(const uint32_t version, registry.Add(placement, trained.info, trained.model));
   return Answer(registry, options.name, version, response);
@@ -80,12 +83,12 @@ absl::StatusOr<bool> AnswerRepeatedRequest(Registry& registry, const PublishOpti
 }
 
 absl::StatusOr<VersionHandle> LiveVersionOrNull(Registry& registry, std::string_view name) {
-  absl::StatusOr<VersionHandle> live = registry.FreshLive(name);
-  return absl::IsDataLoss(live.status()) ? nullptr : live;
+  absl::StatusOr<VersionHandle> live = registry.ResolveFresh({name, 0, kLiveAlias});
+  return absl::IsDataLoss(live.status()) || absl::IsNotFound(live.status()) ? nullptr : live;
 }
 
 absl::StatusOr<uint32_t> CheckPromotion(Registry& registry, const ModelRef& target) {
-  ASSIGN_OR_RETURN(const VersionHandle next, registry.Resolve(target));
+  ASSIGN_OR_RETURN(const VersionHandle next, registry.ResolveFresh(target));
   ASSIGN_OR_RETURN(const uint32_t live_number, LiveNumber(registry, target.name));
   ASSIGN_OR_RETURN(const VersionHandle live, LiveVersionOrNull(registry, target.name));
   if (live == nullptr) return live_number;
@@ -115,10 +118,9 @@ absl::Status PublishAsSuccessor(Registry& registry, const PublishOptions& option
   absl::Status status;
   do {
     ASSIGN_OR_RETURN(const uint32_t live, LiveNumber(registry, options.name));
-    ASSIGN_OR_RETURN(const StoredVersion stored,
-                     registry.store().Describe(
+    ASSIGN_OR_RETURN(const VersionHandle version,
+                     registry.ResolveFresh(
                          parent.alias == kLiveAlias && live != 0 ? ModelRef{parent.name, live} : parent));
-    ASSIGN_OR_RETURN(const VersionHandle version, registry.Resolve(ModelRef{parent.name, stored.version}));
     ASSIGN_OR_RETURN(TrainedModel trained, derive(*version));
     trained.info.set_parent(version->number());
     const bool is_aside = version->number() != live && options.promotion != v1::ALWAYS;

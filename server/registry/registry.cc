@@ -1,53 +1,49 @@
 #include "server/registry/registry.h"
 
 #include <google/protobuf/util/time_util.h>
-#include <spdlog/spdlog.h>
 
-#include "server/base/background.h"
 #include "server/base/limits.h"
-#include "server/base/machine.h"
 #include "server/base/status.h"
 #include "server/model/migrate.h"
 #include "server/model/serialize.h"
 
 namespace scorenet {
-namespace {
 
-constexpr std::chrono::milliseconds kPollPeriod(200);
-constexpr size_t kPollsPerSave = 25;
-
-}  // namespace
-
-absl::StatusOr<std::unique_ptr<Registry>> Registry::Open(std::unique_ptr<Store> store) {
-  std::unique_ptr<Registry> registry(new Registry(std::move(store)));
+absl::StatusOr<std::unique_ptr<Registry>> Registry::Open(std::unique_ptr<Store> store, Budget& memory) {
+  std::unique_ptr<Registry> registry(new Registry(std::move(store), memory));
   RETURN_IF_ERROR(registry->Refresh());
   registry->poller_ =
       std::jthread([self = registry.get()](const std::stop_token& stop) { self->Poll(stop); });
   return registry;
 }
 
-absl::StatusOr<VersionHandle> Registry::FindServed(const ModelRef& ref) const {
-  const std::lock_guard lock(served_mutex_);
-  const auto model = served_.find(ref.name);
-  if (model == served_.end()) return nullptr;
-  const auto& [aliases, versions] = model->second;
-  const auto alias = aliases.find(ref.alias);
-  const auto version = versions.find(alias != aliases.end() ? alias->second : ref.version);
-  return version == versions.end() ? nullptr : version->second;
+absl::StatusOr<VersionHandle> Registry::FindOrDamage(const ModelRef& ref) {
+  uint32_t number = ref.version;
+  if (const std::lock_guard lock(served_mutex_); !served_.empty()) {
+    if (const auto model = served_.find(ref.name); model != served_.end()) {
+      const Served& served = model->second;
+      if (const auto alias = served.aliases.find(ref.alias); alias != served.aliases.end())
+        number = alias->second;
+      const auto version = served.versions.find(number);
+      if (version != served.versions.end() && (!version->second.ok() || *version->second != nullptr))
+        return version->second;
+    }
+  }
+  return number != 0 ? cache_.Find(ref.name, number) : nullptr;
 }
 
-VersionHandle Registry::Find(const ModelRef& ref) {
-  VersionHandle found = FindServed(ref).value_or(nullptr);
-  return found == nullptr && ref.version != 0 ? cache_.Find(ref.name, ref.version) : found;
-}
+VersionHandle Registry::Find(const ModelRef& ref) { return FindOrDamage(ref).value_or(nullptr); }
 
 absl::StatusOr<VersionHandle> Registry::Resolve(const ModelRef& ref) {
-  if (VersionHandle found = Find(ref)) return found;
-  RETURN_IF_ERROR(FindServed(ref).status());
-  if (ref.version != 0) return cache_.Load(ref.name, ref.version);
+  ASSIGN_OR_RETURN(VersionHandle found, FindOrDamage(ref));
   // Another replica may have made it since the last poll.
+  return found != nullptr ? found : ResolveFresh(ref);
+}
+
+absl::StatusOr<VersionHandle> Registry::ResolveFresh(const ModelRef& ref) {
   ASSIGN_OR_RETURN(const StoredVersion stored, store_->Describe(ref));
-  return cache_.Load(ref.name, stored.version);
+  ASSIGN_OR_RETURN(VersionHandle found, FindOrDamage({ref.name, stored.version}));
+  return found != nullptr && found->fingerprint == stored.fingerprint ? found : cache_.Load(ref.name, stored);
 }
 
 absl::StatusOr<VersionHandle> Registry::Resolve(const std::string& reference) {
@@ -60,16 +56,23 @@ std::vector<VersionHandle> Registry::LiveVersions() const {
   const std::lock_guard lock(served_mutex_);
   for (const auto& [name, model] : served_) {
     const auto alias = model.aliases.find(kLiveAlias);
-    if (alias != model.aliases.end() && model.versions.at(alias->second).ok())
+    if (alias != model.aliases.end() && model.versions.at(alias->second).value_or(nullptr) != nullptr)
       live.push_back(*model.versions.at(alias->second));
   }
   return live;
 }
 
-absl::StatusOr<VersionHandle> Registry::FreshLive(std::string_view name) {
-  const absl::StatusOr<StoredVersion> live = store_->Describe({name, 0, kLiveAlias});
-  absl::StatusOr<VersionHandle> version = live.ok() ? Resolve(ModelRef{name, live->version}) : live.status();
-  return absl::IsNotFound(version.status()) ? nullptr : version;
+absl::Status Registry::CheckRoom(std::string_view name, std::string_view alias, size_t bytes) {
+  const VersionHandle replaced = Find({name, 0, alias});
+  const size_t freed = replaced != nullptr ? replaced->bytes() : 0;
+  // A successor of about the same size is always let in, so that a full server can still be retrained.
+  if (served_bytes_ + bytes <= memory_.limit() / 2 + freed || bytes <= freed + freed / 4)
+    return absl::OkStatus();
+  return Exhausted(
+      "it does not fit in memory: it takes {} MB, and the versions with an alias take {} of the {} MB that "
+      "they may. Delete a model or an alias, or give the server more memory",
+      bytes / limits::kMegabyte + 1, served_bytes_ / limits::kMegabyte,
+      memory_.limit() / 2 / limits::kMegabyte);
 }
 
 absl::StatusOr<uint32_t> Registry::Add(NewVersion placement, v1::VersionInfo info, const Model& model) {
@@ -83,11 +86,12 @@ absl::StatusOr<uint32_t> Registry::Add(NewVersion placement, v1::VersionInfo inf
   placement.info = info_bytes;
   placement.model = model_bytes;
   placement.format = kModelFormat;
+  placement.parent = info.origin() == v1::VersionInfo::TRAINED ? 0 : info.parent();
   ASSIGN_OR_RETURN(const Store::Committed committed, store_->Commit(placement));
   if (committed.is_new) {
     info.set_model(std::string(placement.name));
     info.set_version(committed.version);
-    cache_.Add(std::make_shared<const Version>(std::move(info), model));
+    cache_.Add(std::make_shared<const Version>(std::move(info), model, committed.fingerprint, memory_));
   }
   RETURN_IF_ERROR(Publish(absl::OkStatus()));
   return committed.version;
@@ -96,9 +100,10 @@ absl::StatusOr<uint32_t> Registry::Add(NewVersion placement, v1::VersionInfo inf
 absl::StatusOr<Store::Move> Registry::SetAlias(const ModelRef& target, std::string_view alias,
                                                std::optional<uint32_t> expected) {
   // Loading it first keeps an alias from ever moving to a damaged version.
-  ASSIGN_OR_RETURN(const StoredVersion stored, store_->Describe(target));
-  const ModelRef exact{target.name, stored.version};
-  RETURN_IF_ERROR(Resolve(exact).status());
+  ASSIGN_OR_RETURN(const VersionHandle version, ResolveFresh(target));
+  const ModelRef exact{target.name, version->number()};
+  if (version != Find({target.name, 0, kLiveAlias}))
+    RETURN_IF_ERROR(CheckRoom(target.name, alias, version->bytes()));
   absl::StatusOr<Store::Move> move = store_->SetAlias(exact, alias, expected);
   RETURN_IF_ERROR(Publish(move.status()));
   return move;
@@ -114,61 +119,16 @@ absl::Status Registry::DeleteVersion(std::string_view name, uint32_t number) {
 
 absl::Status Registry::DeleteModel(std::string_view name) { return Publish(store_->DeleteModel(name)); }
 
+absl::StatusOr<std::vector<uint32_t>> Registry::Prune(std::string_view name, uint32_t keep) {
+  absl::StatusOr<std::vector<uint32_t>> deleted = store_->Prune(name, keep);
+  RETURN_IF_ERROR(Publish(deleted.status()));
+  return deleted;
+}
+
 absl::Status Registry::Publish(const absl::Status& outcome) {
   // The change is durable, so it is acknowledged even if serving it has to wait for a poll.
   if (outcome.ok()) Refresh().IgnoreError();
   return outcome;
-}
-
-absl::Status Registry::Refresh() {
-  const std::lock_guard lock(refresh_mutex_);
-  ASSIGN_OR_RETURN(const int64_t revision, store_->Revision());
-  if (revision == revision_) return absl::OkStatus();
-  ASSIGN_OR_RETURN(auto changed, store_->AliasesChangedAfter(revision_));
-  for (auto& [name, aliases] : changed) RETURN_IF_ERROR(Serve(name, std::move(aliases)));
-  RETURN_IF_ERROR(cache_.Prune());
-  revision_ = revision;
-  return absl::OkStatus();
-}
-
-absl::Status Registry::Serve(const std::string& name, Aliases aliases) {
-  Served next{std::move(aliases)};
-  for (const auto& [alias, number] : next.aliases) {
-    if (next.versions.contains(number)) continue;
-    absl::StatusOr<VersionHandle>& version = next.versions[number] = Find({name, number});
-    if (*version == nullptr) version = LoadVersion(*store_, name, number);
-    // Other failures may be transient, as when the version was just deleted; the next poll retries.
-    if (!absl::IsDataLoss(version.status())) RETURN_IF_ERROR(version.status());
-    if (!version.ok()) spdlog::error("{}@{} is not served: {}", name, alias, MessageOf(version.status()));
-  }
-  const std::lock_guard lock(served_mutex_);
-  Served before = std::exchange(served_[name], std::move(next));
-  if (!before.versions.empty()) retired_.push_back(std::move(before));
-  if (served_[name].aliases.empty()) served_.erase(name);
-  return absl::OkStatus();
-}
-
-void Registry::Poll(const std::stop_token& stop) {
-  MoveToBackground();
-  std::mutex mutex;
-  std::condition_variable_any stopped;
-  std::unique_lock lock(mutex);
-  for (size_t polls = 1;
-       !stopped.wait_for(lock, stop, kPollPeriod, [&stop] { return stop.stop_requested(); }); ++polls) {
-    if (polls % kPollsPerSave == 0) drift_.Save().IgnoreError();
-    std::vector<Served> retired;
-    if (const std::lock_guard taking(refresh_mutex_); !retired_.empty()) retired.swap(retired_);
-    if (!retired.empty()) {
-      retired.clear();
-      ReleaseFreeMemory();
-    }
-    const absl::Status status = CatchExceptions([this] { return Refresh(); });
-    const bool is_reachable = status.ok() || absl::IsNotFound(status);
-    if (reaches_store_.exchange(is_reachable) == is_reachable) continue;
-    is_reachable ? spdlog::info("the database is back")
-                 : spdlog::error("serving from memory, as {}", MessageOf(status));
-  }
-  drift_.Save().IgnoreError();
 }
 
 }  // namespace scorenet

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <condition_variable>
 #include <mutex>
 #include <thread>
 
@@ -9,69 +8,86 @@
 
 namespace scorenet {
 
-// The named models being served. It keeps every version that has an alias in memory, and follows what
-// other replicas change in the store. Thread-safe.
+// The named models being served. It keeps the versions that have an alias in memory, as far as they fit, and
+// follows what other replicas change in the store, even if the store goes back in time. Thread-safe.
 class Registry {
  public:
-  // Loads the aliased versions. A damaged one is logged, and fails only its own calls.
-  static absl::StatusOr<std::unique_ptr<Registry>> Open(std::unique_ptr<Store> store);
+  // Loads the aliased versions. A damaged one is logged, and fails only its own calls. Versions are charged
+  // to `memory`, which must outlive them; the aliased ones may take half of it.
+  static absl::StatusOr<std::unique_ptr<Registry>> Open(std::unique_ptr<Store> store, Budget& memory);
 
   // The version if it is in memory, else null. It never waits for the store or for a training.
   VersionHandle Find(const ModelRef& ref);
-
   // The version that `ref` points to now, loaded if need be.
   absl::StatusOr<VersionHandle> Resolve(const ModelRef& ref);
   absl::StatusOr<VersionHandle> Resolve(const std::string& reference);
+  // The same according to the store, and not to the last poll. Every change starts from this.
+  absl::StatusOr<VersionHandle> ResolveFresh(const ModelRef& ref);
 
-  // The live version according to the store, or null if there is none.
-  absl::StatusOr<VersionHandle> FreshLive(std::string_view name);
+  // RESOURCE_EXHAUSTED if the aliased versions would no longer fit, were `alias` moved to a model of this
+  // size.
+  absl::Status CheckRoom(std::string_view name, std::string_view alias, size_t bytes);
 
   // Stores the model with `placement`'s name, request id and conditions, and returns its number.
   absl::StatusOr<uint32_t> Add(NewVersion placement, v1::VersionInfo info, const Model& model);
-
   absl::StatusOr<Store::Move> SetAlias(const ModelRef& target, std::string_view alias,
                                        std::optional<uint32_t> expected);
   absl::Status DeleteAlias(std::string_view name, std::string_view alias);
   absl::Status DeleteVersion(std::string_view name, uint32_t number);
   absl::Status DeleteModel(std::string_view name);
+  absl::StatusOr<std::vector<uint32_t>> Prune(std::string_view name, uint32_t keep);
 
-  // In the order of their names.
+  // Those that are kept in memory, in the order of their names.
   std::vector<VersionHandle> LiveVersions() const;
   DriftCounters& drift() { return drift_; }
+  const Budget& memory() const { return memory_; }
+  // It turns false within four seconds of the store's last answer.
   bool reaches_store() const { return reaches_store_; }
-
   // For reading. A change made through it is noticed only at the next poll.
   Store& store() { return *store_; }
 
  private:
-  struct Served {
-    Aliases aliases;
+  struct Served : Store::AliasedVersions {
+    // Null for one that did not fit, and is loaded on demand.
     std::map<uint32_t, absl::StatusOr<VersionHandle>> versions;
+
+    size_t bytes() const;
   };
 
-  explicit Registry(std::unique_ptr<Store> store)
-      : store_(std::move(store)), cache_(*store_), drift_(*store_) {}
+  Registry(std::unique_ptr<Store> store, Budget& memory)
+      : store_(std::move(store)),
+        memory_(memory),
+        cache_(*store_, memory, memory.limit() / 8),
+        drift_(*store_) {}
 
-  // Null if no alias points to it.
-  absl::StatusOr<VersionHandle> FindServed(const ModelRef& ref) const;
+  // The version if it is in memory, else null; or why it is damaged.
+  absl::StatusOr<VersionHandle> FindOrDamage(const ModelRef& ref);
   // Catches up with the store. If that fails, what is served stays as it is.
   absl::Status Refresh();
-  absl::Status Serve(const std::string& name, Aliases aliases);
+  // Names the served versions that the store no longer has as they were.
+  absl::Status LogLostVersions();
+  absl::Status Serve(const std::string& name, Store::AliasedVersions aliased);
+  absl::StatusOr<VersionHandle> LoadIfRoom(const std::string& name, uint32_t number, int64_t fingerprint,
+                                           size_t room);
   // After a successful change, refreshes what is served. Returns `outcome`.
   absl::Status Publish(const absl::Status& outcome);
   void Poll(const std::stop_token& stop);
 
   std::unique_ptr<Store> store_;
+  Budget& memory_;
   VersionCache cache_;
   DriftCounters drift_;
-  // Held only to look one model up, or to swap it.
+
+  // Held only to look one model up, or to swap it. Only a refresh writes.
   mutable std::mutex served_mutex_;
   std::map<std::string, Served, std::less<>> served_;
-
-  std::mutex refresh_mutex_;
-  int64_t revision_ = -1;
   // Kept until a later poll, so that a large model is freed there and not by the last request to use it.
   std::vector<Served> retired_;
+  std::atomic<size_t> served_bytes_ = 0;
+
+  std::timed_mutex refresh_mutex_;
+  Store::Position position_;
+
   std::atomic<bool> reaches_store_ = true;
   std::jthread poller_;
 };

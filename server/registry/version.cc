@@ -24,14 +24,18 @@ absl::StatusOr<v1::VersionInfo> ParseInfo(std::string_view name, const StoredVer
   return info;
 }
 
-absl::StatusOr<VersionHandle> LoadVersion(Store& store, std::string_view name, uint32_t number) {
-  ASSIGN_OR_RETURN(const StoredVersion stored, store.Describe({name, number}));
+absl::StatusOr<VersionHandle> LoadVersion(Store& store, std::string_view name, const StoredVersion& stored,
+                                          Budget& memory) {
+  const uint32_t number = stored.version;
+  // It is held as bytes, as a message and as weights.
+  Reservation loading(memory);
+  RETURN_IF_ERROR(loading.Resize(3 * stored.model_bytes, fmt::format("loading {}@{}", name, number)));
   ASSIGN_OR_RETURN(v1::VersionInfo info, ParseInfo(name, stored));
   info.clear_aliases();
   ASSIGN_OR_RETURN(const std::string bytes, store.ReadModel(name, number));
   absl::StatusOr<Model> model = Deserialize(bytes);
   if (!model.ok()) return Damaged(name, number, MessageOf(model.status()));
-  return std::make_shared<const Version>(std::move(info), *std::move(model));
+  return std::make_shared<const Version>(std::move(info), *std::move(model), stored.fingerprint, memory);
 }
 
 }  // namespace scorenet

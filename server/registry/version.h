@@ -5,6 +5,7 @@
 #include <string>
 
 #include "scorenet/v1/version.pb.h"
+#include "server/base/budget.h"
 #include "server/model/explainer.h"
 #include "server/model/model.h"
 #include "server/registry/histograms.h"
@@ -15,8 +16,13 @@ namespace scorenet {
 // A version in memory. Requests hold it by shared_ptr, so it outlives a promotion or a delete.
 class Version {
  public:
-  Version(v1::VersionInfo record, Model scorer) : info(std::move(record)), model(std::move(scorer)) {}
+  // The model is charged to `memory` for as long as the version lives.
+  Version(v1::VersionInfo record, Model scorer, int64_t stored_as, Budget& memory)
+      : info(std::move(record)), model(std::move(scorer)), fingerprint(stored_as), memory_(memory) {
+    memory_.Force(BytesOf(model) + info.SpaceUsedLong());
+  }
 
+  size_t bytes() const { return memory_.bytes(); }
   uint32_t number() const { return info.version(); }
   // Made on first use.
   const Explainer& explainer() const;
@@ -24,10 +30,13 @@ class Version {
   // Without the aliases, which move.
   v1::VersionInfo info;
   Model model;
+  // As in StoredVersion.
+  int64_t fingerprint;
   size_t work_per_row = WorkPerRow(model);
   std::shared_ptr<VersionHistograms> histograms = std::make_shared<VersionHistograms>();
 
  private:
+  Reservation memory_;
   mutable std::once_flag explainer_once_;
   mutable std::optional<Explainer> explainer_;
 };
@@ -36,6 +45,8 @@ using VersionHandle = std::shared_ptr<const Version>;
 // The record, with its name, number and aliases.
 absl::StatusOr<v1::VersionInfo> ParseInfo(std::string_view name, const StoredVersion& stored);
 
-absl::StatusOr<VersionHandle> LoadVersion(Store& store, std::string_view name, uint32_t number);
+// RESOURCE_EXHAUSTED if `memory` has no room to load it.
+absl::StatusOr<VersionHandle> LoadVersion(Store& store, std::string_view name, const StoredVersion& stored,
+                                          Budget& memory);
 
 }  // namespace scorenet

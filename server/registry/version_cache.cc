@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "server/base/cancellation.h"
+
 namespace scorenet {
 namespace {
 
@@ -18,32 +20,34 @@ VersionHandle VersionCache::Find(std::string_view name, uint32_t number) {
   return versions_.front();
 }
 
-absl::StatusOr<VersionHandle> VersionCache::Load(std::string_view name, uint32_t number) {
-  const std::lock_guard lock(store_mutex_);
-  if (VersionHandle found = Find(name, number)) return found;
-  ASSIGN_OR_RETURN(VersionHandle loaded, LoadVersion(store_, name, number));
+absl::StatusOr<VersionHandle> VersionCache::Load(std::string_view name, const StoredVersion& stored) {
+  ASSIGN_OR_RETURN(const auto lock, LockUnlessCancelled(store_mutex_));
+  if (VersionHandle found = Find(name, stored.version); found && found->fingerprint == stored.fingerprint)
+    return found;
+  ASSIGN_OR_RETURN(VersionHandle loaded, LoadVersion(store_, name, stored, memory_));
   Add(loaded);
   return loaded;
 }
 
-void VersionCache::Add(VersionHandle version) {
-  VersionHandle evicted;  // freed after the lock
+void VersionCache::Add(const VersionHandle& version) {
+  std::deque<VersionHandle> old;  // freed after the lock
   const std::lock_guard lock(mutex_);
-  versions_.push_front(std::move(version));
-  if (versions_.size() <= kCapacity) return;
-  evicted = std::move(versions_.back());
-  versions_.pop_back();
+  old = std::exchange(versions_, {version});
+  size_t bytes = version->bytes();
+  for (const VersionHandle& other : old) {
+    if (other->number() == version->number() && other->info.model() == version->info.model()) continue;
+    if (versions_.size() < kCapacity && (bytes += other->bytes()) <= max_bytes_) versions_.push_back(other);
+  }
 }
 
 absl::Status VersionCache::Prune() {
-  const std::lock_guard store_lock(store_mutex_);
+  ASSIGN_OR_RETURN(const auto store_lock, LockUnlessCancelled(store_mutex_));
   std::unique_lock lock(mutex_);
   const std::deque<VersionHandle> held = versions_;
   lock.unlock();
   for (const VersionHandle& version : held) {
-    absl::Status status = store_.Check({version->info.model(), version->number()});
-    if (status.ok()) continue;
-    if (!absl::IsNotFound(status)) return status;
+    ASSIGN_OR_RETURN(const int64_t fingerprint, store_.Fingerprint(version->info.model(), version->number()));
+    if (fingerprint == version->fingerprint) continue;
     const std::lock_guard erasing(mutex_);
     std::erase(versions_, version);
   }

@@ -3,6 +3,7 @@
 #include <openssl/crypto.h>
 #include <openssl/sha.h>
 
+#include <optional>
 #include <sstream>
 
 #include "absl/strings/ascii.h"
@@ -37,7 +38,7 @@ absl::Status Access::AddToken(Role role, std::string name, std::string_view toke
 
 absl::Status Access::AddTokens(const std::string& lines) {
   std::istringstream file(lines);
-  const size_t before = tokens_.size();
+  const size_t before = tokens_.size() + certificate_roles_.size();
   size_t number = 0;
   for (std::string line; std::getline(file, line);) {
     ++number;
@@ -47,19 +48,42 @@ absl::Status Access::AddTokens(const std::string& lines) {
     std::string rest;
     std::istringstream(line) >> role >> name >> token >> rest;
     if (role.empty() || role.starts_with('#')) continue;
+    constexpr std::string_view kCertificate = "certificate:";
+    if ((role == "admin" || role == "predict") && name.starts_with(kCertificate) &&
+        (token.empty() || token.starts_with('#'))) {
+      if (!requires_certificate_)
+        return Invalid("line {} of the tokens file names a certificate, but the server asks clients for none",
+                       number);
+      certificate_roles_[name.substr(kCertificate.size())] = role == "admin" ? Role::kAdmin : Role::kPredict;
+      continue;
+    }
     if ((role != "admin" && role != "predict") || token.empty() || !(rest.empty() || rest.starts_with('#'))) {
-      return Invalid("line {} of the tokens file is not `predict NAME TOKEN` or `admin NAME TOKEN`", number);
+      return Invalid(
+          "line {} of the tokens file is not `ROLE NAME TOKEN` or `ROLE certificate:NAME`, with the role "
+          "predict or admin",
+          number);
     }
     RETURN_IF_ERROR(AddToken(role == "admin" ? Role::kAdmin : Role::kPredict, name, token));
   }
-  return tokens_.size() > before ? absl::OkStatus() : Invalid("the tokens file has no tokens");
+  return tokens_.size() + certificate_roles_.size() > before ? absl::OkStatus()
+                                                             : Invalid("the tokens file has no tokens");
 }
 
 absl::StatusOr<std::string_view> Access::Admit(const Caller& caller, Role role) const {
   if (requires_certificate_ && !caller.has_certificate) {
     return absl::UnauthenticatedError("this server needs a client certificate");
   }
-  if (tokens_.empty()) return "";
+  if (!authenticates()) return "";
+  // A certificate that the file does not name may predict, unless there are tokens; then it needs one.
+  std::optional<Role> certified = tokens_.empty() ? std::optional(Role::kPredict) : std::nullopt;
+  for (const std::string& name : caller.certificate_names) {
+    if (const auto found = certificate_roles_.find(name); found != certificate_roles_.end())
+      certified = std::max(certified.value_or(Role::kPredict), found->second);
+  }
+  if (certified >= role) return "";
+  if (certified && (tokens_.empty() || caller.token.empty()))
+    return absl::PermissionDeniedError(
+        "this certificate may only predict; the tokens file can give its name the admin role");
   // Constant-time comparison with every token's digest, so that timing reveals nothing.
   const Digest offered = DigestOf(caller.token);
   const Token* match = nullptr;

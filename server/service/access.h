@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -13,18 +14,20 @@ namespace scorenet {
 struct Caller {
   // The bearer token, or "". A view into the call.
   std::string_view token;
-  // Whether it presented a certificate signed by the client CA, and that certificate's common names.
+  // Whether it presented a certificate signed by the client CA, and that certificate's common and alternative
+  // names.
   bool has_certificate = false;
   std::vector<std::string> certificate_names;
   // For the log. It is needed only for an admin's calls.
   std::string address;
 };
 
-// Authentication and roles. With no tokens, every admitted caller is an admin. Thread-safe once set up.
+// Authentication and roles. With neither tokens nor certificates, every admitted caller is an admin.
+// Thread-safe once set up.
 class Access {
  public:
   absl::Status AddToken(Role role, std::string name, std::string_view token);
-  // Each line is `predict|admin NAME TOKEN`, blank, or a comment from #.
+  // Each line is `predict|admin NAME TOKEN`, `predict|admin certificate:NAME`, blank, or a comment from #.
   absl::Status AddTokens(const std::string& lines);
   void RequireCertificate() { requires_certificate_ = true; }
 
@@ -45,6 +48,7 @@ class Access {
   static Digest DigestOf(std::string_view token);
 
   std::vector<Token> tokens_;
+  std::map<std::string, Role> certificate_roles_;
   bool requires_certificate_ = false;
 };
 

@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "server/base/budget.h"
 #include "server/base/limits.h"
 #include "server/base/thread_pool.h"
 #include "server/registry/registry.h"
@@ -11,31 +12,57 @@
 
 namespace scorenet {
 
+// How the server's memory and scratch space are shared out.
+struct Budgets {
+  Budgets(size_t memory_bytes, size_t scratch_bytes);
+
+  size_t process_bytes;
+  // What is left for models, requests, answers and jobs, after the program itself and the messages on their
+  // way in.
+  Budget memory;
+  // Part of `memory`.
+  Budget models;
+  // For files in TMPDIR.
+  Budget scratch;
+  size_t max_message_bytes;
+};
+
 // The state that all calls share: the models, the access rules, the thread pools and the admission counters.
 // Thread-safe.
 struct Backend {
-  Backend(Registry& models, Access rules, size_t threads, size_t memory_bytes)
+  enum class State { kServing, kDraining, kClosed };
+
+  Backend(Registry& models, Budgets& shares, Access rules, size_t threads)
       : registry(models),
+        budgets(shares),
         access(std::move(rules)),
         scorers(threads),
-        trainers(threads, ThreadPool::Priority::kBackground),
-        // A third is kept for the models that are served and for requests.
-        memory_for_a_training(memory_bytes / 3 * 2 / limits::kRunningTrainings) {}
+        trainers(threads, ThreadPool::Priority::kBackground) {}
+
+  // Waits until a job can have `bytes` of memory, or all that jobs can have, if that is less.
+  absl::Status AwaitMemory(size_t bytes, Reservation& reservation) const;
+
+  // Waits until the calls under way have ended, or until the deadline. Short calls are served meanwhile; then
+  // every call is refused with UNAVAILABLE, which clients retry elsewhere.
+  void Drain(std::chrono::steady_clock::time_point deadline);
 
   Registry& registry;
+  Budgets& budgets;
   Access access;
+  std::atomic<State> state = State::kServing;
+  std::atomic<size_t> open_calls = 0;
+  // Predictions that were handed to a pool and have not finished there.
+  std::atomic<size_t> waiting_predictions = 0;
+  std::atomic<size_t> waiting_loads = 0;
+  std::atomic<size_t> prediction_streams = 0;
+  TrainingQueue trainings{limits::kRunningTrainings, limits::kOpenTrainings};
+  // Null unless they are served.
+  std::unique_ptr<Metrics> metrics;
   // For large predictions.
   ThreadPool scorers;
   // For predictions that have to wait for the store.
   ThreadPool loaders{2, ThreadPool::Priority::kBackground};
   ThreadPool trainers;
-  TrainingQueue trainings{limits::kRunningTrainings, limits::kOpenTrainings};
-  size_t memory_for_a_training;
-  // Large predictions that were handed to a pool and have not finished there.
-  std::atomic<size_t> waiting_predictions = 0;
-  std::atomic<size_t> prediction_streams = 0;
-  // Null unless metrics are enabled.
-  std::unique_ptr<Metrics> metrics;
 };
 
 }  // namespace scorenet

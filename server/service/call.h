@@ -13,6 +13,9 @@ namespace scorenet {
 class Call {
  public:
   Call(Backend& shared, Method method) : backend(shared), method_(method) {}
+  ~Call();
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
 
   // Fails unless the caller may make the call. End must follow either way.
   absl::Status Begin(Caller caller);
@@ -32,6 +35,7 @@ class Call {
 
  private:
   Method method_;
+  bool is_open_ = false;
   Caller caller_;
   std::string_view token_name_;
   std::chrono::steady_clock::time_point start_;

@@ -158,4 +158,15 @@ absl::Status DeleteVersion(Call& call, const v1::DeleteVersionRequest& request,
   return LogDeleted(call, request.model(), call.backend.registry.DeleteVersion(ref.name, ref.version));
 }
 
+absl::Status PruneVersions(Call& call, const v1::PruneVersionsRequest& request,
+                           v1::PruneVersionsResponse& response) {
+  RETURN_IF_ERROR(CheckName(request.model()));
+  const uint32_t keep = request.has_keep() ? request.keep() : 10;
+  if (keep == 0) return Invalid("pruning keeps at least 1 version; to keep none, delete the model");
+  ASSIGN_OR_RETURN(const std::vector<uint32_t> deleted, call.backend.registry.Prune(request.model(), keep));
+  response.mutable_deleted()->Assign(deleted.begin(), deleted.end());
+  call.LogChange(fmt::format("pruned {} versions of {}", deleted.size(), request.model()));
+  return absl::OkStatus();
+}
+
 }  // namespace scorenet::service

@@ -16,5 +16,7 @@ absl::Status SetThreshold(Call& call, const v1::SetThresholdRequest& request, v1
 absl::Status GetDrift(Call& call, const v1::GetDriftRequest& request, v1::Drift& response);
 absl::Status DeleteModel(Call& call, const v1::DeleteModelRequest& request, v1::DeleteResponse& response);
 absl::Status DeleteVersion(Call& call, const v1::DeleteVersionRequest& request, v1::DeleteResponse& response);
+absl::Status PruneVersions(Call& call, const v1::PruneVersionsRequest& request,
+                           v1::PruneVersionsResponse& response);
 
 }  // namespace scorenet::service

@@ -1,6 +1,7 @@
 #include <list>
 
 #include "server/analysis/evaluator.h"
+#include "server/base/machine.h"
 #include "server/messages/rows.h"
 #include "server/service/jobs.h"
 #include "server/training/settings.h"
@@ -29,6 +30,8 @@ absl::Status Evaluate(Call& call, const RequestStream<v1::EvaluateRequest>& requ
   TrainingQueue::Ticket ticket(backend.trainings);
   RETURN_IF_ERROR(ticket.Open());
   ASSIGN_OR_RETURN(const v1::EvaluateRequest* message, requests.First());
+  Reservation memory(backend.budgets.memory);
+  const HeapTrimmer trimmer;
   std::list<Candidate> candidates;
   ASSIGN_OR_RETURN(VersionHandle version, backend.registry.Resolve(message->model()));
   candidates.emplace_back(version, *message, backend.trainers, response);
@@ -40,6 +43,10 @@ absl::Status Evaluate(Call& call, const RequestStream<v1::EvaluateRequest>& requ
   Table table;
   while (message != nullptr) {
     RETURN_IF_ERROR(ReadLabelledRows(message->rows(), table.first_row + table.rows, table));
+    size_t bytes = 0;
+    for (const Candidate& candidate : candidates)
+      bytes += Evaluator::BytesFor(candidate.version->model, table.first_row + table.rows);
+    RETURN_IF_ERROR(memory.Resize(bytes, "this evaluation"));
     for (Candidate& candidate : candidates) RETURN_IF_ERROR(candidate.evaluator.Add(table));
     ASSIGN_OR_RETURN(message, requests.Next());
   }

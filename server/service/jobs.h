@@ -37,5 +37,7 @@ absl::Status ImportModel(Call& call, const RequestStream<v1::ImportModelRequest>
 // `write` returns false once the caller has gone.
 absl::Status ExportModel(Call& call, const v1::ExportModelRequest& request,
                          const std::function<bool(const v1::ModelBytes&)>& write);
+absl::Status Backup(Call& call, const v1::BackupRequest& request,
+                    const std::function<bool(const v1::ModelBytes&)>& write);
 
 }  // namespace scorenet::service

@@ -13,12 +13,14 @@ enum class Role { kPredict, kAdmin };
 struct MethodInfo {
   std::string_view name;
   Role role;
+  // A stopping server refuses a long call at once, and serves short ones to the end.
+  bool is_long = false;
 };
 
 // Every call that is served but the health check, and the role that it takes.
 constexpr auto kMethods = std::to_array<MethodInfo>({
     {"Predict", Role::kPredict},
-    {"PredictStream", Role::kPredict},
+    {"PredictStream", Role::kPredict, true},
     {"ListModels", Role::kPredict},
     {"GetModel", Role::kPredict},
     {"ListVersions", Role::kPredict},
@@ -30,18 +32,20 @@ constexpr auto kMethods = std::to_array<MethodInfo>({
     {"ModelMetadata", Role::kPredict},
     {"ModelInfer", Role::kPredict},
     {"ServerReflectionInfo", Role::kPredict},
-    {"Train", Role::kAdmin},
-    {"TrainStream", Role::kAdmin},
-    {"Update", Role::kAdmin},
-    {"UpdateStream", Role::kAdmin},
-    {"ExportModel", Role::kAdmin},
-    {"ImportModel", Role::kAdmin},
-    {"Evaluate", Role::kAdmin},
+    {"Train", Role::kAdmin, true},
+    {"TrainStream", Role::kAdmin, true},
+    {"Update", Role::kAdmin, true},
+    {"UpdateStream", Role::kAdmin, true},
+    {"ExportModel", Role::kAdmin, true},
+    {"ImportModel", Role::kAdmin, true},
+    {"Evaluate", Role::kAdmin, true},
     {"SetAlias", Role::kAdmin},
     {"DeleteAlias", Role::kAdmin},
     {"SetThreshold", Role::kAdmin},
     {"DeleteModel", Role::kAdmin},
     {"DeleteVersion", Role::kAdmin},
+    {"PruneVersions", Role::kAdmin},
+    {"Backup", Role::kAdmin, true},
 });
 
 // A position in kMethods.

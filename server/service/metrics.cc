@@ -1,10 +1,10 @@
 #include "server/service/metrics.h"
 
 #include <prometheus/counter.h>
-#include <prometheus/exposer.h>
 #include <prometheus/gauge.h>
 #include <prometheus/histogram.h>
 #include <prometheus/registry.h>
+#include <prometheus/text_serializer.h>
 
 #include "server/base/machine.h"
 #include "server/service/backend.h"
@@ -35,6 +35,10 @@ class Gauges : public prometheus::Collectable {
     set("scorenet_predictions_queued", "Large predictions that are waiting or running on a worker.",
         backend_.waiting_predictions);
     set("scorenet_resident_memory_bytes", "The memory that the process holds.", ResidentBytes());
+    set("scorenet_reserved_memory_bytes", "The memory that models, requests and jobs have reserved.",
+        backend_.budgets.memory.used());
+    set("scorenet_model_memory_bytes", "The part of the reserved memory that models take.",
+        backend_.budgets.models.used());
     set("scorenet_database_up", "1 if the last poll reached the database.",
         backend_.registry.reaches_store() ? 1 : 0);
     const std::vector<VersionHandle> live = backend_.registry.LiveVersions();
@@ -69,8 +73,7 @@ class Gauges : public prometheus::Collectable {
 
 class PrometheusMetrics : public Metrics {
  public:
-  PrometheusMetrics(const std::string& address, const Backend& backend)
-      : gauges_(std::make_shared<Gauges>(backend)), exposer_(address) {
+  explicit PrometheusMetrics(const Backend& backend) : gauges_(backend) {
     auto& latency = prometheus::BuildHistogram()
                         .Name("scorenet_call_seconds")
                         .Help("From a call's start to its answer.")
@@ -80,8 +83,11 @@ class PrometheusMetrics : public Metrics {
     for (Method method = 0; method < kMethods.size(); ++method) {
       latencies_[method] = &latency.Add({{"method", std::string(kMethods[method].name)}}, bounds);
     }
-    exposer_.RegisterCollectable(registry_);
-    exposer_.RegisterCollectable(gauges_);
+  }
+
+  std::string Text() const override {
+    const prometheus::TextSerializer serializer;
+    return serializer.Serialize(registry_->Collect()) + serializer.Serialize(gauges_.Collect());
   }
 
   void CountCall(Method method, absl::StatusCode code, double seconds) override {
@@ -91,6 +97,7 @@ class PrometheusMetrics : public Metrics {
       counter = &calls_.Add(
           {{"method", std::string(kMethods[method].name)}, {"code", absl::StatusCodeToString(code)}});
     counter.load()->Increment();
+    if (code == absl::StatusCode::kResourceExhausted) shed_.Increment();
     latencies_[method]->Observe(seconds);
   }
 
@@ -111,8 +118,10 @@ class PrometheusMetrics : public Metrics {
   }
 
   std::shared_ptr<prometheus::Registry> registry_ = std::make_shared<prometheus::Registry>();
-  std::shared_ptr<Gauges> gauges_;
+  Gauges gauges_;
   prometheus::Family<prometheus::Counter>& calls_ = Family("scorenet_calls_total", "Calls that have ended.");
+  prometheus::Counter& shed_ =
+      Family("scorenet_shed_total", "Calls that were refused for overload or a limit.").Add({});
   prometheus::Counter& scored_rows_ = Family("scorenet_scored_rows_total", "Rows that were scored.").Add({});
   prometheus::Counter& warnings_ = Family("scorenet_warnings_total", "Warnings about scored rows.").Add({});
   prometheus::Counter& trainings_ =
@@ -125,18 +134,12 @@ class PrometheusMetrics : public Metrics {
           .Add({});
   std::array<std::array<std::atomic<prometheus::Counter*>, kCodes>, kMethods.size()> counters_{};
   std::array<prometheus::Histogram*, kMethods.size()> latencies_{};
-  prometheus::Exposer exposer_;
 };
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Metrics>> Metrics::Serve(const std::string& address, const Backend& backend) {
-  try {
-    return std::make_unique<PrometheusMetrics>(address, backend);
-  } catch (const std::exception&) {
-    return Error(absl::StatusCode::kUnavailable,
-                 "cannot serve metrics on {}; is it IP:PORT, and is the port free?", address);
-  }
+std::unique_ptr<Metrics> Metrics::Create(const Backend& backend) {
+  return std::make_unique<PrometheusMetrics>(backend);
 }
 
 }  // namespace scorenet

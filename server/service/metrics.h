@@ -10,12 +10,15 @@ namespace scorenet {
 
 struct Backend;
 
-// Prometheus metrics, served over HTTP. Label cardinality is bounded whatever callers send. Thread-safe.
+// Prometheus metrics. Label cardinality is bounded whatever callers send. Thread-safe.
 class Metrics {
  public:
   // The backend must outlive them.
-  static absl::StatusOr<std::unique_ptr<Metrics>> Serve(const std::string& address, const Backend& backend);
+  static std::unique_ptr<Metrics> Create(const Backend& backend);
   virtual ~Metrics() = default;
+
+  // In Prometheus' text format.
+  virtual std::string Text() const = 0;
 
   virtual void CountCall(Method method, absl::StatusCode code, double seconds) = 0;
   virtual void CountRows(size_t rows, size_t warnings) = 0;

@@ -1,5 +1,7 @@
 #include "server/service/predict.h"
 
+#include "server/base/background.h"
+#include "server/base/cancellation.h"
 #include "server/messages/inference.h"
 #include "server/messages/predictions.h"
 #include "server/messages/rows.h"
@@ -10,27 +12,31 @@ namespace {
 // Multiply-adds: 200 to 500 microseconds, or a few times what a hand-over to another thread and back costs.
 constexpr size_t kInlineWork = 25'000'000;
 
-size_t BytesIn(const Table& table, const Scores& scores) {
-  size_t bytes = (table.dense.size() + scores.probabilities.size()) * sizeof(float) +
-                 table.sparse.entries().size_bytes() +
-                 scores.explanations.contributions.size() * sizeof(Contribution) +
-                 scores.notes.warnings.size() * sizeof(Warning);
+size_t BytesIn(const Scores& scores) {
+  return scores.probabilities.size() * sizeof(float) +
+         scores.explanations.contributions.size() * sizeof(Contribution) +
+         scores.notes.warnings.size() * sizeof(Warning);
+}
+
+size_t BytesIn(const Table& table) {
+  size_t bytes = table.dense.size() * sizeof(float) + table.sparse.entries().size_bytes();
   for (const Column& column : table.columns) bytes += column.bytes.size() + column.size() * sizeof(double);
   return bytes;
 }
 
 // This thread's table and scores, whose storage the next prediction uses again unless it has grown large.
 struct Scratch {
-  Scratch() = default;
+  explicit Scratch(Backend& backend) : memory(backend.budgets.memory) {}
   Scratch(const Scratch&) = delete;
   Scratch& operator=(const Scratch&) = delete;
   ~Scratch() {
-    if (BytesIn(table, scores) > 8 * limits::kMegabyte) storage = {};
+    if (BytesIn(table) + BytesIn(scores) > 8 * limits::kMegabyte) storage = {};
   }
 
   static inline thread_local std::pair<Table, Scores> storage;
   Table& table = storage.first;
   Scores& scores = storage.second;
+  Reservation memory;
 };
 
 ThreadPool* PoolFor(Backend& backend, const Version& version, size_t rows, bool explains) {
@@ -42,14 +48,22 @@ Route RouteTo(Backend& backend, const std::string& reference, size_t rows, bool 
   return ref.ok() ? RouteOf(backend, backend.registry.Find(*ref), rows, explains) : Route{};
 }
 
-absl::Status ScoreAndCount(Backend& backend, const Version& version, const Table& table, bool explains,
-                           Scores& scores) {
+absl::Status ScoreAndCount(Backend& backend, const Version& version, bool explains, Scratch& scratch) {
+  const Table& table = scratch.table;
+  Scores& scores = scratch.scores;
+  NotePrediction();
   if (table.rows == 0) return Invalid("there are no rows");
   if (table.rows * version.model.classes.names.size() * sizeof(float) > limits::kAnswerBytes)
     return AnswerTooLarge();
   if (table.rows > 1 && table.rows * version.work_per_row > limits::kScoringWork)
     return Exhausted("this model scores at most {} rows a message",
                      limits::kScoringWork / version.work_per_row);
+  // The probabilities are held as scores, as a message and as its bytes. A cell or a word explained takes
+  // about 150.
+  const size_t table_bytes = BytesIn(table);
+  const size_t bytes = table_bytes * (explains ? 20 : 1) +
+                       table.rows * (64 + 3 * sizeof(float) * version.model.classes.names.size());
+  if (bytes > limits::kMegabyte / 4) RETURN_IF_ERROR(scratch.memory.Resize(bytes, "scoring these rows"));
   ThreadPool* const pool = table.rows == 1 ? nullptr : PoolFor(backend, version, table.rows, explains);
   RETURN_IF_ERROR(Score(version.model, table, pool, scores, explains ? &version.explainer() : nullptr));
   backend.registry.drift().Count(version, scores);
@@ -59,14 +73,24 @@ absl::Status ScoreAndCount(Backend& backend, const Version& version, const Table
 
 }  // namespace
 
+absl::StatusOr<VersionHandle> Load(Backend& backend, const std::string& reference) {
+  const CancellationScope scope([&] {
+    return backend.registry.reaches_store()
+               ? absl::OkStatus()
+               : absl::UnavailableError("the version is not in memory, and the database does not answer");
+  });
+  RETURN_IF_ERROR(CancellationScope::Check());
+  return backend.registry.Resolve(reference);
+}
+
 absl::Status Predict(Backend& backend, VersionHandle version, const v1::PredictRequest& request,
                      v1::PredictResponse& response, uint64_t rows_before) {
   if (version == nullptr) {
-    ASSIGN_OR_RETURN(version, backend.registry.Resolve(request.model()));
+    ASSIGN_OR_RETURN(version, Load(backend, request.model()));
   }
-  const Scratch scratch;
+  Scratch scratch(backend);
   RETURN_IF_ERROR(BorrowRows(request.rows(), rows_before, scratch.table));
-  RETURN_IF_ERROR(ScoreAndCount(backend, *version, scratch.table, request.explain(), scratch.scores));
+  RETURN_IF_ERROR(ScoreAndCount(backend, *version, request.explain(), scratch));
   response.set_version(version->number());
   return WritePredictions(request, version->model, scratch.table, scratch.scores, response);
 }
@@ -74,12 +98,11 @@ absl::Status Predict(Backend& backend, VersionHandle version, const v1::PredictR
 absl::Status Predict(Backend& backend, VersionHandle version, const inference::ModelInferRequest& request,
                      inference::ModelInferResponse& response) {
   if (version == nullptr) {
-    ASSIGN_OR_RETURN(version,
-                     backend.registry.Resolve(ReferenceOf(request.model_name(), request.model_version())));
+    ASSIGN_OR_RETURN(version, Load(backend, ReferenceOf(request.model_name(), request.model_version())));
   }
-  const Scratch scratch;
+  Scratch scratch(backend);
   RETURN_IF_ERROR(ReadTensors(request, version->info.takes_vectors(), scratch.table));
-  RETURN_IF_ERROR(ScoreAndCount(backend, *version, scratch.table, /*explains=*/false, scratch.scores));
+  RETURN_IF_ERROR(ScoreAndCount(backend, *version, /*explains=*/false, scratch));
   response.set_model_name(version->info.model());
   response.set_model_version(std::to_string(version->number()));
   return WriteOutputs(request, version->model, scratch.table, scratch.scores, response);

@@ -20,6 +20,9 @@ Route RouteOf(Backend& backend, const v1::PredictRequest& request);
 Route RouteOf(Backend& backend, const inference::ModelInferRequest& request);
 Route RouteOf(Backend& backend, VersionHandle version, size_t rows, bool explains);
 
+// For a version that is not in memory. It gives up once the database is known to be down.
+absl::StatusOr<VersionHandle> Load(Backend& backend, const std::string& reference);
+
 // Each resolves the request's model unless `version` is given, decodes the rows, scores them and answers. Row
 // numbers in errors are offset by `rows_before`.
 absl::Status Predict(Backend& backend, VersionHandle version, const v1::PredictRequest& request,

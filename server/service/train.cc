@@ -61,7 +61,7 @@ absl::Status Train(Call& call, const RequestStream<v1::TrainRequest>& requests, 
     if (request != nullptr && request->has_settings())
       return Invalid("only the first message of a stream may have settings");
   }
-  RETURN_IF_ERROR(job.AwaitTurn(settings));
+  RETURN_IF_ERROR(job.AwaitTurn(settings, /*parent_bytes=*/0));
   // Only what this request says is checked: an inherited setting may name a field that has since gone.
   RETURN_IF_ERROR(rows.CheckNames(given));
 

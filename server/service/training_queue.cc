@@ -20,15 +20,19 @@ absl::Status TrainingQueue::Ticket::Open() {
   return absl::OkStatus();
 }
 
-absl::Status TrainingQueue::Ticket::AwaitTurn(const JobMonitor& monitor) {
+absl::Status TrainingQueue::Ticket::AwaitTurn(bool is_small) {
   std::unique_lock lock(queue_.mutex_);
-  queue_.waiting_.push_back(this);
-  // Nothing signals a cancellation, hence the time limit.
-  while (!monitor.cancelled() && (queue_.waiting_.front() != this || queue_.running_ == queue_.max_running_))
-    queue_.changed_.wait_for(lock, std::chrono::milliseconds(100));
-  queue_.waiting_.remove(this);
+  is_small_ = is_small;
+  auto& waiting = queue_.waiting_;
+  waiting.push_back(this);
+  const absl::Status status = AwaitUnlessCancelled(queue_.changed_, lock, [&] {
+    if (queue_.running_ < queue_.max_running_) return waiting.front() == this;
+    return is_small && queue_.running_ == queue_.max_running_ &&
+           *std::ranges::find_if(waiting, &Ticket::is_small_) == this;
+  });
+  waiting.remove(this);
   queue_.changed_.notify_all();
-  RETURN_IF_ERROR(monitor.Check());
+  RETURN_IF_ERROR(status);
   ++queue_.running_;
   is_running_ = true;
   return absl::OkStatus();

@@ -4,7 +4,7 @@
 #include <list>
 #include <mutex>
 
-#include "server/base/job_monitor.h"
+#include "server/base/cancellation.h"
 #include "server/base/status.h"
 
 namespace scorenet {
@@ -24,13 +24,15 @@ class TrainingQueue {
 
     // Fails at once if too many calls are open.
     absl::Status Open();
-    // Waits for a turn to compute, first come first served.
-    absl::Status AwaitTurn(const JobMonitor& monitor);
+    // Waits for a turn to compute, first come first served. A small job has one more turn open to it, and so
+    // passes long ones. The wait ends with the thread's CancellationScope.
+    absl::Status AwaitTurn(bool is_small);
 
    private:
     TrainingQueue& queue_;
     bool is_open_ = false;
     bool is_running_ = false;
+    bool is_small_ = false;
   };
 
   size_t open() const { return open_; }

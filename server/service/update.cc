@@ -21,8 +21,7 @@ absl::Status Update(Call& call, const RequestStream<v1::UpdateRequest>& requests
   ASSIGN_OR_RETURN(const ModelRef ref, ModelRef::Parse(reference));
   // The store, and not the last poll, says which version it is: another replica may have just made it.
   Registry& registry = call.backend.registry;
-  ASSIGN_OR_RETURN(const StoredVersion stored, registry.store().Describe(ref));
-  ASSIGN_OR_RETURN(const VersionHandle first_parent, registry.Resolve(ModelRef{ref.name, stored.version}));
+  ASSIGN_OR_RETURN(const VersionHandle first_parent, registry.ResolveFresh(ref));
   const v1::Settings settings = settings_for(*first_parent);
   ASSIGN_OR_RETURN(Declarations declarations, Declarations::From(settings));
 
@@ -31,7 +30,7 @@ absl::Status Update(Call& call, const RequestStream<v1::UpdateRequest>& requests
     RETURN_IF_ERROR(job.AddRows(request->rows(), request->validation(), rows));
     ASSIGN_OR_RETURN(request, requests.Next());
   }
-  RETURN_IF_ERROR(job.AwaitTurn(settings));
+  RETURN_IF_ERROR(job.AwaitTurn(settings, first_parent->bytes()));
   ASSIGN_OR_RETURN(const LabelledRows labelled, rows.FinishLabels(job.resources()));
 
   const auto update = [&](const Version& parent) -> absl::StatusOr<TrainedModel> {

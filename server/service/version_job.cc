@@ -9,14 +9,10 @@ namespace scorenet::service {
 VersionJob::VersionJob(Call& call, v1::TrainResponse& response)
     : call_(call),
       response_(response),
-      resident_bytes_(ResidentBytes()),
       ticket_(call.backend.trainings),
+      memory_(call.backend.budgets.memory),
+      scratch_(call.backend.budgets.scratch),
       validation_(call.monitor) {}
-
-VersionJob::~VersionJob() {
-  // Releasing takes time in proportion to the heap, so a small job skips it.
-  if (ResidentBytes() > resident_bytes_ + 4 * limits::kMegabyte) ReleaseFreeMemory();
-}
 
 absl::Status VersionJob::AddRows(const v1::Rows& rows, const v1::Rows& validation, TrainingSet& set) {
   Table table;
@@ -25,17 +21,23 @@ absl::Status VersionJob::AddRows(const v1::Rows& rows, const v1::Rows& validatio
   if (table.rows > 0) RETURN_IF_ERROR(validation_.Add(table));
   RETURN_IF_ERROR(ReadLabelledRows(rows, call_.monitor.rows(), table));
   call_.monitor.AddRows(table.rows);
-  return set.Add(std::move(table));
+  RETURN_IF_ERROR(set.Add(std::move(table)));
+  row_bytes_ = set.spool().bytes() + validation_.bytes();
+  return scratch_.Resize(row_bytes_, "receiving these rows");
 }
 
-absl::Status VersionJob::AwaitTurn(const v1::Settings& settings) {
+absl::Status VersionJob::AwaitTurn(const v1::Settings& settings, size_t parent_bytes) {
   if (options.promotion == v1::IF_BETTER && validation_.rows() == 0)
     return Invalid("promotion if better needs rows to compare on; give them with `validation`");
   options.score_validation = [this, settings](const Model& model) {
     return ScoreValidation(model, settings, validation_, call_.backend.trainers);
   };
   call_.monitor.Start("waiting");
-  return ticket_.AwaitTurn(call_.monitor);
+  // Network settings can make a training of few rows as long as any.
+  const bool is_small = row_bytes_ < 4 * limits::kMegabyte && (parent_bytes > 0 || IsAutomatic(settings));
+  RETURN_IF_ERROR(ticket_.AwaitTurn(is_small));
+  // Text takes the most: about seven times its size. An update also copies, stores and compares its parent.
+  return call_.backend.AwaitMemory(4 * limits::kMegabyte + 7 * row_bytes_ + 3 * parent_bytes, memory_);
 }
 
 absl::Status VersionJob::StartStoring() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "server/base/machine.h"
 #include "server/registry/publish.h"
 #include "server/service/jobs.h"
 
@@ -10,8 +11,6 @@ namespace scorenet::service {
 class VersionJob {
  public:
   VersionJob(Call& call, v1::TrainResponse& response);
-  // Gives the memory that the job has freed back to the system.
-  ~VersionJob();
 
   // Takes a place in the queue and reads the first request. Null means that it repeats an earlier call, whose
   // answer is now in the response.
@@ -31,25 +30,31 @@ class VersionJob {
   // Adds one request's labelled rows to `set`, and its validation rows to the job's own.
   absl::Status AddRows(const v1::Rows& rows, const v1::Rows& validation, TrainingSet& set);
   // Call it after the last request. `settings` say where the validation rows have their labels.
-  absl::Status AwaitTurn(const v1::Settings& settings);
+  absl::Status AwaitTurn(const v1::Settings& settings, size_t parent_bytes);
   // Fails if the caller has gone.
   absl::Status StartStoring();
   // Logs and counts the version in the response.
   absl::Status Finish() const;
 
-  Resources resources() const {
-    return {call_.backend.trainers, call_.monitor, call_.backend.memory_for_a_training};
+  // One training's rows and networks may take a third of the process's memory.
+  Resources resources() {
+    return {call_.backend.trainers, call_.monitor, call_.backend.budgets.process_bytes / 3, &memory_};
   }
   const Spool& validation() const { return validation_; }
+
+  Reservation& memory() { return memory_; }
 
   PublishOptions options;
 
  private:
   Call& call_;
   v1::TrainResponse& response_;
-  size_t resident_bytes_;
   TrainingQueue::Ticket ticket_;
+  Reservation memory_;
+  Reservation scratch_;
+  HeapTrimmer trimmer_;
   Spool validation_;
+  size_t row_bytes_ = 0;
 };
 
 void LogStored(const Call& call, const v1::TrainResponse& response);

@@ -1,9 +1,25 @@
 #include "server/store/database.h"
 
+#include <absl/cleanup/cleanup.h>
+
+#include <random>
+
+#include "server/base/cancellation.h"
+
 namespace scorenet {
 namespace {
 
-constexpr size_t kIdleSessions = 4;
+constexpr size_t kSessions = 6;
+
+absl::Status RaiseRevision(sql::Session& session) {
+  std::random_device random;
+  ASSIGN_OR_RETURN(const int64_t revision,
+                   session.Number("UPDATE scorenet_state SET revision = revision + 1 RETURNING revision"));
+  return session.Do(
+      "INSERT INTO scorenet_changes VALUES ($1, $2, $3) ON CONFLICT (slot) DO UPDATE SET revision = $2, "
+      "token = $3",
+      {revision % kKeptTokens, revision, std::uniform_int_distribution<int64_t>(1)(random)});
+}
 
 }  // namespace
 
@@ -13,46 +29,50 @@ absl::Status Database::Prepare() {
                    }));
   if (is_current) return absl::OkStatus();
   // Of replicas that create a table at the same moment, PostgreSQL fails all but one.
-  const absl::Status status = InTransaction(MigrateSchema);
-  return absl::IsUnavailable(status) ? InTransaction(MigrateSchema) : status;
+  const absl::Status status = Transact(MigrateSchema);
+  return absl::IsUnavailable(status) ? Transact(MigrateSchema) : status;
 }
 
-absl::Status Database::InSession(const Work& work) {
+absl::Status Database::InSession(Mode mode, const Work& work) {
+  const bool is_change = mode == Mode::kChange;
   std::unique_ptr<sql::Session> session;
-  if (const std::lock_guard lock(mutex_); !idle_.empty()) {
-    session = std::move(idle_.back());
-    idle_.pop_back();
+  {
+    std::unique_lock lock(mutex_);
+    RETURN_IF_ERROR(AwaitUnlessCancelled(
+        released_, lock, [&] { return in_use_ < kSessions && !(is_change && is_changing_); }));
+    ++in_use_;
+    is_changing_ = is_changing_ || is_change;
+    if (!idle_.empty()) {
+      session = std::move(idle_.back());
+      idle_.pop_back();
+    }
   }
+  // It stays so if `work` throws, perhaps in the middle of a transaction.
+  absl::Status status = absl::UnavailableError("");
+  const absl::Cleanup release = [&] {
+    const std::lock_guard lock(mutex_);
+    // When one session has lost the database, so have the idle ones.
+    absl::IsUnavailable(status) ? idle_.clear() : idle_.push_back(std::move(session));
+    --in_use_;
+    is_changing_ = is_changing_ && !is_change;
+    released_.notify_all();
+  };
   if (session == nullptr || !session->IsOpen()) {
     ASSIGN_OR_RETURN(session, connector_());
   }
-  absl::Status status = work(*session);
-  const std::lock_guard lock(mutex_);
-  // If one connection is lost, the idle ones probably are too.
-  if (absl::IsUnavailable(status)) {
-    idle_.clear();
-  } else if (idle_.size() < kIdleSessions) {
-    idle_.push_back(std::move(session));
-  }
+  status = mode == Mode::kPlain ? work(*session) : InTransaction(mode, *session, work);
+  return absl::Status(status);
+}
+
+absl::Status Database::InTransaction(Mode mode, sql::Session& session, const Work& work) {
+  absl::Status status = session.Begin(mode == Mode::kSnapshot);
+  if (status.ok() && mode == Mode::kChange) status = RaiseRevision(session);
+  if (status.ok()) status = work(session);
+  if (status.ok()) status = CancellationScope::Check();
+  if (status.ok()) status = session.Do("COMMIT");
+  // This fails only where the database has rolled back already, or the session is lost.
+  if (!status.ok()) session.Do("ROLLBACK").IgnoreError();
   return status;
-}
-
-absl::Status Database::InTransaction(const Work& work) {
-  return InSession([&](sql::Session& session) {
-    absl::Status status = session.Do("BEGIN");
-    if (status.ok()) status = work(session);
-    if (status.ok()) status = session.Do("COMMIT");
-    // This fails only where the database has rolled back already, or the session is lost.
-    if (!status.ok()) session.Do("ROLLBACK").IgnoreError();
-    return status;
-  });
-}
-
-absl::Status Database::InChange(const Work& work) {
-  return InTransaction([&](sql::Session& session) {
-    RETURN_IF_ERROR(session.Do("UPDATE scorenet_state SET revision = revision + 1"));
-    return work(session);
-  });
 }
 
 }  // namespace scorenet

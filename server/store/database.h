@@ -1,35 +1,44 @@
 #pragma once
 
+#include <condition_variable>
 #include <mutex>
-#include <vector>
 
 #include "server/store/sql.h"
 
 namespace scorenet {
 
-// A pool of database connections, and transactions on them. Thread-safe.
+// Each change raises the revision and draws a random token. This many of the latest tokens are kept, by which
+// a replica can tell a database that has moved on from one that has gone back.
+constexpr int64_t kKeptTokens = 64;
+
+// A small pool of sessions, and transactions on them. Its waits end with the thread's CancellationScope.
+// Thread-safe.
 class Database {
  public:
-  using Work = std::function<absl::Status(sql::Session&)>;
-
   explicit Database(sql::Connector connector) : connector_(std::move(connector)) {}
 
   // Creates or migrates the tables if need be, and refuses those of a later release.
   absl::Status Prepare();
 
   // Each runs `work(session)`, and returns the Status or StatusOr that it does.
-  auto Read(const auto& work) { return Run(&Database::InSession, work); }
-  // In a transaction that commits only if it succeeds.
-  auto Transact(const auto& work) { return Run(&Database::InTransaction, work); }
-  // In a transaction that first increments the revision, whose row lock serialises writes across replicas.
-  auto Change(const auto& work) { return Run(&Database::InChange, work); }
+  auto Read(const auto& work) { return Run(Mode::kPlain, work); }
+  // In a transaction that sees one moment's data.
+  auto Snapshot(const auto& work) { return Run(Mode::kSnapshot, work); }
+  // In a transaction that commits only if it succeeds, and has not been cancelled.
+  auto Transact(const auto& work) { return Run(Mode::kTransaction, work); }
+  // In such a transaction that first raises the revision. That row's lock makes changes take turns, on all
+  // replicas.
+  auto Change(const auto& work) { return Run(Mode::kChange, work); }
 
  private:
+  enum class Mode { kPlain, kSnapshot, kTransaction, kChange };
+  using Work = std::function<absl::Status(sql::Session&)>;
+
   template <typename Function, typename Result = std::invoke_result_t<Function, sql::Session&>>
-  Result Run(absl::Status (Database::*run)(const Work&), const Function& work) {
+  Result Run(Mode mode, const Function& work) {
     Result result;
     const absl::Status status =
-        (this->*run)([&](sql::Session& session) { return StatusOf(result = work(session)); });
+        InSession(mode, [&](sql::Session& session) { return StatusOf(result = work(session)); });
     return status.ok() ? result : status;
   }
   static absl::Status StatusOf(const absl::Status& status) { return status; }
@@ -38,13 +47,16 @@ class Database {
     return result.status();
   }
 
-  absl::Status InSession(const Work& work);
-  absl::Status InTransaction(const Work& work);
-  absl::Status InChange(const Work& work);
+  absl::Status InSession(Mode mode, const Work& work);
+  static absl::Status InTransaction(Mode mode, sql::Session& session, const Work& work);
 
   sql::Connector connector_;
   std::mutex mutex_;
+  std::condition_variable released_;
   std::vector<std::unique_ptr<sql::Session>> idle_;
+  size_t in_use_ = 0;
+  // Changes wait for each other here, where they hold no session.
+  bool is_changing_ = false;
 };
 
 // Whether the tables exist and need no migration.

@@ -7,6 +7,7 @@
 #include <array>
 #include <cstring>
 
+#include "server/base/cancellation.h"
 #include "server/store/sql.h"
 
 namespace scorenet::sql {
@@ -23,23 +24,31 @@ class PostgresSession : public Session {
   absl::Status Open(const std::string& url) {
     // Without the time limits, a database that has vanished would hold a call for a quarter of an hour. The
     // URL comes last, so that what it says wins.
-    const std::array<const char*, 8> keys = {
-        "fallback_application_name", "connect_timeout",  "keepalives_idle", "keepalives_interval",
-        "keepalives_count",          "tcp_user_timeout", "dbname",          nullptr};
-    const std::array<const char*, 8> values = {"scorenet", "3", "3", "1", "3", "6000", url.c_str(), nullptr};
+    const std::array<const char*, 9> keys = {
+        "fallback_application_name", "connect_timeout",  "keepalives_idle",
+        "keepalives_interval",       "keepalives_count", "tcp_user_timeout",
+        "target_session_attrs",      "dbname",           nullptr};
+    const std::array<const char*, 9> values = {"scorenet", "3",          "3",         "1",    "3",
+                                               "6000",     "read-write", url.c_str(), nullptr};
     connection_.reset(PQconnectdbParams(keys.data(), values.data(), /*expand_dbname=*/1));
     if (PQstatus(connection_.get()) != CONNECTION_OK || PQsetnonblocking(connection_.get(), 1) != 0)
       return Failure(nullptr);
-    // A replica that freezes in a transaction must not hold the others' changes up for good.
-    for (const char* setting :
-         {"SET idle_in_transaction_session_timeout = '30s'", "SET client_min_messages = error",
-          "SET default_transaction_isolation = 'read committed'"}) {
-      RETURN_IF_ERROR(Do(setting));
-    }
+    PQsetNoticeProcessor(
+        connection_.get(), [](void* /*unused*/, const char* /*notice*/) {}, nullptr);
     return absl::OkStatus();
   }
 
-  absl::StatusOr<Result> Run(const char* statement, std::initializer_list<Parameter> parameters) override {
+  // Settings last only for the transaction, as a pooler such as PgBouncer lends the session to others
+  // afterwards.
+  absl::Status Begin(bool is_snapshot) override {
+    RETURN_IF_ERROR(
+        Do(is_snapshot ? "BEGIN ISOLATION LEVEL REPEATABLE READ" : "BEGIN ISOLATION LEVEL READ COMMITTED"));
+    // A replica that freezes in a transaction must not hold the others' changes up for good.
+    return Do("SET LOCAL idle_in_transaction_session_timeout = '30s'");
+  }
+
+  absl::StatusOr<Result> Execute(const char* statement, std::span<const Parameter> parameters) override {
+    if (is_abandoned_) return absl::UnavailableError("the database session was abandoned");
     std::vector<Oid> types;
     std::vector<const char*> values;
     std::vector<int> lengths;
@@ -64,7 +73,9 @@ class PostgresSession : public Session {
     }
     std::unique_ptr<PGresult, void (*)(PGresult*)> result(nullptr, PQclear);
     while (true) {
-      RETURN_IF_ERROR(AwaitResult());
+      const absl::Status awaited = AwaitResult();
+      is_abandoned_ = !awaited.ok();
+      RETURN_IF_ERROR(awaited);
       PGresult* next = PQgetResult(connection_.get());
       if (next == nullptr) break;
       result.reset(next);
@@ -76,7 +87,7 @@ class PostgresSession : public Session {
 
   // Read twice: a closing server first sends a notice, and only the second read sees the end of the stream.
   bool IsOpen() override {
-    return PQconsumeInput(connection_.get()) != 0 && PQconsumeInput(connection_.get()) != 0;
+    return !is_abandoned_ && PQconsumeInput(connection_.get()) != 0 && PQconsumeInput(connection_.get()) != 0;
   }
 
  private:
@@ -87,9 +98,13 @@ class PostgresSession : public Session {
     for (int unsent = 0; (unsent = PQflush(connection_.get())) != 0 || PQisBusy(connection_.get()) != 0;) {
       pollfd socket{PQsocket(connection_.get()),
                     static_cast<int16_t>(unsent > 0 ? POLLIN | POLLOUT : POLLIN)};
-      if (unsent >= 0 && poll(&socket, 1, 1000 * kSilenceSeconds) == 0) {
-        return Error(absl::StatusCode::kUnavailable, "the database has not answered for {} seconds",
-                     kSilenceSeconds);
+      for (auto silence = kCancellationPeriod;
+           unsent >= 0 && poll(&socket, 1, kCancellationPeriod.count()) == 0;
+           silence += kCancellationPeriod) {
+        RETURN_IF_ERROR(CancellationScope::Check());
+        if (silence >= std::chrono::seconds(kSilenceSeconds))
+          return Error(absl::StatusCode::kUnavailable, "the database has not answered for {} seconds",
+                       kSilenceSeconds);
       }
       if (unsent < 0 || PQconsumeInput(connection_.get()) == 0) return Failure(nullptr);
     }
@@ -120,6 +135,8 @@ class PostgresSession : public Session {
                  "the database failed: {}", FirstLine(PQerrorMessage(connection_.get())));
   }
 
+  // Whether a statement was left without its result.
+  bool is_abandoned_ = false;
   std::unique_ptr<PGconn, void (*)(PGconn*)> connection_{nullptr, PQfinish};
 };
 
@@ -132,7 +149,7 @@ absl::StatusOr<Connector> ConnectToPostgres(const std::string& url) {
   // A "/" or "@" in a password puts the rest of it where a failure to connect would quote it.
   for (const PQconninfoOption* option = options; is_valid && option->keyword != nullptr; ++option) {
     const std::string_view key = option->keyword;
-    is_valid = (key != "host" && key != "dbname") || option->val == nullptr ||
+    is_valid = (key != "host" && key != "port" && key != "dbname") || option->val == nullptr ||
                std::strchr(option->val + (*option->val == '@' ? 1 : 0), '@') == nullptr;
   }
   PQconninfoFree(options);

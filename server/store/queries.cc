@@ -6,6 +6,15 @@ namespace scorenet::queries {
 
 int64_t Checksum(std::string_view bytes) { return static_cast<int64_t>(Hash(bytes)); }
 
+absl::StatusOr<int64_t> FingerprintOf(sql::Session& session, std::string_view name, uint32_t version) {
+  ASSIGN_OR_RETURN(
+      const sql::Result rows,
+      session.Run(
+          "SELECT info_checksum, model_checksum FROM scorenet_versions WHERE name = $1 AND version = $2",
+          {name, version}));
+  return rows.empty() ? 0 : Fingerprint(rows[0][0].number, rows[0][1].number);
+}
+
 absl::StatusOr<uint32_t> AliasTarget(sql::Session& session, std::string_view name, std::string_view alias) {
   return session.Number("SELECT version FROM scorenet_aliases WHERE name = $1 AND alias = $2", {name, alias});
 }

@@ -7,6 +7,11 @@
 namespace scorenet::queries {
 
 int64_t Checksum(std::string_view bytes);
+inline int64_t Fingerprint(int64_t info_checksum, int64_t model_checksum) {
+  return (info_checksum ^ model_checksum) | 1;
+}
+// 0 if there is no such version.
+absl::StatusOr<int64_t> FingerprintOf(sql::Session& session, std::string_view name, uint32_t version);
 
 // 0 for none.
 absl::StatusOr<uint32_t> AliasTarget(sql::Session& session, std::string_view name, std::string_view alias);

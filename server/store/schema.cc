@@ -24,7 +24,17 @@ const std::vector<std::vector<const char*>>& Migrations() {
        "version BIGINT NOT NULL, PRIMARY KEY (name, alias))",
        "CREATE TABLE scorenet_traffic (name TEXT NOT NULL, version BIGINT NOT NULL, hour BIGINT NOT NULL, "
        "replica BIGINT NOT NULL, counts BYTEA NOT NULL, PRIMARY KEY (name, version, hour, replica))"},
-      {"CREATE INDEX scorenet_versions_by_request ON scorenet_versions (name, request_id)"},
+      {"CREATE INDEX scorenet_versions_by_request ON scorenet_versions (name, request_id)",
+       "CREATE TABLE scorenet_changes (slot BIGINT PRIMARY KEY, revision BIGINT NOT NULL, token BIGINT NOT "
+       "NULL)",
+       "CREATE TABLE scorenet_blobs (id TEXT PRIMARY KEY, bytes BYTEA NOT NULL)",
+       "CREATE TABLE scorenet_pieces (name TEXT NOT NULL, version BIGINT NOT NULL, layer BIGINT NOT NULL, "
+       "start BIGINT NOT NULL, blob TEXT NOT NULL, PRIMARY KEY (name, version, layer, start))",
+       "CREATE INDEX scorenet_pieces_by_blob ON scorenet_pieces (blob)",
+       "INSERT INTO scorenet_blobs SELECT name || '@' || version || '+' || start, bytes FROM scorenet_chunks",
+       "INSERT INTO scorenet_pieces SELECT name, version, 0, start, name || '@' || version || '+' || start "
+       "FROM scorenet_chunks",
+       "DROP TABLE scorenet_chunks"},
   };
   return migrations;
 }

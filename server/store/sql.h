@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -32,11 +33,25 @@ class Session {
   virtual ~Session() = default;
 
   // Runs one statement, whose parameters are $1, $2 and so on. A full disk is RESOURCE_EXHAUSTED, and a
-  // database that cannot be reached is UNAVAILABLE.
-  virtual absl::StatusOr<Result> Run(const char* statement, std::initializer_list<Parameter> parameters) = 0;
+  // database that cannot be reached is UNAVAILABLE. A wait ends when the thread's CancellationScope says so.
+  virtual absl::StatusOr<Result> Execute(const char* statement, std::span<const Parameter> parameters) = 0;
 
   // False once the database is known to have closed the session. It does not wait.
   virtual bool IsOpen() { return true; }
+
+  // With `is_snapshot`, the transaction reads the database as it was at one moment.
+  virtual absl::Status Begin(bool is_snapshot) = 0;
+  // These three are for a database whose disk is the server's own. The first fails unless this much can be
+  // written.
+  virtual absl::Status CheckDiskHasRoom(size_t /*bytes*/) { return absl::OkStatus(); }
+  // Gives up, or takes again, the space that is set aside so that a delete can run on a full disk.
+  virtual void HoldSpareSpace(bool /*holds*/) {}
+  // Empties the log into the database, which frees its space and erases what it still held.
+  virtual void Checkpoint() {}
+
+  absl::StatusOr<Result> Run(const char* statement, std::initializer_list<Parameter> parameters = {}) {
+    return Execute(statement, {parameters.begin(), parameters.size()});
+  }
 
   absl::Status Do(const char* statement, std::initializer_list<Parameter> parameters = {}) {
     return Run(statement, parameters).status();
@@ -54,6 +69,9 @@ using Connector = std::function<absl::StatusOr<std::unique_ptr<Session>>()>;
 
 // Creates the folder if need be, and locks it for as long as the connector lives.
 absl::StatusOr<Connector> ConnectToSqlite(const std::filesystem::path& folder);
+
+// For a backup: an existing file, which nothing else uses.
+Connector ConnectToSqliteFile(const std::filesystem::path& file);
 
 // `url` is as libpq takes it.
 absl::StatusOr<Connector> ConnectToPostgres(const std::string& url);

@@ -8,7 +8,10 @@
 
 #include <cerrno>
 #include <system_error>
+#include <thread>
 
+#include "server/base/cancellation.h"
+#include "server/base/limits.h"
 #include "server/store/sql.h"
 
 namespace scorenet::sql {
@@ -24,14 +27,23 @@ class SqliteSession : public Session {
         sqlite3_open_v2(file.c_str(), &database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
     database_.reset(database);
     if (code != SQLITE_OK) return Failure();
-    sqlite3_busy_timeout(database, 60'000);
+    file_ = file;
+    sqlite3_busy_handler(
+        database,
+        [](void* /*unused*/, int tries) {
+          // For up to a minute.
+          std::this_thread::sleep_for(kCancellationPeriod / 25);
+          return static_cast<int>(tries < 30'000 && (tries % 25 != 24 || CancellationScope::Check().ok()));
+        },
+        nullptr);
     // With anything less than FULL, a power cut could undo an acknowledged commit.
-    for (const char* pragma : {"PRAGMA synchronous = FULL", "PRAGMA journal_size_limit = 16777216"})
+    for (const char* pragma :
+         {"PRAGMA synchronous = FULL", "PRAGMA secure_delete = ON", "PRAGMA journal_size_limit = 16777216"})
       RETURN_IF_ERROR(Do(pragma));
     return absl::OkStatus();
   }
 
-  absl::StatusOr<Result> Run(const char* text, std::initializer_list<Parameter> parameters) override {
+  absl::StatusOr<Result> Execute(const char* text, std::span<const Parameter> parameters) override {
     sqlite3_stmt* statement = nullptr;
     if (sqlite3_prepare_v2(database_.get(), text, -1, &statement, nullptr) != SQLITE_OK) return Failure();
     const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> owner(statement, sqlite3_finalize);
@@ -46,6 +58,33 @@ class SqliteSession : public Session {
     while ((code = sqlite3_step(statement)) == SQLITE_ROW) result.push_back(ReadRow(statement));
     if (code != SQLITE_DONE) return Failure();
     return result;
+  }
+
+  // Each of SQLite's transactions is a snapshot.
+  absl::Status Begin(bool /*is_snapshot*/) override { return Do("BEGIN"); }
+
+  // The bytes go to the log, and then to the database. A log that cannot be emptied would block every delete.
+  absl::Status CheckDiskHasRoom(size_t bytes) override {
+    std::error_code error;
+    const uintmax_t free = fs::space(file_, error).available;
+    if (error || free >= 2 * bytes + limits::kMegabyte) return absl::OkStatus();
+    return Exhausted(
+        "the database failed: its disk has {} MB free, and this version needs {}; delete or prune some",
+        free / limits::kMegabyte, 2 * bytes / limits::kMegabyte + 2);
+  }
+
+  void HoldSpareSpace(bool holds) override {
+    const fs::path spare = fs::path(file_).replace_extension("spare");
+    if (!holds) return static_cast<void>(unlink(spare.c_str()));
+    const int descriptor = open(spare.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    posix_fallocate(descriptor, 0, 3 * limits::kMegabyte);
+    close(descriptor);
+  }
+
+  void Checkpoint() override {
+    // It would wait for a backup's snapshot to end.
+    const CancellationScope no_wait([] { return absl::CancelledError(); });
+    Do("PRAGMA wal_checkpoint(TRUNCATE)").IgnoreError();
   }
 
  private:
@@ -74,12 +113,14 @@ class SqliteSession : public Session {
 
   absl::Status Failure() const {
     const int code = sqlite3_errcode(database_.get());
+    if (code == SQLITE_BUSY) RETURN_IF_ERROR(CancellationScope::Check());
     return Error(code == SQLITE_FULL                               ? absl::StatusCode::kResourceExhausted
                  : code == SQLITE_CORRUPT || code == SQLITE_NOTADB ? absl::StatusCode::kDataLoss
                                                                    : absl::StatusCode::kUnavailable,
                  "the database failed: {}", sqlite3_errmsg(database_.get()));
   }
 
+  fs::path file_;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> database_{nullptr, sqlite3_close};
 };
 
@@ -105,6 +146,14 @@ absl::Status FolderError(const fs::path& folder, const std::string& problem) {
 
 }  // namespace
 
+Connector ConnectToSqliteFile(const fs::path& file) {
+  return [file]() -> absl::StatusOr<std::unique_ptr<Session>> {
+    auto session = std::make_unique<SqliteSession>();
+    RETURN_IF_ERROR(session->Open(file));
+    return session;
+  };
+}
+
 absl::StatusOr<Connector> ConnectToSqlite(const fs::path& folder) {
   std::error_code error;
   if (fs::create_directories(folder, error)) fs::permissions(folder, fs::perms::owner_all, error);
@@ -116,15 +165,12 @@ absl::StatusOr<Connector> ConnectToSqlite(const fs::path& folder) {
   // The write-ahead log inherits the database file's permissions, so create that first, owner-only.
   const fs::path file = folder / "scorenet.db";
   close(open(file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR));
-  Connector connector = [lock, file]() -> absl::StatusOr<std::unique_ptr<Session>> {
-    auto session = std::make_unique<SqliteSession>();
-    RETURN_IF_ERROR(session->Open(file));
-    return session;
-  };
+  Connector connector = [lock, connect = ConnectToSqliteFile(file)] { return connect(); };
   // Both settings stay with the file. The first gives the space of deleted models back.
   ASSIGN_OR_RETURN(const std::unique_ptr<Session> session, connector());
   for (const char* pragma : {"PRAGMA auto_vacuum = FULL", "PRAGMA journal_mode = WAL"})
     RETURN_IF_ERROR(session->Do(pragma));
+  session->HoldSpareSpace(true);
   return connector;
 }
 

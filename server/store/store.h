@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "server/store/database.h"
+#include "server/store/blobs.h"
 #include "server/store/ref.h"
 
 // The persistent store of models.
@@ -24,6 +24,8 @@ struct NewVersion {
   uint32_t expected_live = 0;
   // The serialisation format of `model`.
   uint32_t format = 0;
+  // A version that the model differs little from, or 0.
+  uint32_t parent = 0;
 };
 
 // A version without its model.
@@ -33,6 +35,9 @@ struct StoredVersion {
   absl::StatusOr<std::string> info = "";
   std::string held_back;
   std::vector<std::string> aliases;
+  // A hash of its record and model. After a failover or a restore, a number can come to mean other content.
+  int64_t fingerprint = 0;
+  size_t model_bytes = 0;
 };
 
 using Aliases = std::map<std::string, uint32_t, std::less<>>;
@@ -61,6 +66,7 @@ class Store {
     uint32_t version;
     // False for a repeated request.
     bool is_new;
+    int64_t fingerprint = 0;
   };
   absl::StatusOr<Committed> Commit(const NewVersion& version);
 
@@ -73,15 +79,35 @@ class Store {
   absl::Status DeleteAlias(std::string_view name, std::string_view alias);
   absl::Status DeleteVersion(std::string_view name, uint32_t version);
   absl::Status DeleteModel(std::string_view name);
+  // Deletes all versions but the newest `keep` and those with an alias, and returns their numbers.
+  absl::StatusOr<std::vector<uint32_t>> Prune(std::string_view name, uint32_t keep);
 
-  // A counter that every change increments.
-  absl::StatusOr<int64_t> Revision();
-  // The aliases, or none, of each name whose aliases may have changed after that revision.
-  absl::StatusOr<std::map<std::string, Aliases>> AliasesChangedAfter(int64_t revision);
+  // Copies all that is stored, as of one moment, into `file`, which exists and is empty, as a SQLite
+  // database. It stops at an error from `may_go_on`, which it calls often.
+  absl::Status BackUp(const std::filesystem::path& file, const std::function<absl::Status()>& may_go_on);
+  // Copies a backup into this store, which must hold no model, in one transaction. It may migrate the file.
+  absl::Status Restore(const std::filesystem::path& file);
+
+  // A point in the store's history.
+  struct Position {
+    int64_t revision = -1;
+    int64_t token = 0;
+    // Whether it is known to be, or to follow from, the position that was asked about.
+    bool is_descendant = false;
+  };
+  absl::StatusOr<Position> PositionSince(const Position& known);
+
+  struct AliasedVersions {
+    Aliases aliases;
+    std::map<uint32_t, int64_t> fingerprints;
+  };
+  // For each name whose aliases may have changed after that revision, those that it has now.
+  absl::StatusOr<std::map<std::string, AliasedVersions>> AliasesChangedAfter(int64_t revision);
   // The version that has this request id, or 0.
   absl::StatusOr<uint32_t> FindRequest(std::string_view name, std::string_view request_id);
+  // Of a version, or 0 if there is none.
+  absl::StatusOr<int64_t> Fingerprint(std::string_view name, uint32_t version);
   // NOT_FOUND, saying what is missing, unless the version exists.
-  absl::Status Check(const ModelRef& ref);
   absl::StatusOr<StoredVersion> Describe(const ModelRef& ref);
   absl::StatusOr<std::string> ReadModel(std::string_view name, uint32_t version);
   absl::StatusOr<std::vector<StoredModel>> ListModels(std::string_view after, uint32_t limit);
@@ -98,6 +124,11 @@ class Store {
 
  private:
   explicit Store(sql::Connector connector) : database_(std::move(connector)) {}
+
+  absl::StatusOr<LayeredBytes> ReadChecked(std::string_view name, uint32_t version);
+  // Runs a change that deletes versions, even on a full disk, and then deletes the blobs that it has left
+  // unused.
+  absl::Status Delete(const std::function<absl::Status(sql::Session&)>& change);
 
   Database database_;
 };

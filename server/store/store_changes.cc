@@ -8,10 +8,6 @@
 namespace scorenet {
 namespace {
 
-// Models are stored in chunks that fit a core's cache: one blob is limited to 1 GB, and would be copied whole
-// several times.
-constexpr size_t kChunkBytes = limits::kMegabyte / 4;
-
 absl::Status CheckAliasIsAt(sql::Session& session, std::string_view name, std::string_view alias,
                             uint32_t expected) {
   ASSIGN_OR_RETURN(const uint32_t actual, queries::AliasTarget(session, name, alias));
@@ -35,9 +31,11 @@ absl::Status PointAlias(sql::Session& session, std::string_view name, std::strin
 }
 
 absl::Status CheckRoomFor(sql::Session& session, std::string_view name) {
-  // Counting models is O(n), so skip it while the revision, an upper bound on their number, is in the limit.
+  // Counting is slow, but each model has a name and has raised the revision, so it is seldom needed.
   ASSIGN_OR_RETURN(const size_t changes, session.Number("SELECT revision FROM scorenet_state"));
   if (changes <= limits::kModels || queries::CheckModel(session, name).ok()) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const size_t names, session.Number("SELECT count(*) FROM scorenet_names"));
+  if (names < limits::kModels) return absl::OkStatus();
   ASSIGN_OR_RETURN(const size_t models, session.Number("SELECT count(DISTINCT name) FROM scorenet_versions"));
   return models < limits::kModels
              ? absl::OkStatus()
@@ -54,7 +52,7 @@ absl::StatusOr<uint32_t> AllocateVersionNumber(sql::Session& session, std::strin
 
 // Deletes the versions from `low` to `high`. The name's last number stays, so that none is used again.
 absl::Status DeleteVersions(sql::Session& session, std::string_view name, uint32_t low, uint32_t high) {
-  for (const char* table : {"scorenet_aliases", "scorenet_chunks", "scorenet_traffic", "scorenet_versions"}) {
+  for (const char* table : {"scorenet_aliases", "scorenet_pieces", "scorenet_traffic", "scorenet_versions"}) {
     RETURN_IF_ERROR(
         session.Do(fmt::format("DELETE FROM {} WHERE name = $1 AND version BETWEEN $2 AND $3", table).c_str(),
                    {name, low, high}));
@@ -71,25 +69,32 @@ absl::StatusOr<std::unique_ptr<Store>> Store::Open(sql::Connector connector) {
 }
 
 absl::StatusOr<Store::Committed> Store::Commit(const NewVersion& version) {
+  const int64_t info_checksum = queries::Checksum(version.info);
   const int64_t model_checksum = queries::Checksum(version.model);
+  TopLayer top;
+  int64_t parent_fingerprint = 0;
+  if (version.parent != 0) {
+    ASSIGN_OR_RETURN(parent_fingerprint, Fingerprint(version.name, version.parent));
+    if (const absl::StatusOr<LayeredBytes> parent = ReadChecked(version.name, version.parent); parent.ok())
+      top = ChooseTopLayer(version.model, parent->bytes, parent->layers);
+  }
   return database_.Change([&](sql::Session& session) -> absl::StatusOr<Committed> {
     ASSIGN_OR_RETURN(const uint32_t earlier,
                      queries::VersionOfRequest(session, version.name, version.request_id));
     if (earlier != 0) return Committed{earlier, false};
     RETURN_IF_ERROR(CheckAliasIsAt(session, version.name, kLiveAlias, version.expected_live));
+    if (top.number > 0) {
+      ASSIGN_OR_RETURN(const int64_t now, queries::FingerprintOf(session, version.name, version.parent));
+      if (now != parent_fingerprint) top = {};
+    }
     ASSIGN_OR_RETURN(const uint32_t number, AllocateVersionNumber(session, version.name));
     RETURN_IF_ERROR(session.Do("INSERT INTO scorenet_versions VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
                                {version.name, number, version.format, sql::Blob{version.request_id},
-                                version.held_back, sql::Blob{version.info}, queries::Checksum(version.info),
+                                version.held_back, sql::Blob{version.info}, info_checksum,
                                 static_cast<int64_t>(version.model.size()), model_checksum}));
-    for (size_t start = 0; start < version.model.size(); start += kChunkBytes) {
-      RETURN_IF_ERROR(session.Do("INSERT INTO scorenet_chunks VALUES ($1, $2, $3, $4)",
-                                 {version.name, number, static_cast<int64_t>(start),
-                                  sql::Blob{version.model.substr(start, kChunkBytes)}}));
-      Yield();
-    }
+    RETURN_IF_ERROR(WriteLayers(session, version.name, number, version.parent, top, version.model));
     if (version.held_back.empty()) RETURN_IF_ERROR(PointAlias(session, version.name, kLiveAlias, number));
-    return Committed{number, true};
+    return Committed{number, true, queries::Fingerprint(info_checksum, model_checksum)};
   });
 }
 
@@ -117,7 +122,7 @@ absl::Status Store::DeleteAlias(std::string_view name, std::string_view alias) {
 }
 
 absl::Status Store::DeleteVersion(std::string_view name, uint32_t version) {
-  return database_.Change([&](sql::Session& session) {
+  return Delete([&](sql::Session& session) {
     RETURN_IF_ERROR(queries::Resolve(session, {name, version}).status());
     ASSIGN_OR_RETURN(
         const sql::Result aliases,
@@ -130,10 +135,45 @@ absl::Status Store::DeleteVersion(std::string_view name, uint32_t version) {
 }
 
 absl::Status Store::DeleteModel(std::string_view name) {
-  return database_.Change([&](sql::Session& session) {
+  return Delete([&](sql::Session& session) {
     RETURN_IF_ERROR(queries::CheckModel(session, name));
     return DeleteVersions(session, name, 1, UINT32_MAX);
   });
+}
+
+absl::StatusOr<std::vector<uint32_t>> Store::Prune(std::string_view name, uint32_t keep) {
+  std::vector<uint32_t> deleted;
+  RETURN_IF_ERROR(Delete([&](sql::Session& session) {
+    RETURN_IF_ERROR(queries::CheckModel(session, name));
+    ASSIGN_OR_RETURN(
+        const sql::Result rows,
+        session.Run("SELECT version, (SELECT count(*) FROM scorenet_aliases a WHERE a.name = v.name AND "
+                    "a.version = v.version) FROM scorenet_versions v WHERE name = $1 ORDER BY version",
+                    {name}));
+    for (size_t i = 0; i + keep < rows.size(); ++i) {
+      if (rows[i][1].number > 0) continue;
+      deleted.push_back(rows[i][0].number);
+      RETURN_IF_ERROR(DeleteVersions(session, name, deleted.back(), deleted.back()));
+    }
+    return absl::OkStatus();
+  }));
+  return deleted;
+}
+
+absl::Status Store::Delete(const std::function<absl::Status(sql::Session&)>& change) {
+  const auto hold_spare_space = [this](bool holds) {
+    return database_.Read([holds](sql::Session& session) {
+      session.HoldSpareSpace(holds);
+      if (!holds) session.Checkpoint();
+      return absl::OkStatus();
+    });
+  };
+  RETURN_IF_ERROR(hold_spare_space(false));
+  absl::Status status = database_.Change(change);
+  // The versions are gone either way. Blobs that stay are deleted along with the next version.
+  if (status.ok()) DeleteUnusedBlobs(database_).IgnoreError();
+  hold_spare_space(true).IgnoreError();
+  return status;
 }
 
 }  // namespace scorenet

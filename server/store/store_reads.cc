@@ -19,15 +19,20 @@ absl::StatusOr<Aliases> AliasesOf(sql::Session& session, std::string_view name) 
 // From `highest` down.
 absl::StatusOr<std::vector<StoredVersion>> ReadVersions(sql::Session& session, std::string_view name,
                                                         uint32_t highest, uint32_t limit) {
-  ASSIGN_OR_RETURN(sql::Result rows,
-                   session.Run("SELECT version, info, info_checksum, held_back FROM scorenet_versions "
-                               "WHERE name = $1 AND version <= $2 ORDER BY version DESC LIMIT $3",
-                               {name, highest, limit}));
+  ASSIGN_OR_RETURN(
+      sql::Result rows,
+      session.Run(
+          "SELECT version, info, info_checksum, held_back, model_checksum, model_size FROM scorenet_versions "
+          "WHERE name = $1 AND version <= $2 ORDER BY version DESC LIMIT $3",
+          {name, highest, limit}));
   ASSIGN_OR_RETURN(const Aliases aliases, AliasesOf(session, name));
   std::vector<StoredVersion> versions;
   for (auto& row : rows) {
-    StoredVersion& version = versions.emplace_back(
-        StoredVersion{.version = static_cast<uint32_t>(row[0].number), .held_back = row[3].bytes});
+    StoredVersion& version =
+        versions.emplace_back(StoredVersion{.version = static_cast<uint32_t>(row[0].number),
+                                            .held_back = row[3].bytes,
+                                            .fingerprint = queries::Fingerprint(row[2].number, row[4].number),
+                                            .model_bytes = static_cast<size_t>(row[5].number)});
     if (queries::Checksum(row[1].bytes) == row[2].number) {
       version.info = std::move(row[1].bytes);
     } else {
@@ -50,22 +55,35 @@ absl::Status Damaged(std::string_view name, uint32_t version, std::string_view p
   return Error(absl::StatusCode::kDataLoss, "{}@{} is damaged: {}", name, version, problem);
 }
 
-absl::StatusOr<int64_t> Store::Revision() {
-  return database_.Read(
-      [](sql::Session& session) { return session.Number("SELECT revision FROM scorenet_state"); });
+absl::StatusOr<Store::Position> Store::PositionSince(const Position& known) {
+  ASSIGN_OR_RETURN(const sql::Result rows, database_.Read([&](sql::Session& session) {
+    return session.Run(
+        "SELECT s.revision, (SELECT token FROM scorenet_changes WHERE revision = s.revision), (SELECT token "
+        "FROM scorenet_changes WHERE revision = $1) FROM scorenet_state s",
+        {known.revision});
+  }));
+  if (rows.empty()) return absl::DataLossError("the database has lost its state");
+  const int64_t revision = rows[0][0].number;
+  // A revision from before the tokens has none, and nor has one whose token has been overwritten.
+  const bool is_descendant = known.token != 0 ? rows[0][2].number == known.token
+                                              : revision == known.revision && rows[0][1].number == 0;
+  return Position{revision, rows[0][1].number, is_descendant};
 }
 
-absl::StatusOr<std::map<std::string, Aliases>> Store::AliasesChangedAfter(int64_t revision) {
+absl::StatusOr<std::map<std::string, Store::AliasedVersions>> Store::AliasesChangedAfter(int64_t revision) {
   ASSIGN_OR_RETURN(const sql::Result rows, database_.Read([revision](sql::Session& session) {
     return session.Run(
-        "SELECT name, alias, version FROM scorenet_names LEFT JOIN scorenet_aliases USING "
-        "(name) WHERE revision > $1",
+        "SELECT n.name, a.alias, v.version, v.info_checksum, v.model_checksum FROM scorenet_names n LEFT "
+        "JOIN scorenet_aliases a ON a.name = n.name LEFT JOIN scorenet_versions v ON v.name = a.name AND "
+        "v.version = a.version WHERE n.revision > $1",
         {revision});
   }));
-  std::map<std::string, Aliases> all;
+  std::map<std::string, AliasedVersions> all;
   for (const auto& row : rows) {
-    Aliases& aliases = all[row[0].bytes];
-    if (row[2].number != 0) aliases[row[1].bytes] = row[2].number;
+    AliasedVersions& model = all[row[0].bytes];
+    if (row[2].number == 0) continue;
+    model.aliases[row[1].bytes] = row[2].number;
+    model.fingerprints[row[2].number] = queries::Fingerprint(row[3].number, row[4].number);
   }
   return all;
 }
@@ -75,8 +93,9 @@ absl::StatusOr<uint32_t> Store::FindRequest(std::string_view name, std::string_v
       [&](sql::Session& session) { return queries::VersionOfRequest(session, name, request_id); });
 }
 
-absl::Status Store::Check(const ModelRef& ref) {
-  return database_.Read([&](sql::Session& session) { return queries::Resolve(session, ref).status(); });
+absl::StatusOr<int64_t> Store::Fingerprint(std::string_view name, uint32_t version) {
+  return database_.Read(
+      [&](sql::Session& session) { return queries::FingerprintOf(session, name, version); });
 }
 
 absl::StatusOr<StoredVersion> Store::Describe(const ModelRef& ref) {
@@ -88,29 +107,25 @@ absl::StatusOr<StoredVersion> Store::Describe(const ModelRef& ref) {
   });
 }
 
+absl::StatusOr<LayeredBytes> Store::ReadChecked(std::string_view name, uint32_t version) {
+  const auto read_head = [&](sql::Session& session) {
+    return session.Run(
+        "SELECT model_size, model_checksum FROM scorenet_versions WHERE name = $1 AND version = $2",
+        {name, version});
+  };
+  ASSIGN_OR_RETURN(const sql::Result head, database_.Read(read_head));
+  if (head.empty()) return DeletedMeanwhile(name, version);
+  ASSIGN_OR_RETURN(LayeredBytes model, ReadLayers(database_, name, version,
+                                                  std::min<size_t>(head[0][0].number, limits::kModelBytes)));
+  if (queries::Checksum(model.bytes) == head[0][1].number) return model;
+  ASSIGN_OR_RETURN(const sql::Result now, database_.Read(read_head));
+  if (now.empty() || now[0][1].number != head[0][1].number) return DeletedMeanwhile(name, version);
+  return Damaged(name, version, "it does not match its checksum");
+}
+
 absl::StatusOr<std::string> Store::ReadModel(std::string_view name, uint32_t version) {
-  std::string model;
-  RETURN_IF_ERROR(database_.Read([&](sql::Session& session) {
-    ASSIGN_OR_RETURN(const sql::Result head, session.Run("SELECT model_size, model_checksum FROM "
-                                                         "scorenet_versions WHERE name = $1 AND version = $2",
-                                                         {name, version}));
-    if (head.empty()) return DeletedMeanwhile(name, version);
-    const size_t size = std::min<size_t>(head[0][0].number, limits::kModelBytes);
-    model.reserve(size);
-    while (model.size() < size) {
-      ASSIGN_OR_RETURN(
-          const sql::Result chunk,
-          session.Run("SELECT bytes FROM scorenet_chunks WHERE name = $1 AND version = $2 AND start = $3",
-                      {name, version, static_cast<int64_t>(model.size())}));
-      if (chunk.empty() || chunk[0][0].bytes.empty()) break;
-      model += chunk[0][0].bytes;
-      Yield();
-    }
-    if (queries::Checksum(model) == head[0][1].number) return absl::OkStatus();
-    RETURN_IF_ERROR(queries::Resolve(session, {name, version}).status());
-    return Damaged(name, version, "it does not match its checksum");
-  }));
-  return model;
+  ASSIGN_OR_RETURN(LayeredBytes model, ReadChecked(name, version));
+  return std::move(model.bytes);
 }
 
 absl::StatusOr<std::vector<StoredModel>> Store::ListModels(std::string_view after, uint32_t limit) {

@@ -9,6 +9,7 @@
 
 #include "server/base/background.h"
 #include "server/base/limits.h"
+#include "server/base/temp_file.h"
 
 namespace scorenet {
 namespace {
@@ -80,22 +81,17 @@ absl::Status FileError() {
 
 absl::Status Spool::Add(const Table& table) {
   if (file_ == nullptr) {
-    std::error_code error;
-    std::string path = std::filesystem::temp_directory_path(error) / "scorenet-XXXXXX";
-    const int descriptor = error ? -1 : mkstemp(path.data());
-    if (descriptor < 0) return FileError();
-    unlink(path.c_str());
-    file_.reset(fdopen(descriptor, "w+b"));
+    TempFile unlinked;
+    RETURN_IF_ERROR(unlinked.Create());
+    file_.reset(std::fopen(unlinked.path().c_str(), "w+be"));
   }
   if (file_ == nullptr || !Archive<true>(file_.get()).Transfer(table) || std::fflush(file_.get()) != 0)
     return FileError();
   ++tables_;
   rows_ += table.rows;
-  if (rows_ > limits::kTrainingRows ||
-      static_cast<size_t>(std::ftell(file_.get())) > limits::kTrainingBytes) {
-    return Exhausted("a training takes at most {} rows and {} MB", limits::kTrainingRows,
-                     limits::kTrainingBytes / limits::kMegabyte);
-  }
+  bytes_ = std::ftell(file_.get());
+  if (rows_ > limits::kTrainingRows)
+    return Exhausted("a training takes at most {} rows", limits::kTrainingRows);
   return absl::OkStatus();
 }
 

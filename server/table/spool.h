@@ -29,6 +29,8 @@ class Spool {
   absl::Status ForEach(const FieldBinder& binder,
                        const std::function<void(const Table&, std::span<const FieldCells>)>& visit) const;
 
+  // Of the file.
+  size_t bytes() const { return bytes_; }
   size_t rows() const { return rows_ - dropped_.size(); }
 
  private:
@@ -40,6 +42,7 @@ class Spool {
   std::unique_ptr<FILE, Close> file_;
   size_t tables_ = 0;
   size_t rows_ = 0;
+  size_t bytes_ = 0;
   std::vector<uint32_t> dropped_;
 };
 

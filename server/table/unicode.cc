@@ -2,6 +2,7 @@
 
 #include <unicode/bytestream.h>
 #include <unicode/normalizer2.h>
+#include <unicode/uchar.h>
 #include <unicode/utf8.h>
 
 #include <cstdint>
@@ -44,6 +45,12 @@ size_t NextPiece(const icu::Normalizer2& normalizer, std::string_view text) {
 }
 
 }  // namespace
+
+std::string UnicodeVersion() {
+  UVersionInfo version;
+  u_getUnicodeVersion(version);
+  return std::to_string(version[0]) + "." + std::to_string(version[1]);
+}
 
 bool IsAscii(std::string_view text) {
   uint64_t bits = 0;

@@ -7,6 +7,9 @@
 // Trimming, case folding and Unicode normalisation.
 namespace scorenet {
 
+// Such as "15.0". Characters that a later version assigns may fold and split differently under it.
+std::string UnicodeVersion();
+
 bool IsAscii(std::string_view text);
 
 // Without the ASCII white space at either end.

@@ -36,8 +36,13 @@ absl::Status CheckMemory(const Hyperparameters& parameters, const EncodedTrainin
   for (const uint32_t layer : parameters.architecture.hidden) units += static_cast<double>(Padded(layer));
   const double needed =
       kCopies * stored + 2 * units * static_cast<double>(parameters.batch_rows) * bytes_per_float;
-  if (needed <= static_cast<double>(memory_bytes) && stored <= limits::kModelBytes / 2.0)
-    return absl::OkStatus();
+  if (needed <= static_cast<double>(memory_bytes) && stored <= limits::kModelBytes / 2.0) {
+    const size_t total = resources.memory_bytes - memory_bytes + static_cast<size_t>(needed);
+    Reservation* const reservation = resources.reservation;
+    return reservation == nullptr || total <= reservation->bytes()
+               ? absl::OkStatus()
+               : reservation->Resize(total, "this training");
+  }
   return Exhausted(
       "the network is too large: it has {:.0f} MB of weights (the limit is {}) and needs {:.0f} MB to train "
       "(the server allows {}); use fewer units or members, or smaller batches",

@@ -19,7 +19,8 @@ void Time(const char* name, const Step& step) {
 
 void Run(std::span<char*> arguments) {
   const Archived archived = FromArchive(Slurp(arguments[1])).value();
-  const Version version(archived.info, archived.model);
+  Budget memory("memory", SIZE_MAX);
+  const Version version(archived.info, archived.model, 0, memory);
   const Model& model = version.model;
   Table table;
   Check(ReadRows(ReadRequest(arguments[2]).rows(), 0, table));

@@ -4,10 +4,11 @@ import json
 import os
 import pathlib
 import re
+import socket
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
@@ -29,6 +30,21 @@ def generate_protos(folder: pathlib.Path) -> None:
     outputs = [f"--python_out={folder}", f"--grpc_python_out={folder}"]
     subprocess.run([sys.executable, "-m", "grpc_tools.protoc", f"-I{ROOT}/proto", *outputs, *files], check=True)
     sys.path.insert(0, str(folder))
+
+
+def free_address() -> str:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return f"127.0.0.1:{probe.getsockname()[1]}"
+
+
+def eventually(condition: Callable[[], object], seconds: float = 30) -> bool:
+    end = time.monotonic() + seconds
+    while not condition():
+        if time.monotonic() > end:
+            return False
+        time.sleep(0.02)
+    return True
 
 
 class Server:
@@ -57,6 +73,18 @@ class Server:
     def __exit__(self, *_: object) -> None:
         self.process.kill()
         self.process.wait()
+
+    def stop(self) -> int:
+        """With SIGTERM. Returns the exit code."""
+        self.process.terminate()
+        return self.process.wait()
+
+    def log(self) -> str:
+        return (self.folder / "server.log").read_text()
+
+    def peak_megabytes(self) -> float:
+        (kilobytes,) = re.findall(r"VmHWM:\s+(\d+)", pathlib.Path(f"/proc/{self.process.pid}/status").read_text())
+        return int(kilobytes) / 1024
 
     def restart(self) -> None:
         """After kill -9."""

@@ -155,7 +155,9 @@ def test_the_customers_of_validation_rows_are_left_out_of_training(model):
     rows = customers(600, 1)
     info = model.train(rows[400:], "--validation", model.file(rows[:400], "validation.csv"))
     shared = {row["customer_id"] for row in rows[:400]}
-    assert info["training"]["validation_overlap"] == sum(row["customer_id"] in shared for row in rows[400:])
+    assert info["training"]["validation_overlap"] + info["training"]["repeated_rows"] == sum(
+        row["customer_id"] in shared for row in rows[400:]
+    )
 
 
 def test_customers_are_held_out_together_though_many_ids_are_blank(model):

@@ -90,13 +90,15 @@ TEST(Access, OffLoopbackEachProtectionMustBeGivenOrWaived) {
 
 TEST(Access, TlsAndClientCertificatesAreEnforced) {
   const TempFolder keys;
-  for (const std::string name : {"server", "client", "stranger"}) {
+  for (const std::string name : {"server", "client", "sidecar", "stranger"}) {
     RunCommand({"openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
                 "-days", "1", "-subj", "/CN=" + name, "-addext", "subjectAltName=IP:127.0.0.1", "-keyout",
                 keys / (name + ".key"), "-out", keys / name});
   }
-  const TestServer server(
-      {"--tls-cert", keys / "server", "--tls-key", keys / "server.key", "--tls-client-ca", keys / "client"});
+  const std::string clients = keys.Write("clients", Contents(keys / "client") + Contents(keys / "sidecar"));
+  const TestServer server({"--tls-cert", keys / "server", "--tls-key", keys / "server.key", "--tls-client-ca",
+                           clients, "--tokens-file", keys.Write("roles", "admin certificate:client\n"),
+                           "--log-format", "json"});
   const auto train = [&](const std::string& authority, const std::string& identity) {
     ConnectionOptions options{.ca_certificate = Contents(keys / authority), .max_attempts = 1};
     if (!identity.empty())
@@ -105,11 +107,21 @@ TEST(Access, TlsAndClientCertificatesAreEnforced) {
     return Client(server.address(), options).Train("m", Halves(), Quickly()).status();
   };
   Must(train("server", "client"));
-  EXPECT_THAT(server.log(), HasSubstr("certificate \"client\""));
+  EXPECT_THAT(server.log(), HasSubstr(R"(certificate \"client\")"));
+  EXPECT_THAT(train("server", "sidecar"), FailsWith(Code::kPermissionDenied, "may only predict"));
+  const Client sidecar(FreeAddress() + "," + server.address(),
+                       {.ca_certificate = Contents(keys / "server"),
+                        .certificate = Contents(keys / "sidecar"),
+                        .private_key = Contents(keys / "sidecar.key")});
+  Must(sidecar.Predict("m", Halves(1)));
   EXPECT_THAT(train("server", ""), FailsWith(Code::kUnauthenticated, "client certificate"));
   EXPECT_FALSE(train("server", "stranger").ok());
   EXPECT_EQ(train("stranger", "client").code(), Code::kUnavailable);
   EXPECT_EQ(Client(server.address(), {.max_attempts = 1}).ListModels().status().code(), Code::kUnavailable);
+  std::istringstream log(server.log());
+  for (std::string line; std::getline(log, line);) {
+    EXPECT_THAT(line, testing::StartsWith(R"({"time":)"));
+  }
 }
 
 TEST(Access, ChangesAreLoggedWithWhoMadeThemAndWithoutRowsOrTokens) {

@@ -99,12 +99,14 @@ TEST(Faults, AWriteThatFindsNoRoomFailsAndServingGoesOn) {
 
 TEST(Faults, ADamagedModelIsNamedWhileTheOthersServe) {
   TestServer server;
-  for (const char* name : {"sound", "broken"}) Must(server->Train(name, Halves(), Quickly()));
+  Must(server->Train("sound", Halves(), Quickly(1)));
+  Must(server->Train("broken", Halves(), Quickly(2)));
   server.Stop();
   sqlite3* database = nullptr;
   sqlite3_open((server.data_dir() + "/scorenet.db").c_str(), &database);
   ASSERT_EQ(sqlite3_exec(database,
-                         "UPDATE scorenet_chunks SET bytes = zeroblob(length(bytes)) WHERE name = 'broken'",
+                         "UPDATE scorenet_blobs SET bytes = zeroblob(length(bytes)) WHERE id IN (SELECT blob "
+                         "FROM scorenet_pieces WHERE name = 'broken')",
                          nullptr, nullptr, nullptr),
             SQLITE_OK);
   sqlite3_close(database);

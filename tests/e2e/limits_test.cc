@@ -105,13 +105,25 @@ TEST_F(Limits, RowsThatOutgrowTheMemoryAreRefused) {
   EXPECT_THAT(TrainWith("", rows), IsOverLimit("give it more memory"));
 }
 
-TEST_F(Limits, CompressedMessagesAreRefused) {
-  grpc::ClientContext context;
-  context.set_compression_algorithm(GRPC_COMPRESS_GZIP);
-  v1::PredictResponse response;
-  const auto request = Parsed<v1::PredictRequest>("model: '" + std::string(10'000, 'm') + "'");
-  EXPECT_THAT(StatusIn(Stub(ChannelTo(server.address())).Predict(&context, request, &response)),
-              FailsWith(Code::kUnimplemented, "disabled"));
+TEST_F(Limits, CompressedMessagesAreReadUpToTheLimitOfPlainOnes) {
+  Stub stub(ChannelTo(server.address()));
+  const auto compressed = [&](auto method, const auto& request, auto response,
+                              grpc_compression_algorithm algorithm) {
+    grpc::ClientContext context;
+    context.set_compression_algorithm(algorithm);
+    return StatusIn((stub.*method)(&context, request, &response));
+  };
+  auto train = Parsed<v1::TrainRequest>("model: 'zipped'");
+  *train.mutable_rows() = Halves(1000).messages()[0];
+  auto predict = Parsed<v1::PredictRequest>("model: 'zipped' rows { width: 2 }");
+  predict.mutable_rows()->mutable_matrix()->Resize(2000, 1);
+  for (const auto algorithm : {GRPC_COMPRESS_GZIP, GRPC_COMPRESS_DEFLATE}) {
+    Must(compressed(&Stub::Train, train, v1::TrainResponse(), algorithm));
+    Must(compressed(&Stub::Predict, predict, v1::PredictResponse(), algorithm));
+  }
+  predict.mutable_rows()->mutable_matrix()->Resize(10'000'000, 1);
+  EXPECT_THAT(compressed(&Stub::Predict, predict, v1::PredictResponse(), GRPC_COMPRESS_GZIP),
+              IsOverLimit("once it is inflated"));
 }
 
 TEST_F(Limits, StalledTrainingsFillTheQueueAndAreThenCleared) {

@@ -87,5 +87,48 @@ TEST_F(Replicas, LosingAReplicaAndThenTheDatabaseFailsNoPredict) {
   EXPECT_TRUE(under_load());
 }
 
+TEST_F(Replicas, ARollingRestartFailsNoCall) {
+  Must(first->Train("m", Halves(), Quickly()));
+  const Client both(first.address() + "," + second.address());
+  std::atomic<int> answered = 0;
+  std::vector<std::jthread> load;
+  // Small calls, streams and synchronous calls.
+  for (const size_t rows : {1, 1, 1, 150'000, 0}) {
+    load.emplace_back([&, sent = Halves(rows)](const std::stop_token& stop) {
+      for (; !stop.stop_requested(); ++answered) {
+        EXPECT_EQ(sent.size() == 0 ? both.GetModel("m").status() : both.Predict("m", sent).status(),
+                  absl::OkStatus());
+      }
+    });
+  }
+  for (int round = 0; round < 10; ++round) {
+    TestServer& server = round % 2 == 0 ? first : second;
+    EXPECT_EQ(server.Stop(), 0);
+    server.Start();
+    // As a readiness probe would, wait until the client has found it again.
+    std::this_thread::sleep_for(std::chrono::milliseconds(700));
+  }
+  EXPECT_GT(answered, 100);
+}
+
+TEST_F(Replicas, ManyChangesAtOnceShareAFewSessions) {
+  Must(first->Train("m", Halves(), Quickly()));
+  std::vector<std::future<absl::Status>> changes(250);
+  for (size_t i = 0; i < changes.size(); ++i)
+    changes[i] = std::async(std::launch::async,
+                            [&, i] { return first->SetAlias("m@1", "a" + std::to_string(i % 50)).status(); });
+  for (auto& change : changes) {
+    EXPECT_EQ(change.get(), absl::OkStatus());
+  }
+}
+
+TEST(Libraries, BehaveAsTheVersionsThatArePinned) {
+  const TestServer server;
+  EXPECT_THAT(server.log(), testing::Not(testing::HasSubstr("event_engine_listener")))
+      << "gRPC no longer has this switch";
+  EXPECT_THAT(server.log(), testing::ContainsRegex("Unicode 1[5-7][.]"))
+      << "a later Unicode may change the scores of stored text models";
+}
+
 }  // namespace
 }  // namespace scorenet

@@ -141,7 +141,9 @@ TEST_F(Updates, VectorsAreUpdatedAndBadRowsLeaveTheVersion) {
     return *Must(server->Predict("m", Rows().AddDense({0.5, -0.1}))).probability(0, "down");
   };
   const float before = down();
-  EXPECT_EQ(Must(server->Update("m", Rows().AddDense({0.5, -0.1}).Label("down"))).version(), 2);
+  Rows near;
+  for (int i = 0; i < 20; ++i) near.AddDense({0.5F + static_cast<float>(i) / 100, -0.1F}).Label("down");
+  EXPECT_EQ(Must(server->Update("m", near)).version(), 2);
   EXPECT_GT(down(), 1.01 * before);
   EXPECT_GT(Measure(Halves(1000, 2)).accuracy(), 0.97);
 }

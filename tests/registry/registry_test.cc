@@ -122,7 +122,7 @@ bool Linearize(const std::vector<Operation>& operations, const PlainModel& store
 }
 
 PlainModel StoredState(Store& store) {
-  PlainModel stored{.aliases = Must(store.AliasesChangedAfter(-1))["m"]};
+  PlainModel stored{.aliases = Must(store.AliasesChangedAfter(-1))["m"].aliases};
   for (const StoredVersion& version :
        store.ListVersions("m", UINT32_MAX, 1000).value_or(std::vector<StoredVersion>()))
     stored.versions.insert(version.version);
@@ -133,8 +133,9 @@ class RegistryTest : public EitherDatabase {
  protected:
   ThreadPool workers{4};
   TrainedModel trained = SmallModel(workers);
-  std::array<std::unique_ptr<Registry>, 2> replicas = {Must(Registry::Open(OpenStore())),
-                                                       Must(Registry::Open(OpenStore()))};
+  Budget memory{"memory", size_t{1} << 30};
+  std::array<std::unique_ptr<Registry>, 2> replicas = {Must(Registry::Open(OpenStore(), memory)),
+                                                       Must(Registry::Open(OpenStore(), memory))};
 };
 
 INSTANTIATE_TEST_SUITE_P(On, RegistryTest, BothDatabases(), DatabaseName);

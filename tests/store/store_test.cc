@@ -1,5 +1,6 @@
 #include <set>
 
+#include "server/base/cancellation.h"
 #include "server/base/random.h"
 #include "store/either_database.h"
 
@@ -7,6 +8,53 @@ namespace scorenet {
 namespace {
 
 class StoreTest : public EitherDatabase {};
+
+TEST_P(StoreTest, AChildStoresOnlyItsChangeAndOutlivesItsParent) {
+  std::string model(1'000'000, 0);
+  Random random(1);
+  std::ranges::generate(model, [&] { return static_cast<char>(random.Next()); });
+  const auto stored_bytes = [&] {
+    return Must(Must(connector())->Number("SELECT coalesce(sum(length(bytes)), 0) FROM scorenet_blobs"));
+  };
+  const auto store = OpenStore();
+  Must(store->Commit({"m", "i", model}));
+  Must(store->Commit({"copy", "i", model}));
+  EXPECT_EQ(stored_bytes(), 1'000'000);
+  for (uint32_t parent = 1; parent <= 20; ++parent) {
+    model.insert(random.Below(model.size()), "a change");
+    Must(
+        store->Commit({.name = "m", .info = "i", .model = model, .expected_live = parent, .parent = parent}));
+  }
+  EXPECT_LT(stored_bytes(), 1'020'000);
+  Must(store->SetAlias({"m", 3}, "staging", {}));
+  EXPECT_EQ(Must(store->Prune("m", 2)).size(), 18);
+  Must(store->DeleteModel("copy"));
+  EXPECT_TRUE(Must(store->ReadModel("m", 21)) == model);
+  Must(store->DeleteModel("m"));
+  EXPECT_EQ(stored_bytes(), 0);
+}
+
+TEST_P(StoreTest, StoringTheSameModelAgainMendsItsBlobs) {
+  const auto store = OpenStore();
+  Must(store->Commit({"m", "i", "weights"}));
+  Run("UPDATE scorenet_blobs SET bytes = 'weighty'");
+  Must(store->Commit({"other", "i", "weights"}));
+  EXPECT_EQ(Must(store->ReadModel("m", 1)), "weights");
+}
+
+TEST_P(StoreTest, AChangeThatIsCancelledWhileItWaitsLeavesNothing) {
+  const auto store = OpenStore();
+  const auto holder = Must(connector());
+  Must(holder->Begin(false));
+  Must(holder->Do("UPDATE scorenet_state SET revision = revision"));
+  {
+    const CancellationScope scope(
+        [checks = 0]() mutable { return ++checks < 3 ? absl::OkStatus() : absl::CancelledError("gone"); });
+    EXPECT_THAT(store->Commit({"m", "i", "a"}), FailsWith(Code::kCancelled, "gone"));
+  }
+  Must(holder->Do("COMMIT"));
+  EXPECT_EQ(Must(store->Commit({"m", "i", "a"})).version, 1);
+}
 
 INSTANTIATE_TEST_SUITE_P(On, StoreTest, BothDatabases(), DatabaseName);
 
@@ -39,7 +87,7 @@ TEST_P(StoreTest, StoresARepeatedRequestOnceAndALostRaceNotAtAll) {
 TEST_P(StoreTest, NamesADamagedVersion) {
   const auto store = OpenStore();
   Must(store->Commit({"m", "i", "weights"}));
-  Run("UPDATE scorenet_chunks SET bytes = 'weighty'");
+  Run("UPDATE scorenet_blobs SET bytes = 'weighty'");
   EXPECT_THAT(store->ReadModel("m", 1), FailsWith(Code::kDataLoss, "m@1 is damaged"));
 }
 

@@ -1,9 +1,13 @@
 #include "output/terminal.h"
 
+#include <absl/strings/match.h>
+#include <unicode/uchar.h>
+#include <unicode/utf8.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstdio>
+#include <iostream>
 
 #include "failure.h"
 #include "output/flag_names.h"
@@ -19,6 +23,26 @@ size_t Characters(const std::string& text) {
 
 bool IsTerminal() { return isatty(STDERR_FILENO) != 0; }
 
+// Writes control characters, and those that change the direction of text, as JSON would: \u001b.
+std::string Escaped(std::string_view text, bool keeps_lines) {
+  const auto* bytes = reinterpret_cast<const uint8_t*>(text.data());
+  std::string escaped;
+  for (size_t at = 0; at < text.size();) {
+    const size_t start = at;
+    UChar32 character = 0;
+    U8_NEXT(bytes, at, text.size(), character);
+    if (character == '\n' || character == '\t') {
+      escaped += keeps_lines ? static_cast<char>(character) : ' ';
+    } else if (character < 0 || u_charType(character) == U_CONTROL_CHAR ||
+               u_hasBinaryProperty(character, UCHAR_BIDI_CONTROL) != 0) {
+      escaped += fmt::format("\\u{:04x}", character < 0 ? 0xfffd : character);
+    } else {
+      escaped += text.substr(start, at - start);
+    }
+  }
+  return escaped;
+}
+
 }  // namespace
 
 void Note(std::string_view message) {
@@ -26,15 +50,22 @@ void Note(std::string_view message) {
 }
 
 void Print(std::string_view text) {
+  static const bool is_terminal = isatty(STDOUT_FILENO) != 0;
+  std::string escaped;
+  if (is_terminal) text = escaped = Escaped(text, /*keeps_lines=*/true);
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0)
     throw Failure("cannot write to standard output");
 }
 
-std::string Printable(std::string_view text) {
-  std::string printable(text);
-  std::ranges::replace_if(
-      printable, [](unsigned char c) { return c < ' ' || c == 0x7f; }, ' ');
-  return printable;
+std::string Printable(std::string_view text) { return Escaped(text, /*keeps_lines=*/false); }
+
+bool CanAsk() { return isatty(STDIN_FILENO) != 0; }
+
+bool Confirm(std::string_view question) {
+  fmt::print(stderr, "{} [y/N] ", Printable(question));
+  std::string answer;
+  std::getline(std::cin, answer);
+  return absl::EqualsIgnoreCase(answer, "y") || absl::EqualsIgnoreCase(answer, "yes");
 }
 
 std::string FormatTable(const std::vector<std::vector<std::string>>& rows, size_t text_columns) {

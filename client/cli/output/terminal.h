@@ -14,6 +14,10 @@ void Print(std::string_view text);
 // Without the control characters by which a user's text could steer a terminal.
 std::string Printable(std::string_view text);
 
+// Whether standard input is a terminal.
+bool CanAsk();
+bool Confirm(std::string_view question);
+
 // Aligned columns under a header. The first `text_columns` are set to the left, and the rest to the right.
 std::string FormatTable(const std::vector<std::vector<std::string>>& rows, size_t text_columns = 1);
 

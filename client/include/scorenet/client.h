@@ -117,6 +117,12 @@ class Client {
   absl::Status Delete(const std::string& model) const;
   // NAME@staging. The version stays.
   absl::Status DeleteAlias(const std::string& model) const;
+  // Deletes all versions but the newest `keep` and those that have an alias.
+  absl::StatusOr<v1::PruneVersionsResponse> Prune(const std::string& name, uint32_t keep = 10) const;
+
+  // Gives a consistent copy of all that the server stores to `sink`, piece by piece. It is whole only if this
+  // succeeds.
+  absl::Status Backup(const std::function<absl::Status(std::string_view)>& sink) const;
 
  private:
   std::shared_ptr<Connection> connection_;

@@ -102,6 +102,13 @@ class Connection {
   virtual absl::Status DeleteVersion(const v1::DeleteVersionRequest& /*request*/) {
     return absl::UnimplementedError("DeleteVersion");
   }
+  virtual absl::StatusOr<v1::PruneVersionsResponse> PruneVersions(
+      const v1::PruneVersionsRequest& /*request*/) {
+    return absl::UnimplementedError("PruneVersions");
+  }
+  virtual absl::Status Backup(const Sink<v1::ModelBytes>& /*pieces*/) {
+    return absl::UnimplementedError("Backup");
+  }
 };
 
 // `address` is HOST:PORT, or several IP:PORT with commas between them. Calls are balanced over all the

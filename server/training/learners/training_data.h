@@ -1,5 +1,6 @@
 #pragma once
 
+#include "server/base/budget.h"
 #include "server/base/job_monitor.h"
 #include "server/base/thread_pool.h"
 #include "server/encoding/inputs.h"
@@ -24,6 +25,8 @@ struct Resources {
   ThreadPool& workers;
   JobMonitor& monitor;
   size_t memory_bytes;
+  // If given, it grows to what the training finds that it needs.
+  Reservation* reservation = nullptr;
 };
 
 }  // namespace scorenet
