@@ -84,11 +84,11 @@ def test_a_role_without_ddl_rights_works_through_pgbouncer_and_leaves_no_setting
         assert subprocess.check_output(show, text=True).strip() == "0"
 
 
-@pytest.mark.parametrize("password", ["se@cret:word", "se/cret:word", "se@cret,word", "secret:word@"])
+@pytest.mark.parametrize("password", ["a@plum:pear", "a/plum:pear", "a@plum,pear", "plum:pear@"])
 def test_no_part_of_a_database_password_is_logged(tmp_path, password):
     with pytest.raises(RuntimeError) as refusal:
         harness.Server(tmp_path, "--database", f"postgresql://user:{password}@127.0.0.1:1/db").__enter__()
-    assert "cret" not in str(refusal.value) and "word@" not in str(refusal.value)
+    assert "plum" not in str(refusal.value) and "pear" not in str(refusal.value)
 
 
 @pytest.mark.parametrize("host", ["127.0.0.1", "::1"])

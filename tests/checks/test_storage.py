@@ -1,5 +1,7 @@
 """Backups, restores, pruning and a full disk."""
 
+import csv
+import gzip
 import os
 import pty
 import shutil
@@ -60,10 +62,10 @@ def test_small_updates_take_little_space_and_pruning_keeps_the_aliased(server, d
     def folder_bytes():
         return sum(path.stat().st_size for path in (server.folder / "data").iterdir())
 
-    server.run("train", "m", data / "sentence_polarity/train.csv.gz", "--label", "sentiment")
+    server.run("train", "m", data / "sentence_polarity/train.csv.gz", "--label", "label")
     server.run("promote", "m@1", "--alias", "first")
     server.run("export", "m", "-o", tmp_path / "model")
-    rows = read(harness.sample(tmp_path / "reviews.csv", "reviews", 600))
+    rows = list(csv.DictReader(gzip.open(data / "sentence_polarity/test.csv.gz", "rt")))
     for i in range(60):
         server.run("update", "m", write(tmp_path / "ten.csv", rows[10 * i : 10 * i + 10]), "--promote", "always")
     expected = server.predict("m", tmp_path / "ten.csv")

@@ -14,6 +14,7 @@ namespace scorenet {
 namespace {
 
 // A smaller change to a row's logit is not worth a pass over its weights.
+// Where a prior is so tight that no row can move its logit far, as in a correction, the bar falls with it.
 constexpr float kNegligible = 0.02F;
 // Stop once a pass changes the residuals by at most this fraction of what the first pass did.
 constexpr double kTolerance = 0.2;
@@ -30,7 +31,7 @@ float ResidualChange(float logit, float answer, float residual, float curvature)
     moved = crosses ? 0 : moved + step;
     if (!crosses && std::abs(step) < 0.1F) break;
   }
-  return std::abs(moved - logit) < kNegligible ? 0 : (moved - logit) / curvature;
+  return std::abs(moved - logit) <= kNegligible * std::min(1.0F, curvature) ? 0 : (moved - logit) / curvature;
 }
 
 class Solver {
