@@ -4,12 +4,19 @@
 
 #include <atomic>
 #include <chrono>
+#include <utility>
 
 namespace scorenet {
 namespace {
 
 std::atomic<bool> has_new_prediction = false;
 std::atomic<std::chrono::steady_clock::time_point> predictions_seen_at;
+
+std::chrono::nanoseconds ThreadCpuTime() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
 
 }  // namespace
 
@@ -34,11 +41,21 @@ void Yield() {
   if (now < next) return;
   if (now - predictions_seen_at.load() > 100ms && has_new_prediction.exchange(false))
     predictions_seen_at = now;
-  if (now - predictions_seen_at.load() < 2s) sched_yield();
-  // The thread then works for at least as long as it gave way beyond a prediction's usual time, which
-  // guarantees it a share of a busy core. The least gap keeps the system call under 1% of the work.
+  // This gap keeps the system calls under 1% of the work.
+  next = now + 60us;
+  if (now - predictions_seen_at.load() > 2s) return;
+
+  // Over any 100 ms or so, the thread gives way for no longer than it has worked. That guarantees it a third
+  // of a core that something else would fill.
+  thread_local std::chrono::nanoseconds credit = 100ms;
+  thread_local std::chrono::nanoseconds last_worked{};
+  const std::chrono::nanoseconds worked = ThreadCpuTime();
+  credit = std::min<std::chrono::nanoseconds>(100ms, credit + worked - std::exchange(last_worked, worked));
+  if (credit <= 0ns) return;
+  sched_yield();
   const auto after = std::chrono::steady_clock::now();
-  next = after + std::max<std::chrono::nanoseconds>(60us, after - now - 500us);
+  credit -= after - now;
+  next = after + 60us;
 }
 
 }  // namespace scorenet

@@ -11,7 +11,7 @@ from typing import Any
 SECTIONS = {
     "networks": ["training", "forward"],
     "rpc": ["calls", "mlserver", "triton", "latency"],
-    "tables": ["training", "scoring", "two_threads", "other_commands", "large_file"],
+    "tables": ["training", "scoring", "two_threads", "busy_machine", "other_commands", "large_file"],
     "texts": ["imdb", "chinese", "sparse_linear", "accuracy", "word_vectors"],
     "scale": ["tenfold", "memory", "many_models", "soak"],
 }

@@ -127,6 +127,30 @@ def two_threads() -> Results:
         yield Result(f"{work}, two threads", "One thread", two, one, target=1.6)
 
 
+def busy_machine() -> Results:
+    """Training beside as many busy processes as cores, and beside predictions that fill them."""
+    with serving(2) as server:
+        loans = harness.sample(server.folder / "loans.csv", "loans", 100_000)
+        server.run("train", "m", loans, "--label", "status")
+        request = request_file(server, "m", column_rows(pd.read_csv(loans, dtype=str)))
+
+        def train() -> float:
+            return fastest(lambda: server.run("train", "m", loans))
+
+        calm = train()
+        loops = {
+            "busy processes": ["sh", "-c", "while :; do :; done"],
+            "bulk predictions": load("bulk", server.address, request, 600)[3:],
+        }
+        for what, command in loops.items():
+            others = [subprocess.Popen(command) for _ in range(2)]
+            busy = train()
+            for other in others:
+                other.kill()
+                other.wait()
+            yield Result(f"Train 100,000 loans beside {what}", "On an idle machine", busy, calm, target=0.25)
+
+
 def other_commands() -> Results:
     """No peer has these, so each is beside its nearest neighbour."""
     with serving() as server:

@@ -65,7 +65,9 @@ def test_small_updates_take_little_space_and_pruning_keeps_the_aliased(server, d
     server.run("train", "m", data / "sentence_polarity/train.csv.gz", "--label", "label")
     server.run("promote", "m@1", "--alias", "first")
     server.run("export", "m", "-o", tmp_path / "model")
-    rows = list(csv.DictReader(gzip.open(data / "sentence_polarity/test.csv.gz", "rt")))
+    rows = list(
+        csv.DictReader(gzip.decompress((data / "sentence_polarity/test.csv.gz").read_bytes()).decode().split("\n"))
+    )
     for i in range(60):
         server.run("update", "m", write(tmp_path / "ten.csv", rows[10 * i : 10 * i + 10]), "--promote", "always")
     expected = server.predict("m", tmp_path / "ten.csv")
