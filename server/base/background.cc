@@ -1,7 +1,11 @@
 #include "server/base/background.h"
 
 #include <sched.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <chrono>
 #include <utility>
@@ -21,9 +25,19 @@ std::chrono::nanoseconds ThreadCpuTime() {
 }  // namespace
 
 void MoveToBackground() {
-  // A SCHED_BATCH thread does not preempt others when it wakes.
-  const sched_param none{};
-  sched_setscheduler(0, SCHED_BATCH, &none);
+  // A SCHED_BATCH thread does not preempt others when it wakes. From Linux 6.12 on, a thread that asks for
+  // long slices is also preempted at once by others when they wake, at the same share of the core. This is
+  // sched_attr.
+  const struct {
+    uint32_t size = 48;
+    uint32_t policy = SCHED_BATCH;
+    uint64_t flags = 0;
+    int32_t nice = getpriority(PRIO_PROCESS, 0);
+    uint32_t priority = 0;
+    uint64_t slice_nanoseconds = 10'000'000;
+    std::array<uint64_t, 2> unused{};
+  } attributes;
+  syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
 void NotePrediction() {

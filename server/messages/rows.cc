@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "server/base/background.h"
 #include "server/base/limits.h"
 #include "server/kernels/elementwise.h"
 #include "server/messages/rows.h"
@@ -108,6 +109,7 @@ absl::Status ReadColumn(const v1::Column& message, CellFormat format, const Tabl
   if (message.has_format()) {
     ASSIGN_OR_RETURN(format, ReadFormat(message.format()));
   }
+  Yield();
   column.Reset(message.name(), format);
   const size_t longest = std::max({message.numbers_size(), message.lengths_size(), message.cells_size()});
   if (CountCells(message) != table.rows || longest != table.rows) {

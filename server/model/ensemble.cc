@@ -1,11 +1,13 @@
 #include "server/model/ensemble.h"
 
+#include "server/base/background.h"
 #include "server/kernels/denormals.h"
 #include "server/network/pass.h"
 
 namespace scorenet {
 
 void Ensemble::Logits(const EncodedRows& inputs, Matrix& logits) const {
+  Yield();
   logits.SetZero(inputs.rows(), outputs());
   for (const PartHandle& part : parts) part->AddLogits(inputs, logits);
   ScaleColumns(calibration.slopes, calibration.shifts, logits);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "server/base/background.h"
 #include "server/base/hash.h"
 #include "server/table/unicode.h"
 #include "server/training/typing/name_hints.h"
@@ -15,6 +16,7 @@ uint64_t AddRows(const Table& table, uint64_t hash) {
   for (const Column& column : table.columns) {
     const uint64_t seed = Hash(column.key);
     for (size_t row = 0; row < table.rows; ++row) {
+      if (row % 4096 == 0) Yield();
       if (const Cell cell = column[row]; !IsBlank(cell)) of_rows[row] += Hash(cell.Payload(), seed);
     }
   }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "server/base/background.h"
 #include "server/encoding/keys.h"
 #include "server/encoding/reading.h"
 #include "server/table/members.h"
@@ -168,7 +169,10 @@ void FieldProfile::Add(const Table& table, FieldCells column) {
   has_unconfirmed_point =
       has_unconfirmed_point ||
       (column.column != nullptr && column.column->format.decimal == CellFormat::Decimal::kProbablyPoint);
-  for (size_t row = 0; row < table.rows; ++row) Observation(*this, table, column[row], row).Record();
+  for (size_t row = 0; row < table.rows; ++row) {
+    if (row % 1024 == 0) Yield();
+    Observation(*this, table, column[row], row).Record();
+  }
 }
 
 size_t FieldProfile::MissingAs(v1::FieldType type) const {
