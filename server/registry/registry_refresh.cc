@@ -90,7 +90,8 @@ absl::Status Registry::Serve(const std::string& name, Store::AliasedVersions ali
   Served next{std::move(aliased)};
   // The live version has the first claim on the memory.
   std::vector<std::pair<std::string, uint32_t>> aliases(next.aliases.begin(), next.aliases.end());
-  std::ranges::stable_partition(aliases, [](const auto& alias) { return alias.first == kLiveAlias; });
+  std::stable_partition(aliases.begin(), aliases.end(),
+                        [](const auto& alias) { return alias.first == kLiveAlias; });
   for (const auto& [alias, number] : aliases) {
     if (next.versions.contains(number)) continue;
     const absl::StatusOr<VersionHandle> version =

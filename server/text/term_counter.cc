@@ -10,7 +10,7 @@
 namespace scorenet {
 namespace {
 
-constexpr size_t kAhead = 32;
+constexpr size_t kPrefetchDistance = 32;
 
 }  // namespace
 
@@ -41,7 +41,7 @@ void TermCounter::Add(std::span<const uint64_t> keys) {
   repeated_.resize(keys.size());
   size_t count = 0;
   for (size_t i = 0; i < keys.size(); ++i) {
-    Prefetch(&word(std::min(i + kAhead, keys.size() - 1)));
+    Prefetch(&word(std::min(i + kPrefetchDistance, keys.size() - 1)));
     const auto bit = [&](int shift) { return uint64_t{1} << ((keys[i] >> shift) & 63); };
     const uint64_t bits = bit(8) | bit(14) | bit(20);
     repeated_[count] = keys[i];
@@ -53,7 +53,7 @@ void TermCounter::Add(std::span<const uint64_t> keys) {
 
 void TermCounter::Count(std::span<const uint64_t> keys) {
   for (size_t i = 0; i < keys.size(); ++i) {
-    table_.PrefetchSlot(keys[std::min(i + kAhead, keys.size() - 1)]);
+    table_.PrefetchSlot(keys[std::min(i + kPrefetchDistance, keys.size() - 1)]);
     TermCount& slot = table_.SlotOf(keys[i]);
     used_ += slot.count == 0 ? 1 : 0;
     slot = {keys[i], slot.count + 1};

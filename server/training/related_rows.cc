@@ -133,8 +133,8 @@ double ShareOfCounts(std::span<const EqualRows> sets, const EncodedTrainingSet& 
     for (const uint32_t row : equal.rows)
       counted += equal.cause == EqualRows::Cause::kCounts ? targets.weights[row] : 0;
   }
-  const auto inputs = static_cast<double>(1 + (set.inputs.dense.size() + set.inputs.sparse.entries().size()) /
-                                                  targets.rows());
+  const size_t per_row = (set.inputs.dense.size() + set.inputs.sparse.entries().size()) / targets.rows();
+  const auto inputs = static_cast<double>(1 + per_row);
   return std::min(1.0, std::min(kMaxCountedRows, kMaxCountedInputs / inputs) / std::max(counted, 1.0));
 }
 

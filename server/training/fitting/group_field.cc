@@ -27,7 +27,7 @@ struct SampledCell {
   uint64_t row_hash;
   uint64_t label;
 
-  auto operator<=>(const SampledCell&) const = default;
+  auto operator<=>(const SampledCell&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 };
 
 // The probability that two random rows have the same label.

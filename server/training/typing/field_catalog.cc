@@ -98,6 +98,7 @@ absl::StatusOr<std::vector<std::string>> FieldCatalog::Fields(const IsNamed& is_
   RETURN_IF_ERROR(ListFields(root_, is_named, by_key));
   if (by_key.size() > limits::kFields) return TooManyFields();
   std::vector<std::string> names;
+  names.reserve(by_key.size());
   for (auto& [key, name] : by_key) names.push_back(std::move(name));
   return names;
 }
