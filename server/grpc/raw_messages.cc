@@ -2,6 +2,7 @@
 
 #include <google/protobuf/io/gzip_stream.h>
 #include <grpcpp/impl/codegen/proto_utils.h>
+#include <zlib.h>
 
 namespace scorenet {
 
