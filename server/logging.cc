@@ -1,5 +1,6 @@
 #include "logging.h"
 
+#include <grpcpp/grpcpp.h>
 #include <spdlog/pattern_formatter.h>
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
@@ -12,7 +13,6 @@
 #include <absl/log/globals.h>
 #include <absl/log/initialize.h>
 #include <absl/log/log_sink_registry.h>
-#include <grpcpp/grpcpp.h>
 #endif
 
 namespace scorenet {
