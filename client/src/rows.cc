@@ -37,7 +37,7 @@ void AddCell(const Value& value, v1::Column& column) {
     if (value.text() == nullptr && column.lengths().empty()) return column.add_numbers(number);
     if (std::isnan(number) &&
         std::ranges::all_of(column.numbers(), [](double each) { return std::isnan(each); })) {
-      for (size_t cells = CellsIn(column); cells > 0; --cells) column.add_lengths(0);
+      for (int i = 0; i < column.numbers_size(); ++i) column.add_lengths(0);
       column.clear_numbers();
       return value.text() != nullptr ? AddText(*value.text(), column) : column.add_lengths(0);
     }
