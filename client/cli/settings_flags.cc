@@ -145,6 +145,8 @@ const std::vector<SettingsFlag>& SettingsFlags() {
        [](Text v, Settings& s) { s.set_members(Parse<uint32_t>(v)); }},
       {"--seed", "N", "Network", "The same rows, settings and seed give the same model",
        [](Text v, Settings& s) { s.set_seed(Parse<uint64_t>(v)); }},
+      {"--no-trees", "", "Network", "Leave boosted trees out, for the fastest training and scoring",
+       [](Text /*value*/, Settings& s) { s.set_trees(false); }},
       {"--no-calibration", "", "Network", "Leave the probabilities as the network gives them",
        [](Text /*value*/, Settings& s) { s.set_calibrate(false); }},
 

@@ -23,11 +23,14 @@ struct Explainer::RowEffects {
   std::span<const Entry> wide;
   const float* wide_effects;
   std::span<const float> reference;
+  const float* sources;
 };
 
 Explainer::Explainer(const Model& model, std::optional<uint32_t> klass)
     : model_(model), klass_(klass), owners_(OwnersOf(model.encoder->stored())), reference_(MakeReference()) {
-  model.ensemble.Logits(reference_.inputs, reference_logits_);
+  reference_logits_.SetZero(1, model.ensemble.outputs());
+  for (const PartHandle& part : model.ensemble.parts) part->AddReferenceLogits(reference_, reference_logits_);
+  ScaleColumns(model.ensemble.calibration.slopes, model.ensemble.calibration.shifts, reference_logits_);
   for (const PartHandle& part : model.ensemble.parts) parts_.push_back(part->MakeAttribution(reference_));
 }
 
@@ -86,6 +89,8 @@ void Explainer::Explain(const EncodedRows& inputs, const Matrix& logits, Explana
   }
   effects.dense_slopes.SetZero(inputs.rows(), inputs.dense.cols());
   effects.reference.SetZero(inputs.rows(), reference_.by_field.rows());
+  effects.sources.SetZero(inputs.rows(), model_.encoder->stored().has_vectors() ? inputs.dense.cols()
+                                                                                : reference_.by_field.rows());
   effects.sparse.assign(inputs.sparse.entries().size(), 0);
   effects.wide.assign(inputs.wide.entries().size(), 0);
   for (const Part::Attribution& part : parts_) part(inputs, logit_weights, effects);
@@ -99,7 +104,8 @@ void Explainer::Explain(const EncodedRows& inputs, const Matrix& logits, Explana
                          effects.sparse.data() + (inputs.sparse[row].data() - inputs.sparse.entries().data()),
                          inputs.wide[row],
                          effects.wide.data() + (inputs.wide[row].data() - inputs.wide.entries().data()),
-                         effects.reference[row]};
+                         effects.reference[row],
+                         effects.sources.data(row)};
     fields.empty() ? AddElements(own, explanations.contributions)
                    : AddFields(own, columns, first_row + row, explanations);
     explanations.rows[first + row].end = explanations.contributions.size();
@@ -113,7 +119,7 @@ void Explainer::AddElements(const RowEffects& row, std::vector<Contribution>& co
   Contribution* end = begin;
   const float* reference = reference_.inputs.dense.data();
   for (size_t i = 0; i < row.dense.size(); ++i)
-    *end++ = {owners_.dense[i], (row.dense[i] - reference[i]) * row.dense_slopes[i]};
+    *end++ = {owners_.dense[i], (row.dense[i] - reference[i]) * row.dense_slopes[i] + row.sources[i]};
   for (size_t i = 0; i < row.sparse.size(); ++i)
     *end++ = {owners_.sparse[row.sparse[i].index], row.sparse_effects[i]};
   // A common element is both a sparse and a wide input. Each list is in the order of the elements.
@@ -137,7 +143,7 @@ void Explainer::AddFields(const RowEffects& row, std::span<const FieldCells> col
   for (uint32_t field = 0; field < row.reference.size(); ++field) {
     const float* sparse_effects = row.sparse_effects + sparse;
     const float* wide_effects = row.wide_effects + wide;
-    float total = -row.reference[field];
+    float total = row.sources[field] - row.reference[field];
     for (; sparse < row.sparse.size() && owners_.sparse[row.sparse[sparse].index] == field; ++sparse)
       total += row.sparse_effects[sparse];
     for (; wide < row.wide.size() && owners_.wide[row.wide[wide].index] == field; ++wide)

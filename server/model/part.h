@@ -21,6 +21,10 @@ class Part {
 
   // `logits` is [rows, outputs].
   virtual void AddLogits(const EncodedRows& inputs, Matrix& logits) const = 0;
+  // Those that contributions are measured from.
+  virtual void AddReferenceLogits(const ReferenceRow& reference, Matrix& logits) const {
+    AddLogits(reference.inputs, logits);
+  }
 
   // Adds each input's effect on a weighted sum of the part's logits; `logit_weights` is [rows, outputs]. A
   // row's effects add up to the change in that sum from the reference row. It is valid while the part lives.

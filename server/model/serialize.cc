@@ -10,6 +10,7 @@
 #include "server/model/migrate.h"
 #include "server/model/network_part.h"
 #include "server/model/stored_weights.h"
+#include "server/model/tree_part.h"
 
 namespace scorenet {
 namespace {
@@ -26,7 +27,7 @@ absl::StatusOr<Ensemble> LoadEnsemble(const stored::Model& saved, const InputLay
       std::ranges::min(slopes) <= 0) {
     return Inconsistent("calibration is");
   }
-  for (const auto load : {&NetworkPart::Load, &LinearPart::Load}) {
+  for (const auto load : {&NetworkPart::Load, &LinearPart::Load, &TreePart::Load}) {
     ASSIGN_OR_RETURN(PartHandle part, load(saved, inputs, outputs));
     if (part != nullptr) ensemble.parts.push_back(std::move(part));
   }

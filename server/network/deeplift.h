@@ -24,6 +24,8 @@ struct InputEffects {
   std::vector<float> wide;
   // [rows, fields]: the effect of each field's sparse inputs in the reference row, to be subtracted.
   Matrix reference;
+  // [rows, fields], or for vectors [rows, dense inputs]: effects that belong to one of those as a whole.
+  Matrix sources;
 };
 
 // Backpropagates multipliers (`slopes`) through a layer that reads the encoded row. It must outlive this.

@@ -23,6 +23,26 @@ float OutputLoss(Loss loss, float margin) {
 
 }  // namespace
 
+double TotalWeight(const Targets& targets, std::span<const uint32_t> rows) {
+  double total = 0;
+  for (const uint32_t row : rows) total += targets.weights[row];
+  return total;
+}
+
+std::vector<float> PriorLogits(const Targets& targets, std::span<const uint32_t> rows) {
+  // A pseudo-count of 0.5 keeps the logit finite for an output with no rows.
+  std::vector<double> hits(targets.outputs(), 0.5);
+  for (const uint32_t row : rows) {
+    for (size_t k = 0; k < hits.size(); ++k) hits[k] += targets.HasOutput(row, k) ? targets.weights[row] : 0;
+  }
+  const double total = TotalWeight(targets, rows) + 1;
+  std::vector<float> logits(hits.size());
+  std::ranges::transform(hits, logits.begin(), [&](double hit) {
+    return static_cast<float>(std::log(hit / (targets.task == Task::kMulticlass ? total : total - hit)));
+  });
+  return logits;
+}
+
 void ToProbabilities(Task task, Matrix& logits) {
   task == Task::kMulticlass ? Softmax(logits) : Activate(Activation::kSigmoid, logits);
 }

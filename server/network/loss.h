@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "server/base/matrix.h"
 #include "server/labels/targets.h"
@@ -11,6 +12,11 @@ namespace scorenet {
 
 // Hinge loss is one-vs-rest.
 enum class Loss { kCrossEntropy, kHinge };
+
+double TotalWeight(const Targets& targets, std::span<const uint32_t> rows);
+
+// For each output, the logit of its base rate among the rows.
+std::vector<float> PriorLogits(const Targets& targets, std::span<const uint32_t> rows);
 
 // Turns logits into each output's probability, in place.
 void ToProbabilities(Task task, Matrix& logits);

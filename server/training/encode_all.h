@@ -3,7 +3,7 @@
 #include "server/analysis/warning_tally.h"
 #include "server/encoding/encoder.h"
 #include "server/table/spool.h"
-#include "server/training/learners/training_data.h"
+#include "server/training/stacking/training_data.h"
 
 // Encodes all the training rows into model inputs, in memory.
 namespace scorenet {

@@ -77,11 +77,13 @@ absl::StatusOr<TrainedModel> Train(TrainingJob job, const Resources& resources) 
 
   resources.monitor.Start("training");
   ASSIGN_OR_RETURN(const Targets weighted, WithClassWeights(labelled, job.settings));
-  const Hyperparameters parameters = ChooseHyperparameters(job.settings, encoder.layout(), weighted);
+  Hyperparameters parameters = ChooseHyperparameters(job.settings, encoder.layout(), weighted);
+  parameters.rows_recur = 20 * info.training().repeated_rows() > weighted.rows();
   RETURN_IF_ERROR(CheckMemory(parameters, set, encoder.layout(), weighted.outputs(), resources));
   const InputStatistics statistics = MeasureInputs(encoder.layout(), set.inputs);
   const Targets plain = Normalized(labelled.targets);
-  ASSIGN_OR_RETURN(FittedEnsemble fitted, FitEnsemble({encoder.layout(), statistics, set.inputs, weighted},
+  ASSIGN_OR_RETURN(FittedEnsemble fitted, FitEnsemble({encoder.layout(), statistics, set.inputs, weighted,
+                                                       nullptr, &encoder.stored()},
                                                       plain, parameters, resources));
   trained.model.ensemble = std::move(fitted.ensemble);
 

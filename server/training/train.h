@@ -5,7 +5,7 @@
 #include "scorenet/v1/version.pb.h"
 #include "server/analysis/evaluator.h"
 #include "server/model/model.h"
-#include "server/training/learners/training_data.h"
+#include "server/training/stacking/training_data.h"
 #include "server/training/training_set.h"
 
 // Trains a model from scratch: encode the rows, fit the ensemble, evaluate it.

@@ -7,7 +7,7 @@
 #include "scorenet/v1/version.pb.h"
 #include "server/labels/label_reader.h"
 #include "server/table/spool.h"
-#include "server/training/learners/training_data.h"
+#include "server/training/stacking/training_data.h"
 #include "server/training/typing/declarations.h"
 #include "server/training/typing/field_catalog.h"
 

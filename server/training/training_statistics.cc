@@ -44,6 +44,18 @@ void RecordOutputs(const ScoredRows& scored, stored::Statistics& statistics) {
   statistics.set_skill_error(static_cast<float>(skill.error));
 }
 
+std::string DescribeScreening(const Encoder& encoder, std::span<const uint32_t> sources) {
+  constexpr size_t kNamed = 20;
+  const stored::Encoder& stored = encoder.stored();
+  std::string names;
+  for (const uint32_t source : sources.first(std::min(kNamed, sources.size())))
+    names += (names.empty() ? "" : ", ") +
+             Quoted(encoder.NameOf(
+                 stored.has_vectors() ? stored.vectors().dense_elements(static_cast<int>(source)) : source));
+  return fmt::format("{} fields were of no use to the trees, and are screened out of the networks: {}{}",
+                     sources.size(), names, sources.size() > kNamed ? " and more" : "");
+}
+
 }  // namespace
 
 void GrowStatistics(const InputLayout& before, const InputLayout& after, stored::Statistics& statistics) {
@@ -82,6 +94,8 @@ void RecordStatistics(const EncodedTrainingSet& set, const Targets& targets, con
   RecordDriftReference(held_out.probabilities, set.bins, model);
   RecordImportance(model, set.inputs, set.bins, info);
 
+  info.mutable_training()->mutable_parts()->Assign(fitted.parts.begin(), fitted.parts.end());
+  if (!fitted.screened_out.empty()) info.add_notes(DescribeScreening(*model.encoder, fitted.screened_out));
   const auto& fields = model.encoder->stored().fields();
   const std::vector<uint32_t> uninformative =
       FindUninformativeFields(model, set.inputs, targets, fitted.folds);

@@ -17,13 +17,8 @@ constexpr double kMinStandardErrors = 1.5;
 // The log loss of a row whose own outcome has these log-odds.
 float LossAt(float log_odds) { return std::max(-log_odds, 0.0F) + std::log1p(std::exp(-std::abs(log_odds))); }
 
-// The model with one fold's network, and without the linear terms, which have seen every row.
-Model FoldModel(const Model& model, const PartHandle& network) {
-  const Ensemble& whole = model.ensemble;
-  Model fold{
-      model.classes,
-      model.encoder,
-      {{network}, whole.parts.size() == 1 ? whole.calibration : Calibration::Identity(whole.outputs())}};
+Model FoldModel(const Model& model, const Ensemble& ensemble) {
+  Model fold{model.classes, model.encoder, ensemble};
   *fold.statistics.mutable_means() = model.statistics.means();
   return fold;
 }
@@ -56,17 +51,17 @@ void AddGains(const Model& fold, const EncodedDataset& inputs, const Targets& ta
 }  // namespace
 
 std::vector<uint32_t> FindUninformativeFields(const Model& model, const EncodedDataset& inputs,
-                                              const Targets& targets, std::span<const FoldPart> folds) {
+                                              const Targets& targets, std::span<const FoldEnsemble> folds) {
   const auto& fields = model.encoder->stored().fields();
   if (fields.size() < 2 || folds.empty()) return {};
   const FlushDenormals flush;
   const size_t rows_per_fold = std::clamp<size_t>(kMaxCells / fields.size(), 500, kMaxRows) / folds.size();
   std::vector<WeightedMean> gains(fields.size());
-  for (const FoldPart& fold : folds) {
+  for (const FoldEnsemble& fold : folds) {
     const size_t count = std::min(rows_per_fold, fold.held_out.size());
     std::vector<uint32_t> sample(count);
     for (size_t i = 0; i < count; ++i) sample[i] = fold.held_out[i * fold.held_out.size() / count];
-    AddGains(FoldModel(model, fold.part), inputs, targets, sample, gains);
+    AddGains(FoldModel(model, fold.ensemble), inputs, targets, sample, gains);
   }
   std::vector<uint32_t> uninformative;
   for (int i = 0; i < fields.size(); ++i) {

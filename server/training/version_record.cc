@@ -4,7 +4,7 @@
 
 #include "server/analysis/skill.h"
 #include "server/base/hash.h"
-#include "server/training/learners/folds.h"
+#include "server/training/stacking/folds.h"
 #include "server/training/threshold.h"
 
 namespace scorenet {
@@ -97,6 +97,7 @@ void Describe(const Model& model, v1::VersionInfo& info) {
   info.set_width(model.encoder->stored().vectors().width());
   v1::TrainingInfo& training = *info.mutable_training();
   training.clear_hidden();
+  training.clear_trees();
   training.clear_parameters();
   for (const PartHandle& part : model.ensemble.parts) part->Describe(training);
 }

@@ -5,7 +5,7 @@
 #include "server/analysis/leaks.h"
 #include "server/analysis/skill.h"
 #include "server/encoding/bins.h"
-#include "server/training/learners/folds.h"
+#include "server/training/stacking/folds.h"
 
 namespace scorenet {
 namespace {

@@ -3,8 +3,8 @@
 #include <set>
 
 #include "server/training/learners/dual_solver.h"
-#include "server/training/learners/folds.h"
-#include "server/training/learners/stacking.h"
+#include "server/training/stacking/folds.h"
+#include "server/training/stacking/stacking.h"
 
 namespace scorenet {
 namespace {

@@ -69,17 +69,29 @@ std::string FieldsOf(const v1::VersionInfo& info, Tables tables) {
   return "\n" + FormatTable(table, 3);
 }
 
+std::string PartsOf(const v1::TrainingInfo& training) {
+  if (training.parts_size() < 2) return "";
+  Table table = {{"part", "weight", "held-out log loss alone"}};
+  for (const v1::PartInfo& part : training.parts())
+    table.push_back({part.name(), part.weight() > 0 ? Fixed(part.weight()) : "left out",
+                     part.has_held_out_loss() ? Fixed(part.held_out_loss()) : ""});
+  return "\n" + FormatTable(table);
+}
+
 std::string ShapeOf(const v1::VersionInfo& info) {
   const v1::TrainingInfo& training = info.training();
   const std::string takes = !info.takes_vectors() ? "records"
                             : info.width() == 0   ? "sparse vectors"
                                                   : fmt::format("vectors of width {}", info.width());
-  const std::string network =
-      training.hidden().empty()
-          ? "linear"
-          : fmt::format("{} x hidden layers {}", training.members(), fmt::join(training.hidden(), "-"));
-  std::string text = fmt::format("{} {} on {} {} in {:.2f} s: {}, {} weights\n", OriginOf(info), TimeOf(info),
-                                 training.rows(), takes, training.seconds(), network, training.parameters());
+  std::vector<std::string> parts;
+  if (!training.hidden().empty())
+    parts.push_back(
+        fmt::format("{} x hidden layers {}", training.members(), fmt::join(training.hidden(), "-")));
+  if (training.trees() > 0) parts.push_back(fmt::format("{} trees", training.trees()));
+  if (parts.empty()) parts.emplace_back("linear");
+  std::string text =
+      fmt::format("{} {} on {} {} in {:.2f} s: {}, {} weights\n", OriginOf(info), TimeOf(info),
+                  training.rows(), takes, training.seconds(), fmt::join(parts, ", "), training.parameters());
   if (training.unlabelled_rows() > 0)
     text += fmt::format("{} rows had no label and were left out\n", training.unlabelled_rows());
   const v1::Settings& settings = info.settings();
@@ -114,7 +126,7 @@ std::string MeasuresOf(const v1::VersionInfo& info, Tables tables) {
 }
 
 std::string BodyOf(const v1::VersionInfo& info, Tables tables) {
-  return ShapeOf(info) + FieldsOf(info, tables) + MeasuresOf(info, tables);
+  return ShapeOf(info) + PartsOf(info.training()) + FieldsOf(info, tables) + MeasuresOf(info, tables);
 }
 
 }  // namespace

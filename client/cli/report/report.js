@@ -62,7 +62,10 @@ function bars(title, labels, datasets, options, height) {
 
 function heading() {
   const { training } = info;
-  const shape = training.hidden.length ? `${training.members} × hidden layers ${training.hidden.join("-")}` : "linear";
+  const shape = [
+    training.hidden.length && `${training.members} × hidden layers ${training.hidden.join("-")}`,
+    training.trees && `${count(training.trees)} trees`,
+  ].filter(Boolean).join(", ") || "linear";
   const facts = [
     `${info.origin.toLowerCase()} ${time(info.create_time)} on ${count(training.rows)} rows`,
     info.aliases.length ? `serving as ${info.aliases.join(", ")}` : "no alias",
@@ -136,6 +139,13 @@ function classes() {
   ]);
 }
 
+function parts() {
+  const rows = info.training.parts.map((part) =>
+    [part.name, part.weight ? fixed(part.weight) : "left out", part.held_out_loss === undefined ? "" : fixed(part.held_out_loss)]);
+  return rows.length > 1 && section("Parts", "The score is a weighted sum of these. A part that did not help on held-out rows is left out.",
+    card("Weights", table(["Part", "Weight", "Held-out log loss alone"], rows)));
+}
+
 function valuesOf(field) {
   const day = (days) => new Date(days * 864e5).toISOString().slice(0, 10);
   if (field.left_out) return `left out: ${field.left_out}`;
@@ -204,6 +214,6 @@ if (tabled.length === 2 && !info.multi_label) tabled = [tabled[0].support < tabl
 const focus = tabled.length === 1 && tabled[0];
 
 document.querySelector("main").replaceChildren(
-  ...[heading(), measures(focus), curves(tabled), focus && bands(focus), evaluation && classes(), fields(), traffic(), record()].filter(Boolean));
+  ...[heading(), measures(focus), curves(tabled), focus && bands(focus), evaluation && classes(), parts(), fields(), traffic(), record()].filter(Boolean));
 for (const draw of charts) draw();
 document.body.dataset.charts = Object.keys(Chart.instances).length;

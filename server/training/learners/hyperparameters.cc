@@ -62,6 +62,8 @@ Hyperparameters ChooseHyperparameters(const v1::Settings& settings, const InputL
                              .loss = settings.loss() == v1::HINGE ? Loss::kHinge : Loss::kCrossEntropy,
                              .method = sgd ? OptimizerKind::kSgd : OptimizerKind::kAdamW,
                              .calibrates = !settings.has_calibrate() || settings.calibrate(),
+                             .tries_trees = IsAutomatic(settings) && !settings.has_hidden() &&
+                                            (!settings.has_trees() || settings.trees()),
                              .seed = settings.seed()};
   const bool is_linear = parameters.architecture.hidden.empty();
   const bool is_given = settings.has_hidden() && !is_linear;

@@ -25,6 +25,10 @@ struct Hyperparameters {
   // Cross-validation folds; each member holds one out.
   size_t folds = 0;
   bool calibrates = true;
+  // Whether boosted trees may join the networks.
+  bool tries_trees = false;
+  // Whether many rows were copies of others, as fresh rows then may be.
+  bool rows_recur = false;
   uint64_t seed = 0;
 };
 

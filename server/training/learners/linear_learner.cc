@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "server/kernels/sparse.h"
+#include "server/model/linear_part.h"
 #include "server/text/vocabulary.h"
 #include "server/training/learners/dual_solver.h"
 
@@ -122,7 +123,12 @@ std::vector<Matrix> LinearModelFitter::Learn(std::span<const uint32_t> rows, Ran
   return weights;
 }
 
-}  // namespace
+struct FittedLinearModels {
+  // Each [wide inputs, outputs], fitted on all the rows.
+  std::vector<Matrix> weights;
+  // For the rows of the held-out folds, in order.
+  std::vector<BaseLogits> held_out;
+};
 
 absl::StatusOr<FittedLinearModels> FitLinearModels(const TrainingData& data, Matrix logits,
                                                    const Folds& folds, size_t held_out_folds, uint64_t seed,
@@ -149,6 +155,48 @@ absl::StatusOr<FittedLinearModels> FitLinearModels(const TrainingData& data, Mat
   });
   RETURN_IF_ERROR(resources.monitor.Check());
   return fitted;
+}
+
+void AddScaled(std::span<const float> factors, const Matrix& weights, Matrix& sum) {
+  sum.Resize(weights.rows(), weights.cols());
+  for (size_t input = 0; input < weights.rows(); ++input) {
+    for (size_t k = 0; k < weights.cols(); ++k) sum[input][k] += factors[k] * weights[input][k];
+  }
+}
+
+PartHandle Merge(std::span<const Matrix> fitted, const LinearPart* inherited, StackingFactors factors) {
+  LinearWeights sum;
+  for (size_t i = 0; i < fitted.size(); ++i) AddScaled(factors[i], fitted[i], sum.wide);
+  if (inherited != nullptr) {
+    const LinearWeights& own = inherited->weights();
+    AddScaled(factors.back(), own.wide, sum.wide);
+    for (const auto matrix : {&Layer::dense, &Layer::sparse, &Layer::bias})
+      AddScaled(factors.back(), own.layer.*matrix, sum.layer.*matrix);
+  }
+  return std::make_shared<LinearPart>(std::move(sum));
+}
+
+}  // namespace
+
+absl::StatusOr<Candidate> FitLinearTerms(const TrainingData& data, Matrix logits, const Folds& folds,
+                                         size_t held_out_folds, uint64_t seed, const Resources& resources) {
+  FittedLinearModels fitted;
+  if (data.layout.wide > 0) {
+    resources.monitor.Start("training");
+    ASSIGN_OR_RETURN(fitted,
+                     FitLinearModels(data, std::move(logits), folds, held_out_folds, seed, resources));
+  }
+  Candidate candidate{"linear terms", std::move(fitted.held_out)};
+  const auto inherited = data.start != nullptr ? data.start->Find<LinearPart>() : nullptr;
+  if (inherited != nullptr) {
+    const Ensemble alone{{inherited}, Calibration::Identity(data.targets.outputs())};
+    candidate.bases.push_back(
+        {alone.Logits(data.inputs, folds.RowsOfFirst(held_out_folds)), data.start->calibration.slopes[0], 0});
+  }
+  candidate.make_part = [weights = std::move(fitted.weights), inherited](StackingFactors factors) {
+    return Merge(weights, inherited.get(), factors);
+  };
+  return candidate;
 }
 
 }  // namespace scorenet

@@ -1,6 +1,7 @@
 #include "server/training/learners/network_learner.h"
 
 #include <algorithm>
+#include <list>
 #include <mutex>
 #include <optional>
 #include <set>
@@ -46,7 +47,7 @@ class EpochScheduler {
   bool failed_ = false;
 };
 
-absl::StatusOr<std::vector<TrainedNetwork>> TrainNetworks(const TrainingData& data,
+absl::StatusOr<std::vector<TrainedNetwork>> TrainNetworks(std::span<const TrainingData> data,
                                                           const Hyperparameters& parameters,
                                                           std::vector<Split> splits,
                                                           const Resources& resources) {
@@ -57,7 +58,7 @@ absl::StatusOr<std::vector<TrainedNetwork>> TrainNetworks(const TrainingData& da
   resources.workers.ForEach(std::min(members.size(), resources.workers.size()), [&](size_t /*worker*/) {
     while (const std::optional<size_t> turn = turns.Take()) {
       std::optional<NetworkTrainer>& member = members[*turn];
-      if (!member) member.emplace(data, parameters, std::move(splits[*turn]), *turn);
+      if (!member) member.emplace(data[*turn % data.size()], parameters, std::move(splits[*turn]), *turn);
       const absl::Status status = member->RunEpoch(resources.monitor);
       resources.monitor.Report(static_cast<double>(++epochs_run) /
                                static_cast<double>(parameters.epochs * members.size()));
@@ -130,7 +131,8 @@ float MaxSlope(const Network& network, const EncodedDataset& inputs) {
   return std::min(1.0F, std::log(rows + 1) / 2 * rows / size);
 }
 
-// With no dense or sparse input, the network is only a bias: the classes' rates.
+}  // namespace
+
 FittedNetworks FitBias(const TrainingData& data) {
   const std::vector<uint32_t> all = AllRows(data.targets.rows());
   Network network = ZeroNetwork({}, data.layout, data.targets.outputs());
@@ -140,27 +142,33 @@ FittedNetworks FitBias(const TrainingData& data) {
   return fitted;
 }
 
-}  // namespace
-
 absl::StatusOr<FittedNetworks> FitNetworks(const TrainingData& data, const Hyperparameters& parameters,
-                                           const Folds& folds, const Resources& resources) {
+                                           const Folds& folds, const Resources& resources,
+                                           std::span<const ScreenedInputs> screened) {
   if (data.layout.dense + data.layout.sparse == 0) return FitBias(data);
   std::vector<Split> splits;
   for (size_t i = 0; i < parameters.members; ++i) splits.push_back(folds.HoldOut(i % folds.count()));
+  std::list<InputStatistics> statistics;
+  std::vector<TrainingData> by_fold;
+  for (const ScreenedInputs& own : screened)
+    by_fold.push_back({own.layout, statistics.emplace_back(MeasureInputs(own.layout, own.inputs)), own.inputs,
+                       data.targets});
+  if (screened.empty()) by_fold.push_back(data);
   ASSIGN_OR_RETURN(std::vector<TrainedNetwork> members,
-                   TrainNetworks(data, parameters, std::move(splits), resources));
+                   TrainNetworks(by_fold, parameters, std::move(splits), resources));
+  for (size_t i = 0; i < members.size() && !screened.empty(); ++i)
+    ZeroScreenedWeights(screened[i % screened.size()], members[i].network);
   FittedNetworks fitted{.logits = HeldOutLogits(data, members), .curve = MeanCurve(members)};
 
   const bool has_few_rows = data.targets.rows() < kFewRows;
   for (size_t i = 0; i < std::min(members.size(), folds.count()) && !has_few_rows; ++i)
-    fitted.folds.push_back(
-        {std::make_shared<NetworkPart>(std::vector{members[i].network}), members[i].held_out});
+    fitted.folds.push_back(std::make_shared<NetworkPart>(std::vector{members[i].network}));
   // No row can be spared, so the networks that are served train again on all of them.
   if (has_few_rows) {
     Hyperparameters brief = parameters;
     brief.epochs = std::min<size_t>(brief.epochs, parameters.architecture.linear_path ? 60 : 2'000);
     const std::vector<uint32_t> all = AllRows(data.targets.rows());
-    ASSIGN_OR_RETURN(members, TrainNetworks(data, brief, {members.size(), Split{all, all}}, resources));
+    ASSIGN_OR_RETURN(members, TrainNetworks(by_fold, brief, {members.size(), Split{all, all}}, resources));
   }
   std::vector<Network> networks = TakeNetworks(members);
   // A network with the caller's own architecture is not scaled down.

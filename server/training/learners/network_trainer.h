@@ -8,9 +8,9 @@
 #include "server/base/status.h"
 #include "server/model/ensemble.h"
 #include "server/network/pass.h"
-#include "server/training/learners/folds.h"
 #include "server/training/learners/hyperparameters.h"
-#include "server/training/learners/training_data.h"
+#include "server/training/stacking/folds.h"
+#include "server/training/stacking/training_data.h"
 
 namespace scorenet {
 
@@ -75,9 +75,6 @@ class NetworkTrainer {
   double best_loss_ = HUGE_VAL;
   size_t epochs_since_best_ = 0;
 };
-
-// For each output, the logit of its base rate among the rows.
-std::vector<float> PriorLogits(const Targets& targets, std::span<const uint32_t> rows);
 
 // logits[i] = the network's logits for inputs[rows[i]]
 void ForwardRows(const Network& network, const EncodedDataset& inputs, std::span<const uint32_t> rows,

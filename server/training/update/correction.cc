@@ -8,7 +8,7 @@
 #include "server/analysis/skill.h"
 #include "server/model/linear_part.h"
 #include "server/training/learners/dual_solver.h"
-#include "server/training/learners/folds.h"
+#include "server/training/stacking/folds.h"
 
 namespace scorenet {
 namespace {

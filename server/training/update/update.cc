@@ -2,9 +2,9 @@
 
 #include "server/labels/label_checks.h"
 #include "server/labels/weighting.h"
-#include "server/training/learners/folds.h"
 #include "server/training/memory_checks.h"
 #include "server/training/related_rows.h"
+#include "server/training/stacking/folds.h"
 #include "server/training/training_statistics.h"
 #include "server/training/update/correction.h"
 #include "server/training/update/extend_encoder.h"
@@ -61,8 +61,9 @@ class Updater {
         layout(),
         std::span(model_.statistics.means().data(), model_.statistics.means_size()).subspan(layout().dense))};
     ASSIGN_OR_RETURN(FittedEnsemble fitted,
-                     FitEnsemble({layout(), statistics, set_.inputs, weighted, &model_.ensemble}, normalized_,
-                                 FineTuningHyperparameters(layout()), resources_));
+                     FitEnsemble({layout(), statistics, set_.inputs, weighted, &model_.ensemble,
+                                  &model_.encoder->stored()},
+                                 normalized_, FineTuningHyperparameters(layout()), resources_));
     model_.ensemble = std::move(fitted.ensemble);
     model_.statistics.clear_contradicted();
     const ScoredDataset held_out =

@@ -1,4 +1,4 @@
-#include "server/training/learners/folds.h"
+#include "server/training/stacking/folds.h"
 
 #include <algorithm>
 #include <numeric>

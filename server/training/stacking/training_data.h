@@ -18,6 +18,8 @@ struct TrainingData {
   const Targets& targets;
   // The model to warm-start from, or null to train from scratch.
   const Ensemble* start = nullptr;
+  // What made the inputs. Only networks and linear models can do without it.
+  const stored::Encoder* encoder = nullptr;
 };
 
 // What one training may use.
@@ -27,6 +29,12 @@ struct Resources {
   size_t memory_bytes;
   // If given, it grows to what the training finds that it needs.
   Reservation* reservation = nullptr;
+
+  // Takes that much more memory, or gives RESOURCE_EXHAUSTED.
+  absl::Status Reserve(size_t bytes, std::string_view purpose) const {
+    return reservation == nullptr ? absl::OkStatus()
+                                  : reservation->Resize(reservation->bytes() + bytes, purpose);
+  }
 };
 
 }  // namespace scorenet

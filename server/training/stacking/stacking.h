@@ -26,6 +26,8 @@ struct StackingWeights {
   std::vector<std::vector<float>> weights;
   std::vector<float> shifts;
 
+  // For each output, one base model's weight over the first one's.
+  std::vector<float> RelativeToFirst(size_t base) const;
   Matrix Apply(std::span<const BaseLogits> bases) const;
 };
 
@@ -34,5 +36,19 @@ struct StackingWeights {
 // belongs to row rows[i] of `targets`.
 StackingWeights FitStacking(std::span<const BaseLogits> bases, const Targets& targets,
                             std::span<const uint32_t> rows);
+
+// The mean log loss on `rows` of the best stack of these models. Each has logits for every row of `targets`.
+double StackedLoss(std::span<const Matrix* const> logits, const Targets& targets,
+                   std::span<const uint32_t> rows);
+
+// Whether a mean held-out loss over this many rows has fallen by at least `min_share` of it, and by more than
+// chance.
+bool IsWorthwhile(double loss_without, double loss_with, size_t rows, double min_share);
+
+Matrix SelectRows(const Matrix& matrix, std::span<const uint32_t> rows);
+// The inverse of SelectRows.
+void PlaceRows(const Matrix& chosen, std::span<const uint32_t> rows, Matrix& matrix);
+// Row i of `logits` belongs to row rows[i] of `targets`.
+double MeanLogLoss(const Matrix& logits, const Targets& targets, std::span<const uint32_t> rows);
 
 }  // namespace scorenet

@@ -1,4 +1,4 @@
-#include "server/training/learners/stacking.h"
+#include "server/training/stacking/stacking.h"
 
 #include <Eigen/Core>
 #include <algorithm>
@@ -142,6 +142,12 @@ class StackingProblem {
 
 }  // namespace
 
+std::vector<float> StackingWeights::RelativeToFirst(size_t base) const {
+  std::vector<float> factors(shifts.size());
+  std::ranges::transform(weights[base], weights[0], factors.begin(), std::divides());
+  return factors;
+}
+
 Matrix StackingWeights::Apply(std::span<const BaseLogits> bases) const {
   Matrix mixed(bases.front().logits.rows(), shifts.size());
   for (size_t row = 0; row < mixed.rows(); ++row) {
@@ -151,6 +157,36 @@ Matrix StackingWeights::Apply(std::span<const BaseLogits> bases) const {
     }
   }
   return mixed;
+}
+
+Matrix SelectRows(const Matrix& matrix, std::span<const uint32_t> rows) {
+  Matrix chosen(rows.size(), matrix.cols());
+  for (size_t i = 0; i < rows.size(); ++i) std::ranges::copy(matrix[rows[i]], chosen.data(i));
+  return chosen;
+}
+
+double MeanLogLoss(const Matrix& logits, const Targets& targets, std::span<const uint32_t> rows) {
+  return TotalLoss(Loss::kCrossEntropy, targets, rows, logits) / TotalWeight(targets, rows);
+}
+
+void PlaceRows(const Matrix& chosen, std::span<const uint32_t> rows, Matrix& matrix) {
+  for (size_t i = 0; i < rows.size(); ++i) std::ranges::copy(chosen[i], matrix.data(rows[i]));
+}
+
+double StackedLoss(std::span<const Matrix* const> logits, const Targets& targets,
+                   std::span<const uint32_t> rows) {
+  std::vector<BaseLogits> bases;
+  for (const Matrix* own : logits)
+    bases.push_back({SelectRows(*own, rows), 1.0 / static_cast<double>(logits.size()), 0});
+  return MeanLogLoss(FitStacking(bases, targets, rows).Apply(bases), targets, rows);
+}
+
+bool IsWorthwhile(double loss_without, double loss_with, size_t rows, double min_share) {
+  // A few nats over all the rows come by chance, and where a model is all but certain a share of its loss is
+  // nothing.
+  constexpr double kChanceNats = 4;
+  return loss_without - loss_with >=
+         std::max({min_share * loss_without, kChanceNats / static_cast<double>(rows), 3e-4});
 }
 
 StackingWeights FitStacking(std::span<const BaseLogits> bases, const Targets& targets,
