@@ -15,14 +15,18 @@ namespace {
 
 constexpr size_t kSampledRows = 2'000;
 constexpr size_t kSampledInputs = 200'000;
+// In multiply-adds, for a model that is slow to explain.
+constexpr size_t kSampledWork = 300'000'000;
 constexpr size_t kEffectBands = 12;
 constexpr size_t kElementsShown = 100;
 
 // A stratified sample: one random row from each of `count` equal ranges.
-std::vector<uint32_t> Sample(const EncodedDataset& rows) {
+std::vector<uint32_t> Sample(const EncodedDataset& rows, size_t work_per_row) {
   const size_t inputs = rows.dense.size() + rows.sparse.entries().size() + rows.wide.entries();
-  const size_t count = std::min(
-      rows.rows(), std::clamp<size_t>(kSampledInputs * rows.rows() / (inputs + 1), 200, kSampledRows));
+  const size_t count =
+      std::min(rows.rows(), std::clamp<size_t>(std::min(kSampledInputs * rows.rows() / (inputs + 1),
+                                                        kSampledWork / (work_per_row + 1)),
+                                               200, kSampledRows));
   Random random(0);
   std::vector<uint32_t> sample;
   for (size_t i = 0; i < count; ++i) {
@@ -104,7 +108,7 @@ void ForEachUsedField(const stored::Encoder& encoder, v1::VersionInfo& info,
 
 void RecordImportance(const Model& model, const EncodedDataset& rows, std::span<const uint8_t> bins,
                       v1::VersionInfo& info) {
-  const std::vector<uint32_t> sample = Sample(rows);
+  const std::vector<uint32_t> sample = Sample(rows, WorkPerRow(model));
   const Explanations explanations = ExplainRows(model, rows, sample);
   if (model.statistics.has_watched_class())
     info.set_effect_class(model.classes.names[model.statistics.watched_class()]);

@@ -3,6 +3,9 @@ find_package(benchmark REQUIRED)
 add_executable(scorenet-bench-score score.cc)
 target_link_libraries(scorenet-bench-score PRIVATE scorenet_messages scorenet_registry benchmark::benchmark ${CMAKE_DL_LIBS})
 
+add_executable(scorenet-bench-trees trees.cc)
+target_link_libraries(scorenet-bench-trees PRIVATE scorenet_boosting)
+
 add_executable(scorenet-bench-peer peer_server.cc)
 target_link_libraries(scorenet-bench-peer PRIVATE scorenet_stubs scorenet_standard ${CMAKE_DL_LIBS})
 
@@ -12,4 +15,4 @@ target_link_libraries(scorenet-bench-load PRIVATE scorenet::client scorenet_stub
 foreach(target scorenet-bench-score scorenet-bench-peer)
   target_include_directories(${target} SYSTEM PRIVATE ${SCORENET_ONNX_RUNTIME_HEADERS})
 endforeach()
-add_custom_target(benchmarks DEPENDS scorenet-bench-score scorenet-bench-peer scorenet-bench-load)
+add_custom_target(benchmarks DEPENDS scorenet-bench-score scorenet-bench-trees scorenet-bench-peer scorenet-bench-load)

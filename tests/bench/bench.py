@@ -11,9 +11,9 @@ from typing import Any
 SECTIONS = {
     "networks": ["training", "forward"],
     "rpc": ["calls", "mlserver", "triton", "latency"],
-    "tables": ["training", "scoring", "two_threads", "busy_machine", "other_commands", "large_file"],
+    "tables": ["training", "trees_alone", "scoring", "two_threads", "busy_machine", "other_commands", "large_file"],
     "texts": ["imdb", "chinese", "sparse_linear", "accuracy", "word_vectors"],
-    "scale": ["tenfold", "memory", "many_models", "soak"],
+    "scale": ["tenfold", "tenfold_trees", "memory", "many_models", "soak"],
 }
 ALL = [f"{module}.{name}" for module, names in SECTIONS.items() for name in names]
 

@@ -53,6 +53,27 @@ def tenfold() -> Results:
             yield Result(f"{what} {work}", "Ten times a tenth", ours, 10 * tenth, unit, 1)
 
 
+def tenfold_trees() -> Results:
+    """Default settings, on a table whose label follows sharp rules, so that trees earn their place."""
+
+    def seconds(rows: int, fields: int) -> float:
+        random = np.random.default_rng(0)
+        inputs = random.random((rows, fields))
+        odds = np.where((inputs[:, 0] > 0.3) ^ (inputs[:, 1] > 0.6) ^ (inputs[:, 2] > 0.8), 0.9, 0.1)
+        with serving() as server:
+            frame = pd.DataFrame(inputs).assign(label=random.random(rows) < odds)
+            frame.to_csv(server.folder / "rows.csv", index=False, float_format="%.3f")
+            return cpu_seconds(server, "train", "m", server.folder / "rows.csv", "--label", "label")
+
+    for work, large, small in (
+        ("200,000 rows", (200_000, 10), (20_000, 10)),
+        ("300 fields", (10_000, 300), (10_000, 30)),
+    ):
+        yield Result(
+            f"Train {work}, with trees", "Ten times a tenth", seconds(*large), 10 * seconds(*small), target=1 / 1.1
+        )
+
+
 def memory() -> Results:
     with serving(2) as server:
         yield Result("An idle server's memory", "The limit", megabytes(server.process.pid, "VmRSS"), 50, "MB", 1)

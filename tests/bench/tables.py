@@ -1,14 +1,17 @@
 """Records: training and scoring beside CatBoost, LightGBM and scikit-learn."""
 
+import functools
 import os
 import statistics
 import subprocess
+import tempfile
 import time
 from typing import Any
 
 import catboost
 import harness
 import lightgbm
+import numpy as np
 import pandas as pd
 from common import (
     SERVER_CPU,
@@ -34,7 +37,7 @@ def categories(frame: Any) -> list[str]:
 
 
 def read(path: object, label: str, ignore: list[str]) -> tuple[Any, Any]:
-    frame = pd.read_csv(path).drop(columns=ignore)
+    frame = pd.read_csv(path, na_values="?").drop(columns=ignore)
     labels = frame.pop(label)
     # The peers would take percentages for categories.
     for name in categories(frame):
@@ -55,11 +58,14 @@ def fit_lightgbm(frame: Any, labels: Any) -> Any:
 
 
 def train_one(spec: Any) -> tuple[list[float], Result]:
-    """The seconds of Scorenet, CatBoost and LightGBM, and the first two on the test rows."""
+    """The seconds of Scorenet with and without trees, CatBoost and LightGBM; and accuracy beside CatBoost."""
     train, test = (public(spec["name"]) / f"{part}.csv.gz" for part in ("train", "test"))
     ignore = ["--ignore", ",".join(spec["ignore"])] * bool(spec["ignore"])
     with serving() as server:
-        ours = min(cpu_seconds(server, "train", "m", train, "--label", spec["label"], *ignore) for _ in range(2))
+        plain, ours = (
+            min(cpu_seconds(server, "train", name, train, "--label", spec["label"], *ignore, *flags) for _ in range(2))
+            for name, flags in (("plain", ["--no-trees"]), ("m", []))
+        )
         measured = server.json("evaluate", "m", test)["evaluation"]
     cats = []
     cat = fastest(lambda: cats.append(fit_catboost(*read(train, spec["label"], spec["ignore"]))), 1)
@@ -67,18 +73,44 @@ def train_one(spec: Any) -> tuple[list[float], Result]:
     frame, labels = read(test, spec["label"], spec["ignore"])
     if spec["positive"]:
         theirs = metrics.roc_auc_score(labels, cats[0].predict_proba(frame)[:, 1])
-        return [ours, cat, light], Result(f"ROC AUC on {spec['name']}", "CatBoost", measured["roc_auc"], theirs, "")
+        return [ours, plain, cat, light], Result(
+            f"ROC AUC on {spec['name']}", "CatBoost", measured["roc_auc"], theirs, ""
+        )
     theirs = cats[0].score(frame, labels)
-    return [ours, cat, light], Result(f"Accuracy on {spec['name']}", "CatBoost", measured["accuracy"], theirs, "")
+    return [ours, plain, cat, light], Result(
+        f"Accuracy on {spec['name']}", "CatBoost", measured["accuracy"], theirs, ""
+    )
 
 
 def training() -> Results:
     times, scores = zip(*map(train_one, data_sets("tabular")), strict=True)
     yield from scores
-    ours, cat, light = map(statistics.geometric_mean, zip(*times, strict=True))
+    ours, plain, cat, light = map(statistics.geometric_mean, zip(*times, strict=True))
     work = f"Train {len(times)} tables, file to live, geometric mean"
-    yield Result(work, "CatBoost", ours, cat, target=20)
-    yield Result(work, "LightGBM", ours, light, target=0.5)
+    yield Result(work, "CatBoost", ours, cat, target=8)
+    yield Result(work, "LightGBM", ours, light)
+    yield Result(f"{work}, `--no-trees`", "LightGBM", plain, light, target=1)
+
+
+def trees_alone() -> Results:
+    """100 rounds with Scorenet's settings. LightGBM gets whichever is faster of its best and its random cuts."""
+    settings = {"n_estimators": 100, "learning_rate": 0.12, "num_leaves": 128, "max_depth": 12, "reg_lambda": 1}
+    settings |= {"min_child_samples": 2, "feature_fraction_bynode": 0.4, "n_jobs": 1}
+    for spec in data_sets("tabular"):
+        if spec["name"] not in ("phoneme", "polish_bankruptcy", "give_me_some_credit"):
+            continue
+        frame, labels = read(public(spec["name"]) / "train.csv.gz", spec["label"], spec["ignore"])
+        values, classes = frame.to_numpy(np.float32), pd.factorize(labels)[0]
+        with tempfile.NamedTemporaryFile() as file:
+            np.column_stack([values, classes]).astype(np.float32).tofile(file.name)
+            command = [harness.BIN / "scorenet-bench-trees", file.name, str(values.shape[1]), "100"]
+            runs = [list(map(float, subprocess.check_output(command).split())) for _ in range(3)]
+        train, score, _ = map(min, zip(*runs, strict=True))
+        peers = [lightgbm.LGBMClassifier(**settings, extra_trees=drawn, verbose=-1) for drawn in (False, True)]
+        fitting = min(fastest(functools.partial(peer.fit, values, classes), 2) for peer in peers)
+        predicting = min(fastest(functools.partial(peer.booster_.predict, values, num_threads=1)) for peer in peers)
+        yield Result(f"Train 100 trees on {spec['name']}", "LightGBM", train, fitting, target=2)
+        yield Result(f"Score {spec['name']} with 100 trees", "LightGBM", score, predicting, target=3)
 
 
 def scoring() -> Results:
@@ -91,7 +123,7 @@ def scoring() -> Results:
     logistic = pipeline.make_pipeline(encoder, linear_model.LogisticRegression(max_iter=500)).fit(frame, labels)
     with serving() as server:
         server.run("train", "m", public("adult") / "train.csv.gz", "--label", "income")
-        for rows, target in ((1, 20), (10_000, 2)):
+        for rows, target in ((1, 10), (10_000, 2)):
             part = frame[:rows]
             # For one row, CatBoost is much faster on a list.
             cells = part.to_numpy().tolist() if rows == 1 else part
@@ -103,7 +135,7 @@ def scoring() -> Results:
             seconds = in_process(server, "m", column_rows(part))
             work = f"{rows:,} of adult's records in process"
             yield Result(f"Score {work}", best, seconds["score"], peers[best], target=target)
-            yield Result(f"Explain {work}", "Scoring alone", seconds["explain"], seconds["score"], target=0.2)
+            yield Result(f"Explain {work}", "Scoring alone", seconds["explain"], seconds["score"], target=0.1)
             yield Result(
                 f"Score and count drift, {work}",
                 "Scoring alone",

@@ -20,8 +20,9 @@ Architecture ChooseArchitecture(const v1::Settings& settings, const InputLayout&
   }
   // A text-only model has at most missing-value flags to feed a network, so it gets no hidden layers.
   const bool has_little = layout.dense == 0 && layout.groups.empty() && layout.sparse <= 2 && layout.wide > 0;
-  const uint32_t units = targets.outputs() > 8 ? 128 : 64;
-  if (!has_little) architecture.hidden = {units, units};
+  if (!has_little)
+    architecture.hidden =
+        targets.outputs() > 8 ? std::vector<uint32_t>{128, 128} : std::vector<uint32_t>{64, 32};
   architecture.linear_path = true;
   return architecture;
 }
