@@ -22,6 +22,12 @@ void AddAll(const std::vector<Item>& items, google::protobuf::RepeatedPtrField<I
   list->Add(items.begin(), items.end());
 }
 
+// Wholesale copying says nothing of the rows to come, and a large table's rows are too many to learn one by
+// one.
+bool DoRowsRecur(size_t copies, size_t distinct) {
+  return 10 * copies > distinct && 2 * copies < distinct && distinct <= 20'000;
+}
+
 // Gives the model its encoder, and returns the field that groups the rows, or "".
 absl::StatusOr<std::string> FitEncoder(TrainingJob& job, const LabelledRows& labelled, ThreadPool& workers,
                                        TrainedModel& trained) {
@@ -78,7 +84,7 @@ absl::StatusOr<TrainedModel> Train(TrainingJob job, const Resources& resources) 
   resources.monitor.Start("training");
   ASSIGN_OR_RETURN(const Targets weighted, WithClassWeights(labelled, job.settings));
   Hyperparameters parameters = ChooseHyperparameters(job.settings, encoder.layout(), weighted);
-  parameters.rows_recur = 20 * info.training().repeated_rows() > weighted.rows();
+  parameters.rows_recur = DoRowsRecur(info.training().repeated_rows(), weighted.rows());
   RETURN_IF_ERROR(CheckMemory(parameters, set, encoder.layout(), weighted.outputs(), resources));
   const InputStatistics statistics = MeasureInputs(encoder.layout(), set.inputs);
   const Targets plain = Normalized(labelled.targets);

@@ -8,6 +8,7 @@ stored::Forest ColumnsOnly(const stored::Forest& forest) {
   columns.set_reads_dense(forest.reads_dense());
   *columns.mutable_input_columns() = forest.input_columns();
   *columns.mutable_input_values() = forest.input_values();
+  *columns.mutable_ratios() = forest.ratios();
   return columns;
 }
 

@@ -27,7 +27,7 @@ uint32_t DepthOf(const stored::Forest& forest, size_t first, size_t size) {
 bool HasConsistentColumns(const stored::Forest& forest, const InputLayout& inputs, size_t sources) {
   const size_t direct = forest.sources_size();
   const auto is_table = [direct](const stored::CodeTable& table) {
-    return table.column() < direct && AreFinite(table.values()) &&
+    return table.column() < direct && table.width() > 0 && AreFinite(table.values()) &&
            static_cast<size_t>(table.values_size()) == (table.keys_size() + size_t{1}) * table.width();
   };
   const size_t mapped = forest.reads_dense() ? 0 : inputs.sparse;
@@ -37,7 +37,10 @@ bool HasConsistentColumns(const stored::Forest& forest, const InputLayout& input
          std::ranges::all_of(forest.sources(), [sources](uint32_t source) { return source < sources; }) &&
          std::ranges::all_of(forest.input_columns(),
                              [direct](uint32_t column) { return column <= direct; }) &&
-         std::ranges::all_of(forest.tables(), is_table);
+         std::ranges::all_of(forest.tables(), is_table) && forest.ratios_size() % 2 == 0 &&
+         std::ranges::all_of(forest.ratios(), [&](uint32_t column) {
+           return column + static_cast<size_t>(forest.ratios_size() / 2) < direct;
+         });
 }
 
 }  // namespace
@@ -157,9 +160,10 @@ void TreePredictor::AddEffects(const EncodedRows& inputs, const Matrix& logit_we
         return std::transform_reduce(weights, weights + outputs_, values_ + node * outputs_, 0.0F);
       });
     }
-    for (size_t feature = 0; feature < sums.size(); ++feature)
-      effects.data(row)[reader_.SourceOf(feature / 2)] +=
-          std::reduce(sums[feature].begin(), sums[feature].end());
+    for (size_t feature = 0; feature < sums.size(); ++feature) {
+      const float half = std::reduce(sums[feature].begin(), sums[feature].end()) / 2;
+      for (const uint32_t source : reader_.SourcesOf(feature / 2)) effects.data(row)[source] += half;
+    }
   }
 }
 

@@ -44,7 +44,7 @@ void Run(const std::string& bytes, size_t columns, size_t rounds) {
 
   stored::Forest forest;
   const double training = Seconds([&] {
-    Booster booster(BinColumns(inputs.dense), targets, rows, {}, Random(0));
+    Booster booster(BinColumns(inputs.dense), targets, rows, {}, TreeShape(), Random(0));
     for (size_t i = 0; i < rounds; ++i) booster.RunRound();
     forest = booster.Finish(rounds).forest;
   });

@@ -13,8 +13,6 @@ namespace scorenet {
 namespace {
 
 constexpr float kLearningRate = 0.12F;
-constexpr float kL2 = 1;
-constexpr float kMinLeafRows = 2;
 
 // Two fifths of a narrow table's columns, and fewer of a wide one's.
 size_t ColumnsPerNode(size_t columns) {
@@ -25,12 +23,13 @@ size_t ColumnsPerNode(size_t columns) {
 }  // namespace
 
 Booster::Booster(BinnedRows data, const Targets& targets, std::vector<uint32_t> training,
-                 std::vector<uint32_t> watched, Random random)
+                 std::vector<uint32_t> watched, TreeShape shape, Random random)
     : data_(std::move(data)),
       targets_(targets),
       outputs_(targets.outputs()),
       training_(std::move(training)),
       watched_(std::move(watched)),
+      shape_(shape),
       random_(random),
       logits_(targets.rows(), outputs_),
       answers_(targets.rows(), outputs_),
@@ -48,10 +47,7 @@ void Booster::RunRound() {
   const FlushDenormals flush;
   ComputeGradients();
   // Trees with the best cuts find sharp rules, and those with random ones add up to smooth effects.
-  const GrowthRules rules{{kL2, kMinLeafRows},
-                          kMaxLeaves,
-                          kMaxTreeDepth,
-                          ColumnsPerNode(data_.columns()),
+  const GrowthRules rules{shape_.split, shape_.leaves, kMaxTreeDepth, ColumnsPerNode(data_.columns()),
                           forest_.sizes_size() % 3 != 0};
   std::vector<uint32_t> rows = training_;
   std::vector<uint32_t> passengers = watched_;
@@ -63,7 +59,8 @@ void Booster::RunRound() {
     const GrownNode& node = nodes[i];
     if (node.left == 0) {
       const std::span own = std::span(rows).subspan(node.rows.begin, node.rows.size());
-      NewtonStep(probabilities_, answers_, targets_.weights, own, kLearningRate, kL2, values.data(i));
+      NewtonStep(probabilities_, answers_, targets_.weights, own, kLearningRate, shape_.split.l2,
+                 values.data(i));
       AddToRows(values.data(i), own, logits_);
       AddToRows(values.data(i), std::span(passengers).subspan(node.passengers.begin, node.passengers.size()),
                 logits_);

@@ -17,15 +17,18 @@ struct BoostedTrees {
   std::vector<double> gains;
 };
 
+struct TreeShape {
+  size_t leaves = 128;
+  SplitRules split = {.l2 = 1, .min_leaf_rows = 2};
+};
+
 // Gradient boosting on log loss, with one tree for all the outputs in each round.
 class Booster {
  public:
-  static constexpr size_t kMaxLeaves = 128;
-
   // It learns from the rows `training`, and keeps the logits of the rows `watched` up to
   // date too. `targets` must outlive it.
   Booster(BinnedRows data, const Targets& targets, std::vector<uint32_t> training,
-          std::vector<uint32_t> watched, Random random);
+          std::vector<uint32_t> watched, TreeShape shape, Random random);
 
   void RunRound();
   // [rows, outputs]
@@ -42,6 +45,7 @@ class Booster {
   size_t outputs_;
   std::vector<uint32_t> training_;
   std::vector<uint32_t> watched_;
+  TreeShape shape_;
   Random random_;
   Matrix logits_;
   // 1 where a row has the output, and otherwise 0.

@@ -17,6 +17,16 @@ constexpr size_t kInnerFolds = 5;
 // A level's mean is pulled towards that of all rows as by this many rows.
 constexpr float kPriorRows = 5;
 
+// Whether it is a number of many values, which floats can tell apart.
+bool IsAmount(const stored::Field& field) {
+  const auto is_blurred = [](double low, double high) {
+    const double size = std::max(std::abs(low), std::abs(high));
+    return size > 1e30 || high - low < std::max(1e-30, 1e-4 * size);
+  };
+  return field.type() == v1::NUMBER && field.knots_size() >= 6 &&
+         std::ranges::adjacent_find(field.knots(), is_blurred) == field.knots().end();
+}
+
 class ColumnPlanner {
  public:
   ColumnPlanner(const stored::Encoder& encoder, size_t outputs, TreeColumns& columns)
@@ -42,7 +52,9 @@ class ColumnPlanner {
       std::vector<uint32_t> inputs(group.size());
       std::iota(inputs.begin(), inputs.end(), group.begin());
       // Months and weekdays have an order too.
-      AddColumn(inputs, TreeColumns::Kind::kOrdered);
+      AddColumn(inputs, IsAmount(field) ? TreeColumns::Kind::kAmount : TreeColumns::Kind::kOrdered);
+      for (int i = 0; i < field.knots_size() && IsAmount(field); ++i)
+        columns_.forest.set_input_values(static_cast<int>(inputs[i]), static_cast<float>(field.knots(i)));
     });
     // A number's special values, and a bag's commonest keys.
     for (int i = 0; i < std::min(field.terms().inputs_size(), kMaxBagKeys) &&

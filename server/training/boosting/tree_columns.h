@@ -13,6 +13,8 @@ struct TreeColumns {
   enum class Kind {
     // Split on as it is.
     kOrdered,
+    // The same, and in its own unit, so that it can be part of a ratio.
+    kAmount,
     // A level's number, of use only through a CodeTable.
     kCategory,
   };

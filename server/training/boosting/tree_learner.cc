@@ -1,8 +1,11 @@
 #include "server/training/boosting/tree_learner.h"
 
+#include "server/base/background.h"
 #include "server/base/row_range.h"
 #include "server/network/loss.h"
 #include "server/training/boosting/booster.h"
+#include "server/training/boosting/ratios.h"
+#include "server/training/stacking/stacking.h"
 
 namespace scorenet {
 namespace {
@@ -18,39 +21,62 @@ size_t SampleRows(const Targets& targets, const TreeColumns& columns) {
 
 }  // namespace
 
-TreeLearner::TreeLearner(const TrainingData& data, TreeColumns columns, const Matrix& logits)
+TreeLearner::TreeLearner(const TrainingData& data, TreeColumns columns, const Targets& targets,
+                         const Matrix& logits, TreeShape shape)
     : data_(data),
       columns_(std::move(columns)),
+      shape_(shape),
       targets_{.task = data.targets.task, .classes = data.targets.classes} {
-  const size_t rows = data.targets.rows();
   const size_t count = SampleRows(data.targets, columns_);
-  const ColumnReader reader(columns_.forest);
-  values_.Resize(count, reader.columns());
-  Matrix probabilities(count, logits.cols());
   Random random(0);
   for (size_t i = 0; i < count; ++i) {
-    const RowRange range = PartOf(rows, i, count);
+    const RowRange range = PartOf(data.targets.rows(), i, count);
     const uint32_t row = sample_.emplace_back(range.begin + random.Below(range.size()));
     targets_.Append(data.targets, row);
     if (!data.targets.groups.empty()) targets_.groups.push_back(data.targets.groups[row]);
-    reader.Read(data.inputs.dense[row], data.inputs.sparse[row], values_.data(i));
-    std::ranges::copy(logits[row], probabilities.data(i));
   }
+  ReadValues();
+  const std::vector<BaseLogits> networks = {{SelectRows(logits, sample_), 1, kMinSlope}};
+  Matrix probabilities = FitStacking(networks, targets, sample_).Apply(networks);
   ToProbabilities(targets_.task, probabilities);
   std::vector<float> residuals(count);
   for (size_t i = 0; i < count; ++i)
     residuals[i] = static_cast<float>(targets_.HasOutput(i, 0)) - probabilities[i][0];
 
+  std::vector<uint32_t> amounts;
   for (uint32_t column = 0; column < columns_.kinds.size(); ++column) {
-    const bool is_ordered = columns_.kinds[column] == TreeColumns::Kind::kOrdered;
-    if (is_ordered) ordered_columns_.push_back(column);
-    if (!is_ordered || BehavesLikeCode(values_, column, residuals)) code_columns_.push_back(column);
+    const TreeColumns::Kind kind = columns_.kinds[column];
+    if (kind == TreeColumns::Kind::kAmount) amounts.push_back(column);
+    if (kind != TreeColumns::Kind::kCategory) ordered_columns_.push_back(column);
+    if (kind == TreeColumns::Kind::kCategory || BehavesLikeCode(values_, column, residuals))
+      code_columns_.push_back(column);
   }
+  AddRatios(ChooseRatios(values_, amounts, targets_, probabilities));
   Matrix ordered(count, ordered_columns_.size());
   for (size_t row = 0; row < count; ++row) {
     for (size_t i = 0; i < ordered.cols(); ++i) ordered[row][i] = values_[row][ordered_columns_[i]];
   }
   ordered_bins_ = BinColumns(ordered);
+}
+
+void TreeLearner::ReadValues() {
+  const ColumnReader reader(columns_.forest);
+  values_.Resize(sample_.size(), reader.columns());
+  for (size_t i = 0; i < sample_.size(); ++i) {
+    reader.Read(data_.inputs.dense[sample_[i]], data_.inputs.sparse[sample_[i]], values_.data(i));
+    if (i % 256 == 0) Yield();
+  }
+}
+
+void TreeLearner::AddRatios(std::span<const std::array<uint32_t, 2>> ratios) {
+  stored::Forest& forest = columns_.forest;
+  for (const auto& ratio : ratios) {
+    ordered_columns_.push_back(columns_.kinds.size());
+    columns_.kinds.push_back(TreeColumns::Kind::kOrdered);
+    forest.add_sources(forest.sources(static_cast<int>(ratio[0])));
+    forest.mutable_ratios()->Add(ratio.begin(), ratio.end());
+  }
+  if (!ratios.empty()) ReadValues();
 }
 
 size_t TreeLearner::BytesNeeded(const TrainingData& data, const TreeColumns& columns, size_t boosters) {
@@ -79,7 +105,8 @@ FoldBooster TreeLearner::Start(const Split& split, bool watches_held_out, Random
   Matrix encoded(sample_.size(), code_columns_.size() * width);
   for (size_t i = 0; i < code_columns_.size(); ++i)
     *forest.add_tables() = FitCodeTable(values_, code_columns_[i], targets_, training, i * width, encoded);
-  Booster booster(BinColumns(encoded, ordered_bins_), targets_, std::move(training), positions, random);
+  Booster booster(BinColumns(encoded, ordered_bins_), targets_, std::move(training), positions, shape_,
+                  random);
   return {std::move(forest), std::move(booster), std::move(watched), std::move(positions)};
 }
 
@@ -96,8 +123,9 @@ FoldForest TreeLearner::Finish(FoldBooster fold, size_t rounds) const {
   finished.forest.MergeFrom(trees.forest);
   const ColumnReader reader(finished.forest);
   finished.gains.resize(std::ranges::max(finished.forest.sources()) + 1);
-  for (size_t i = 0; i < trees.gains.size(); ++i)
-    finished.gains[reader.SourceOf(column_of(i))] += trees.gains[i];
+  for (size_t i = 0; i < trees.gains.size(); ++i) {
+    for (const uint32_t source : reader.SourcesOf(column_of(i))) finished.gains[source] += trees.gains[i] / 2;
+  }
   return finished;
 }
 

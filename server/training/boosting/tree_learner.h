@@ -28,8 +28,10 @@ struct FoldBooster {
 // Prepares a table for boosting, one fold at a time. Thread-safe; its arguments must outlive it.
 class TreeLearner {
  public:
-  // `logits`, [rows, outputs], are the networks' held-out ones, whose errors show which numbers are codes.
-  TreeLearner(const TrainingData& data, TreeColumns columns, const Matrix& logits);
+  // `logits`, [rows, outputs], are the networks' held-out ones, whose errors show which numbers are codes,
+  // and which ratios matter. `targets` are without the class weights.
+  TreeLearner(const TrainingData& data, TreeColumns columns, const Targets& targets, const Matrix& logits,
+              TreeShape shape);
 
   // What that takes, with `boosters` folds under way at once.
   static size_t BytesNeeded(const TrainingData& data, const TreeColumns& columns, size_t boosters);
@@ -39,8 +41,12 @@ class TreeLearner {
   FoldForest Finish(FoldBooster fold, size_t rounds) const;
 
  private:
+  void ReadValues();
+  void AddRatios(std::span<const std::array<uint32_t, 2>> ratios);
+
   const TrainingData& data_;
   TreeColumns columns_;
+  TreeShape shape_;
   // The rows that are learned from, which of a large table are a sample. The members below have only those.
   std::vector<uint32_t> sample_;
   Targets targets_;

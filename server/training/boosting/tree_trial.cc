@@ -14,6 +14,11 @@ constexpr size_t kTrialRows = 2'000;
 // The share of the held-out log loss that trees must save in the trial.
 constexpr double kMinGain = 0.005;
 
+// Rows that recur are worth a leaf of their own, which changes little for any other row.
+TreeShape ShapeFor(const TreeOptions& options) {
+  return options.rows_recur ? TreeShape{512, {.l2 = 0.1F, .min_leaf_rows = 1}} : TreeShape();
+}
+
 Matrix LogitsOf(PartHandle part, const TrainingData& data, std::span<const uint32_t> rows) {
   return Ensemble{{std::move(part)}, Calibration::Identity(data.targets.outputs())}.Logits(data.inputs, rows);
 }
@@ -59,7 +64,8 @@ class Trial {
     const size_t outputs = data_.targets.outputs();
     // A node's three numbers and its values: in its fold's forest, that fold's part and the whole part, with
     // room to grow.
-    const size_t nodes = options_.folds * rounds * std::min(2 * Booster::kMaxLeaves, data_.targets.rows());
+    const size_t nodes =
+        options_.folds * rounds * std::min(2 * ShapeFor(options_).leaves, data_.targets.rows());
     RETURN_IF_ERROR(resources_.Reserve(5 * nodes * (4 + outputs) * sizeof(float), "this training's trees"));
     boosters_.resize(options_.folds);
     result_.forests.resize(options_.folds);
@@ -133,7 +139,7 @@ absl::StatusOr<TreeTrial> TryTrees(const TrainingData& data, const Targets& targ
   const size_t at_once = std::min(options.folds, tried + resources.workers.size());
   RETURN_IF_ERROR(
       resources.Reserve(TreeLearner::BytesNeeded(data, columns, at_once), "this training's trees"));
-  const TreeLearner learner(data, std::move(columns), network_logits);
+  const TreeLearner learner(data, std::move(columns), targets, network_logits, ShapeFor(options));
   result.logits.Resize(targets.rows(), targets.outputs());
   Trial trial(data, learner, folds, options, resources, result);
   ASSIGN_OR_RETURN(const size_t rounds, trial.ChooseRounds(tried, others, targets));

@@ -10,7 +10,7 @@ struct TreeOptions {
   bool fits_new_trees = true;
   // How many folds get a forest.
   size_t folds = 0;
-  // As in EarlyStopping.
+  // Whether fresh rows are likely to repeat training rows.
   bool rows_recur = false;
   uint64_t seed = 0;
 };

@@ -42,6 +42,7 @@ absl::StatusOr<std::vector<uint32_t>> TryScreening(const TrainingData& data, con
     if (std::ranges::none_of(useful, [source](const auto& fold) { return fold[source]; }))
       screened_out.push_back(source);
   }
+  std::ranges::sort(screened_out);
   screened_out.erase(std::unique(screened_out.begin(), screened_out.end()), screened_out.end());
   return screened_out;
 }
