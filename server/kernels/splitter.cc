@@ -17,13 +17,7 @@ class Splitter {
  public:
   Splitter(const BinnedRows& data, std::span<const uint32_t> rows, const GradientSums* gradients,
            const SplitRules& rules)
-      : data_(data), rows_(rows), gradients_(gradients), rules_(rules) {
-    Bin total{};
-    for (const uint32_t row : rows) total += Load(gradients[row]);
-    Store(total, total_);
-    const auto [first, second] = total_.gradients;
-    best_score_ = unsplit_score_ = (first * first + second * second) / (total_.hessian + rules.l2);
-  }
+      : data_(data), rows_(rows), gradients_(gradients), rules_(rules) {}
 
   TreeSplit Find(std::span<const uint32_t> columns) {
     for (; columns.size() >= kAbreast; columns = columns.subspan(kAbreast)) Try<kAbreast>(columns);
@@ -103,9 +97,16 @@ class Splitter {
     return count;
   }
 
+  void SetTotal(Bin total) {
+    Store(total, total_);
+    const auto [first, second] = total_.gradients;
+    best_score_ = unsplit_score_ = (first * first + second * second) / (total_.hessian + rules_.l2);
+  }
+
   void Scan(uint32_t column, Histogram& histogram) {
     const size_t count = Accumulate(column, histogram);
     const GradientSums missing = std::exchange(histogram[0], {});
+    if (total_.rows == 0) SetTotal(count == 0 ? Load(missing) : Load(missing) + Load(sums_[count - 1]));
     if (count == 0) return;
     // Cut i has listed_[i] and the bins below it on the left. After the last, only missing values are on the
     // right.
@@ -164,9 +165,10 @@ class Splitter {
   std::span<const uint32_t> rows_;
   const GradientSums* gradients_;
   const SplitRules& rules_;
-  GradientSums total_;
-  float unsplit_score_;
-  float best_score_;
+  // Known once the first column is scanned.
+  GradientSums total_{};
+  float unsplit_score_ = 0;
+  float best_score_ = 0;
   TreeSplit best_;
   std::array<uint16_t, kBins> listed_;
   // With room for a last, partial vector, whose other lanes are masked.

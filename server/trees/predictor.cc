@@ -8,6 +8,12 @@
 namespace scorenet {
 namespace {
 
+uint32_t OrderedBits(float value) {
+  // Adding 0 turns -0 into 0.
+  const auto bits = std::bit_cast<uint32_t>(value + 0.0F);
+  return bits >> 31 != 0 ? ~bits : bits | 1U << 31;
+}
+
 bool AreFinite(const google::protobuf::RepeatedField<float>& values) {
   return AllFinite({values.data(), static_cast<size_t>(values.size())});
 }
@@ -67,58 +73,65 @@ bool IsConsistent(const stored::Forest& forest, const InputLayout& inputs, size_
 
 TreePredictor::TreePredictor(const stored::Forest& forest, size_t outputs)
     : reader_(forest), values_(forest.values().data()), outputs_(outputs) {
-  nodes_.reserve(forest.lefts_size());
+  tests_.reserve(forest.lefts_size());
+  lefts_.reserve(forest.lefts_size());
   for (const uint32_t size : forest.sizes()) {
-    const auto root = static_cast<uint32_t>(nodes_.size());
+    const auto root = static_cast<uint32_t>(lefts_.size());
     if (groups_.empty() || groups_.back().trees == kAbreast) groups_.emplace_back();
     Group& group = groups_.back();
     group.roots[group.trees++] = root;
     group.depth = std::max(group.depth, DepthOf(forest, root, size));
     for (auto i = static_cast<int>(root); i < static_cast<int>(root + size); ++i) {
-      nodes_.push_back(forest.lefts(i) == 0
-                           ? Node{HUGE_VALF, 0, static_cast<uint32_t>(i)}
-                           : Node{forest.thresholds(i), forest.features(i), root + forest.lefts(i)});
+      const bool is_leaf = forest.lefts(i) == 0;
+      tests_.push_back({is_leaf ? UINT32_MAX : OrderedBits(forest.thresholds(i)), forest.features(i)});
+      lefts_.push_back(is_leaf ? i : root + forest.lefts(i));
     }
   }
   for (const Group& group : groups_) steps_ += kAbreast * group.depth;
 }
 
-const Matrix& TreePredictor::FeaturesOf(const EncodedRows& inputs) const {
-  thread_local Matrix features;
+void TreePredictor::ReadFeatures(const EncodedRows& inputs, size_t row, uint32_t* features) const {
   thread_local std::vector<float> values;
   values.resize(reader_.columns());
-  features.Reshape(inputs.rows(), 2 * values.size());
-  for (size_t row = 0; row < inputs.rows(); ++row) {
-    reader_.Read(inputs.dense[row], inputs.sparse[row], values.data());
-    float* out = features.data(row);
-    for (const float value : values) {
-      *out++ = std::isnan(value) ? -HUGE_VALF : value;
-      *out++ = std::isnan(value) ? HUGE_VALF : value;
-    }
+  reader_.Read(inputs.dense[row], inputs.sparse[row], values.data());
+  for (const float value : values) {
+    *features++ = std::isnan(value) ? 0 : OrderedBits(value);
+    *features++ = std::isnan(value) ? UINT32_MAX : OrderedBits(value);
   }
-  return features;
 }
 
 void TreePredictor::AddLogits(const EncodedRows& inputs, Matrix& logits) const {
-  const Matrix& features = FeaturesOf(inputs);
-  const Node* const nodes = nodes_.data();
+  const size_t width = 2 * reader_.columns();
+  thread_local std::vector<uint32_t> storage;
+  storage.resize(inputs.rows() * width);
+  uint32_t* const features = storage.data();
+  for (size_t row = 0; row < inputs.rows(); ++row) ReadFeatures(inputs, row, features + row * width);
   // A group's nodes stay in cache for the whole batch.
   for (const Group& group : groups_) {
     for (size_t row = 0; row < inputs.rows(); ++row) {
-      const float* const own = features.data(row);
-      std::array<uint32_t, kAbreast> at = group.roots;
-      for (uint32_t step = 0; step < group.depth; ++step) {
-#pragma GCC unroll 8
-        for (uint32_t& i : at)
-          i = nodes[i].left + static_cast<uint32_t>(own[nodes[i].feature] > nodes[i].threshold);
-      }
-      for (size_t k = 0; k < outputs_; ++k) {
-        float sum = 0;
-        for (size_t tree = 0; tree < group.trees; ++tree) sum += values_[at[tree] * outputs_ + k];
-        logits.data(row)[k] += sum;
+      const std::array<uint32_t, kAbreast> leaves = Walk(group, features + row * width);
+      float* const own = logits.data(row);
+      for (size_t tree = 0; tree < group.trees; ++tree) {
+        const float* const values = values_ + leaves[tree] * outputs_;
+        if (outputs_ == 1) {
+          *own += *values;
+        } else {
+          std::transform(own, own + outputs_, values, own, std::plus());
+        }
       }
     }
   }
+}
+
+// Not inlined, so that its loop has the registers to itself.
+[[gnu::noinline]] auto TreePredictor::Walk(const Group& group, const uint32_t* features) const
+    -> std::array<uint32_t, kAbreast> {
+  std::array<uint32_t, kAbreast> at = group.roots;
+  for (uint32_t steps = group.depth; steps > 0; --steps) {
+#pragma GCC unroll 8
+    for (uint32_t& node : at) node = Next(node, features);
+  }
+  return at;
 }
 
 void TreePredictor::AddMeanLogits(std::span<float> logits) const {
@@ -131,32 +144,33 @@ void TreePredictor::AddMeanLogits(std::span<float> logits) const {
 
 void TreePredictor::AddEffects(const EncodedRows& inputs, const Matrix& logit_weights,
                                Matrix& effects) const {
-  const Matrix& features = FeaturesOf(inputs);
-  const Node* const nodes = nodes_.data();
+  thread_local std::vector<uint32_t> features;
+  features.resize(2 * reader_.columns());
   // By feature, with a sum for each of the trees abreast, so that no addition waits for another's.
   thread_local std::vector<std::array<float, kAbreast>> sums;
-  const auto walk = [&](const float* own, const auto& value_of) {
+  const auto walk = [&](const uint32_t* own, const auto& value_of) {
     for (const Group& group : groups_) {
       std::array<uint32_t, kAbreast> at = group.roots;
       std::array<float, kAbreast> values;
       std::ranges::transform(at, values.begin(), value_of);
       for (uint32_t step = 0; step < group.depth; ++step) {
         for (size_t tree = 0; tree < group.trees; ++tree) {
-          const Node& node = nodes[at[tree]];
-          at[tree] = node.left + static_cast<uint32_t>(own[node.feature] > node.threshold);
+          const uint32_t feature = tests_[at[tree]].feature;
+          at[tree] = Next(at[tree], own);
           const float value = value_of(at[tree]);
-          sums[node.feature][tree] += value - std::exchange(values[tree], value);
+          sums[feature][tree] += value - std::exchange(values[tree], value);
         }
       }
     }
   };
   for (size_t row = 0; row < inputs.rows(); ++row) {
-    sums.assign(features.cols(), {});
+    ReadFeatures(inputs, row, features.data());
+    sums.assign(features.size(), {});
     const float* const weights = logit_weights.data(row);
     if (outputs_ == 1) {
-      walk(features.data(row), [weight = *weights, this](uint32_t node) { return weight * values_[node]; });
+      walk(features.data(), [weight = *weights, this](uint32_t node) { return weight * values_[node]; });
     } else {
-      walk(features.data(row), [&](uint32_t node) {
+      walk(features.data(), [&](uint32_t node) {
         return std::transform_reduce(weights, weights + outputs_, values_ + node * outputs_, 0.0F);
       });
     }

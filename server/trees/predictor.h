@@ -26,14 +26,14 @@ class TreePredictor {
 
   // The steps that a row takes.
   size_t steps() const { return steps_; }
-  size_t bytes() const { return nodes_.size() * sizeof(Node); }
+  size_t bytes() const { return lefts_.size() * (sizeof(Test) + sizeof(uint32_t)); }
 
  private:
-  // A leaf leads to itself, so every walk can take the same number of steps, with no branch.
-  struct Node {
-    float threshold;
+  // Values are compared as unsigned integers of the same order, so that the outcome is a carry to add to the
+  // left child.
+  struct Test {
+    uint32_t threshold;
     uint32_t feature;
-    uint32_t left;
   };
 
   // Trees are walked this many at a time, so that each step's loads overlap with the others'.
@@ -44,13 +44,20 @@ class TreePredictor {
     uint32_t depth = 0;
   };
 
-  // [rows, 2 * columns]: each column twice, with a missing value as the lowest and as the highest.
-  const Matrix& FeaturesOf(const EncodedRows& inputs) const;
+  // Writes 2 * columns: each column twice, with a missing value as the lowest and as the highest.
+  void ReadFeatures(const EncodedRows& inputs, size_t row, uint32_t* features) const;
+  // The leaf of each tree.
+  std::array<uint32_t, kAbreast> Walk(const Group& group, const uint32_t* features) const;
+  uint32_t Next(uint32_t node, const uint32_t* features) const {
+    return lefts_[node] + static_cast<uint32_t>(tests_[node].threshold < features[tests_[node].feature]);
+  }
 
   ColumnReader reader_;
   const float* values_;
   size_t outputs_;
-  std::vector<Node> nodes_;
+  std::vector<Test> tests_;
+  // A leaf leads to itself, so every walk can take the same number of steps, with no branch.
+  std::vector<uint32_t> lefts_;
   std::vector<Group> groups_;
   size_t steps_ = 0;
 };

@@ -48,11 +48,11 @@ TEST(Quoted, EscapesWhatCouldBreakALogLineOrAStatus) {
   EXPECT_LT(Quoted(std::string(1000, 'x')).size(), 70);
 }
 
-TEST(ThreadPool, InTheBackgroundAreNiceBatchThreads) {
+TEST(ThreadPool, BackgroundThreadsAreBatchThreadsThatKeepTheirShare) {
   ThreadPool workers(1, ThreadPool::Priority::kBackground);
   std::promise<std::pair<int, int>> seen;
   workers.Schedule([&] { seen.set_value({sched_getscheduler(0), getpriority(PRIO_PROCESS, gettid())}); });
-  EXPECT_THAT(seen.get_future().get(), testing::Pair(SCHED_BATCH, testing::Ge(10)));
+  EXPECT_THAT(seen.get_future().get(), testing::Pair(SCHED_BATCH, getpriority(PRIO_PROCESS, 0)));
 }
 
 TEST(ThreadPool, RunsEachTaskOnceEvenFromInsideATask) {

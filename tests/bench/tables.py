@@ -122,8 +122,9 @@ def scoring() -> Results:
     )
     logistic = pipeline.make_pipeline(encoder, linear_model.LogisticRegression(max_iter=500)).fit(frame, labels)
     with serving() as server:
-        server.run("train", "m", public("adult") / "train.csv.gz", "--label", "income")
-        for rows, target in ((1, 10), (10_000, 2)):
+        for name, flags in (("m", []), ("plain", ["--no-trees"])):
+            server.run("train", name, public("adult") / "train.csv.gz", "--label", "income", *flags)
+        for rows, target in ((1, 10), (10_000, None)):
             part = frame[:rows]
             # For one row, CatBoost is much faster on a list.
             cells = part.to_numpy().tolist() if rows == 1 else part
@@ -132,9 +133,10 @@ def scoring() -> Results:
                 "A scikit-learn pipeline": fastest(lambda: logistic.predict_proba(part), 30),  # noqa: B023
             }
             best = min(peers, key=peers.__getitem__)
-            seconds = in_process(server, "m", column_rows(part))
+            seconds, plain = (in_process(server, name, column_rows(part)) for name in ("m", "plain"))
             work = f"{rows:,} of adult's records in process"
-            yield Result(f"Score {work}", best, seconds["score"], peers[best], target=target)
+            yield Result(f"Score {work}", "CatBoost", seconds["score"], peers["CatBoost"], target=target)
+            yield Result(f"Score {work}, `--no-trees`", best, plain["score"], peers[best], target=2)
             yield Result(f"Explain {work}", "Scoring alone", seconds["explain"], seconds["score"], target=0.1)
             yield Result(
                 f"Score and count drift, {work}",

@@ -136,6 +136,11 @@ void AddMessageTargets(Targets& targets) {
   targets["requests"] = {TrainRequests, Requests()};
   targets["model"] = {Models};
   for (const auto& [trained, rows] : Samples()) targets["model"].seeds.push_back(Serialize(trained.model));
+  // Messages merge when they are joined. The samples have too few rows to get trees of their own.
+  targets["model"].seeds.push_back(targets["model"].seeds.back() + Wire<stored::Model>(R"(
+      forest { sources: [0, 1] reads_dense: true ratios: [0, 0] tables { width: 1 keys: 1 values: [1, 2] } sizes: [1, 5]
+               lefts: [0, 1, 3, 0, 0, 0] features: [0, 2, 5, 0, 0, 0] thresholds: [0, 1, 1, 0, 0, 0] values: [1, 0, 1, -1, 2, 0] })"));
+  Require(Deserialize(targets["model"].seeds.back()).ok());
   targets["tensors"] = {
       Tensors,
       {Wire<inference::ModelInferRequest>(
