@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(scorenet VERSION 0.1.0 LANGUAGES C CXX)
 
 option(SCORENET_CLIENT_ONLY "Build only the client library" OFF)
@@ -11,9 +11,14 @@ if(NOT PROJECT_IS_TOP_LEVEL)
   set(SCORENET_CLIENT_ONLY ON)
 endif()
 
-set(CMAKE_CXX_STANDARD 20)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "Scorenet needs GCC 16 or later, and ${CMAKE_CXX_COMPILER} is ${CMAKE_CXX_COMPILER_VERSION}")
+endif()
+
+set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
@@ -28,6 +33,8 @@ if(PROJECT_IS_TOP_LEVEL)
   # Fusing a multiply and an add is left to the kernels, so that every path rounds alike.
   add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off
                       -fno-math-errno $<$<BOOL:${SCORENET_WERROR}>:-Werror>)
+  # Debian's Abseil includes <ciso646>, which has a #warning.
+  add_compile_options(-Wno-cpp)
   if(SCORENET_SANITIZE)
     # NDEBUG stays, as the layout of gRPC's and Abseil's classes depends on it.
     set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1 -DNDEBUG")

@@ -2,12 +2,13 @@
 add_library(scorenet_address STATIC src/address.cc)
 target_include_directories(scorenet_address PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 
-target_compile_features(scorenet_address PUBLIC cxx_std_20)
+target_compile_features(scorenet_address PUBLIC cxx_std_23)
 
-add_library(scorenet_client STATIC src/channel.cc src/client.cc src/grpc_connection.cc src/predictions.cc src/rows.cc)
+add_library(scorenet_client STATIC src/channel.cc src/client.cc src/encoder_folder.cc src/grpc_connection.cc
+                                   src/predictions.cc src/rows.cc)
 add_library(scorenet::client ALIAS scorenet_client)
 set_target_properties(scorenet_client PROPERTIES EXPORT_NAME client)
-target_compile_features(scorenet_client PUBLIC cxx_std_20)
+target_compile_features(scorenet_client PUBLIC cxx_std_23)
 target_include_directories(scorenet_client PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                                                   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(scorenet_client

@@ -14,12 +14,18 @@ install(DIRECTORY proto/scorenet/v1 DESTINATION ${CMAKE_INSTALL_DATADIR}/scorene
 install(FILES LICENSE TYPE DOC COMPONENT programs)
 if(NOT SCORENET_CLIENT_ONLY)
   install(TARGETS scorenet-server scorenet COMPONENT programs)
+  # Debian's own C++ library is older than the compiler's, so the programs bring that one along.
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libstdc++.so.6 OUTPUT_VARIABLE runtime
+                  OUTPUT_STRIP_TRAILING_WHITESPACE)
+  file(REAL_PATH ${runtime} runtime)
+  install(FILES ${runtime} DESTINATION lib/scorenet RENAME libstdc++.so.6 COMPONENT runtime)
+  set_property(TARGET scorenet-server scorenet APPEND PROPERTY INSTALL_RPATH "$ORIGIN/../lib/scorenet")
 endif()
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The Scorenet authors")
-set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Trains and serves neural-network classifiers over gRPC")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Trains and serves classifiers over gRPC")
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "The server, the command line, the .proto files and the C++ client.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)

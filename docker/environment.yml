@@ -1,7 +1,7 @@
 channels: [conda-forge, nodefaults]
 dependencies:
-  - cxx-compiler
-  - cmake
+  - gxx 16.*
+  - cmake >=4.4
   - ninja
   - pkg-config
   # 1.86 drops the switch that keeps socket reads on the serving threads.
@@ -15,10 +15,12 @@ dependencies:
   - icu 78.*
   - libarchive
   - libboost-headers
+  - libcurl
   - libhwy
   - libpq
   - libsqlite
   - nlohmann_json
+  - onednn * omp*
   - openssl
   - prometheus-cpp
   - spdlog

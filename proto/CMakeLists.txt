@@ -6,7 +6,8 @@ target_include_directories(scorenet_api PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT
 scorenet_proto_library(scorenet_stubs SERVICES scorenet/v1/scorenet.proto LINKS scorenet_api gRPC::grpc++)
 
 if(NOT SCORENET_CLIENT_ONLY)
-  scorenet_proto_library(scorenet_stored MESSAGES scorenet/stored/model.proto LINKS scorenet_api)
+  scorenet_proto_library(scorenet_stored MESSAGES scorenet/stored/transformer.proto scorenet/stored/model.proto
+                         LINKS scorenet_api)
   set(health grpc/health/v1/health.proto)
   scorenet_proto_library(scorenet_health MESSAGES ${health} SERVICES ${health} LINKS gRPC::grpc++)
   scorenet_proto_library(scorenet_inference MESSAGES inference/inference.proto)

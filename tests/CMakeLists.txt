@@ -23,13 +23,14 @@ function(scorenet_suite name)
                        PROPERTIES LABELS ${name} TIMEOUT 900)
 endfunction()
 
-add_library(scorenet_fuzz_targets STATIC fuzz/message_targets.cc fuzz/text_targets.cc)
+add_library(scorenet_fuzz_targets STATIC fuzz/encoder_targets.cc fuzz/message_targets.cc fuzz/text_targets.cc)
 target_include_directories(scorenet_fuzz_targets PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(scorenet_fuzz_targets PRIVATE scorenet_messages scorenet_registry scorenet_cli_io)
 add_executable(scorenet-fuzz EXCLUDE_FROM_ALL fuzz/main.cc)
 target_link_libraries(scorenet-fuzz PRIVATE scorenet_fuzz_targets -fsanitize=fuzzer)
 
-scorenet_suite(unit FOLDERS base table kernels network text model analysis training store registry client fuzz
+scorenet_suite(unit FOLDERS base table kernels network subwords text transformer model analysis training store
+                            registry client fuzz
                LINKS scorenet_fuzz_targets scorenet_registry scorenet_update scorenet_cli_io hwy::hwy)
-scorenet_suite(e2e FOLDERS e2e LINKS scorenet_standard SQLite::SQLite3)
+scorenet_suite(e2e FOLDERS e2e LINKS scorenet_standard SQLite3::SQLite3)
 add_dependencies(e2e_tests scorenet-server)

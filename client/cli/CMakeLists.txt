@@ -1,4 +1,5 @@
 find_package(CLI11 REQUIRED)
+find_package(CURL REQUIRED)
 find_package(fmt REQUIRED)
 find_package(ICU REQUIRED COMPONENTS uc)
 find_package(LibArchive REQUIRED)
@@ -24,7 +25,7 @@ target_link_libraries(scorenet_cli_io
   PUBLIC scorenet::client fmt::fmt
   PRIVATE absl::cleanup absl::strings absl::time ${CSV_LIBRARY} ICU::uc LibArchive::LibArchive nlohmann_json::nlohmann_json ZLIB::ZLIB)
 
-add_executable(scorenet commands.cc flags.cc health.cc main.cc settings_flags.cc)
+add_executable(scorenet commands.cc flags.cc health.cc hub.cc main.cc settings_flags.cc)
 target_include_directories(scorenet PRIVATE ..)
 target_compile_definitions(scorenet PRIVATE SCORENET_VERSION="${PROJECT_VERSION}")
-target_link_libraries(scorenet PRIVATE scorenet_cli_io scorenet_health CLI11::CLI11)
+target_link_libraries(scorenet PRIVATE scorenet_cli_io scorenet_health CLI11::CLI11 CURL::libcurl)

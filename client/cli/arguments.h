@@ -21,6 +21,8 @@ struct Arguments {
   TrainOptions train;
   std::string validation_file;
   std::string word_vectors_file;
+  // A folder, or a name on the Hugging Face Hub.
+  std::string encoder;
   size_t max_words = 200'000;
 
   std::string id_field;

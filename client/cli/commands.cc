@@ -1,6 +1,9 @@
 #include "commands.h"
 
+#include <filesystem>
+
 #include "failure.h"
+#include "hub.h"
 #include "input/id_tap.h"
 #include "input/input_file.h"
 #include "input/row_file.h"
@@ -65,8 +68,16 @@ v1::TrainResponse Learn(const Arguments& arguments, const Call& call) {
     vectors.emplace(arguments.word_vectors_file, arguments.max_words);
     options.word_vectors = [&vectors](v1::WordVectors& message) { return vectors->Next(message); };
   }
+  if (std::filesystem::is_directory(arguments.encoder)) {
+    options.encoder_folder = arguments.encoder;
+  } else if (!arguments.encoder.empty()) {
+    options.encoder_folder = FetchFromHub(arguments.encoder);
+    options.settings.set_encoder(arguments.encoder);
+  }
   ProgressBar bar;
-  options.on_progress = [&bar](const v1::Progress& progress) { bar.Show(progress); };
+  options.on_progress = [&bar](const v1::Progress& progress) {
+    bar.Show(progress.stage(), progress.fraction(), fmt::format("{} rows", progress.rows()));
+  };
   return OrFail(call(rows, options));
 }
 
@@ -195,7 +206,7 @@ void RunBackup(const Client& client, const Arguments& arguments) {
 }
 
 void RunDelete(const Client& client, const Arguments& arguments) {
-  if (!arguments.is_confirmed && arguments.model.find('@') == std::string::npos && CanAsk() &&
+  if (!arguments.is_confirmed && !arguments.model.contains('@') && CanAsk() &&
       client.GetModel(arguments.model).ok() &&
       !Confirm(fmt::format("{} has a live version. Delete it, with all its versions?", arguments.model))) {
     throw Failure("nothing was deleted");

@@ -14,9 +14,7 @@ using Text = const std::string&;
 
 CLI::Option* AddFlag(CLI::App& app, const char* name, const char* value, const char* help,
                      const std::function<void(Text)>& apply) {
-  if (*value == '\0')
-    return app.add_flag_callback(
-        name, [apply] { apply(""); }, help);
+  if (*value == '\0') return app.add_flag_callback(name, [apply] { apply(""); }, help);
   const auto apply_each = [name, apply](const CLI::results_t& values) {
     try {
       for (Text each : values) apply(each);
@@ -155,6 +153,13 @@ void AddCommands(CLI::App& app, Arguments& arguments, Command& chosen) {
       .add_option("--word-vectors", arguments.word_vectors_file, "word2vec or GloVe vectors for text fields")
       ->type_name("FILE");
   train.add_option("--max-words", arguments.max_words, "How many of them to read")->capture_default_str();
+  train
+      .add_option("--encoder", arguments.encoder,
+                  "A pre-trained BERT encoder for text fields, such as intfloat/e5-small-v2")
+      ->type_name("HUB_NAME|FOLDER");
+  train.add_flag_callback(
+      "--frozen", [&] { arguments.train.settings.set_frozen(true); },
+      "Only embed with the encoder, which is much faster than fine-tuning it");
   AddFlag(train, "--reset", "A,B|all", "Settings not to inherit from the live version", [&](Text v) {
     for (Text name : SplitList(v)) arguments.train.reset.push_back(name);
   });

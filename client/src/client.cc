@@ -4,6 +4,7 @@
 
 #include "absl/random/random.h"
 #include "absl/strings/str_cat.h"
+#include "encoder_folder.h"
 
 namespace scorenet {
 namespace {
@@ -149,6 +150,8 @@ absl::StatusOr<v1::TrainResponse> Client::Train(const std::string& name, RowStre
                                                 const TrainOptions& options) const {
   auto first = FirstRequest<v1::TrainRequest>(name, options);
   *first.mutable_settings() = options.settings;
+  if (!options.encoder_folder.empty() && options.settings.encoder().empty())
+    first.mutable_settings()->set_encoder(NameOfFolder(options.encoder_folder));
   first.mutable_reset()->Add(options.reset.begin(), options.reset.end());
   bool has_read_word_vectors = false;
   const auto word_vectors = [&](v1::TrainRequest& request) {
@@ -157,7 +160,8 @@ absl::StatusOr<v1::TrainResponse> Client::Train(const std::string& name, RowStre
   };
   const auto attempt = [&] {
     return connection_->Train(
-        Chain<v1::TrainRequest>({LearningRequests(first, rows, options.validation), word_vectors}),
+        Chain<v1::TrainRequest>({LearningRequests(first, rows, options.validation), word_vectors,
+                                 EncoderRequests(options.encoder_folder)}),
         options.on_progress);
   };
   return Retry(max_attempts_, attempt,
@@ -306,14 +310,12 @@ absl::StatusOr<v1::TrainResponse> Client::Import(const std::string& name, std::s
     sent += RowStream::kMessageBytes;
     return true;
   };
-  return Retry(
-      max_attempts_, [&] { return connection_->ImportModel(pieces); }, [] { return true; });
+  return Retry(max_attempts_, [&] { return connection_->ImportModel(pieces); }, [] { return true; });
 }
 
 absl::Status Client::Delete(const std::string& model) const {
-  return model.find('@') == std::string::npos
-             ? connection_->DeleteModel(About<v1::DeleteModelRequest>(model))
-             : connection_->DeleteVersion(About<v1::DeleteVersionRequest>(model));
+  return !model.contains('@') ? connection_->DeleteModel(About<v1::DeleteModelRequest>(model))
+                              : connection_->DeleteVersion(About<v1::DeleteVersionRequest>(model));
 }
 
 absl::StatusOr<v1::PruneVersionsResponse> Client::Prune(const std::string& name, uint32_t keep) const {
@@ -328,8 +330,7 @@ absl::Status Client::Backup(const std::function<absl::Status(std::string_view)>&
     has_begun = true;
     return sink(piece.data());
   };
-  return Retry(
-      max_attempts_, [&] { return connection_->Backup(take); }, [&] { return !has_begun; });
+  return Retry(max_attempts_, [&] { return connection_->Backup(take); }, [&] { return !has_begun; });
 }
 
 absl::Status Client::DeleteAlias(const std::string& model) const {

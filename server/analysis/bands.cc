@@ -2,6 +2,7 @@
 
 #include <absl/time/civil_time.h>
 
+#include <algorithm>
 #include <cmath>
 #include <functional>
 #include <numeric>
@@ -19,7 +20,7 @@ Bands StartBands() {
 Bands PoolNeighbours(std::span<const uint64_t> counts, size_t parts,
                      const std::function<std::string(size_t)>& lowest) {
   const auto ordinary = counts.subspan(Bin::kOrdinary);
-  const uint64_t total = std::accumulate(ordinary.begin(), ordinary.end(), uint64_t{0});
+  const uint64_t total = std::ranges::fold_left(ordinary, uint64_t{0}, std::plus());
   const bool has_few =
       static_cast<size_t>(std::ranges::count_if(ordinary, [](uint64_t count) { return count > 0; })) <= parts;
   Bands bands = StartBands();
@@ -40,7 +41,7 @@ Bands PoolNeighbours(std::span<const uint64_t> counts, size_t parts,
 }
 
 Bands PoolRareLevels(std::span<const uint64_t> counts, size_t parts, const stored::Terms& levels) {
-  const uint64_t total = std::accumulate(counts.begin(), counts.end(), uint64_t{0});
+  const uint64_t total = std::ranges::fold_left(counts, uint64_t{0}, std::plus());
   const size_t named = std::min<size_t>(levels.names_size(), kPositions - 1);
   Bands bands = StartBands();
   std::vector<size_t> pooled;

@@ -28,7 +28,7 @@ void ForEachScore(const Model& model, std::span<const float> probabilities, cons
 void Compare(const Bands& bands, std::span<const uint64_t> training, std::span<const uint64_t> recent,
              v1::FieldDrift& drift) {
   const auto shares = [&](std::span<const uint64_t> counts) {
-    const double total = std::accumulate(counts.begin(), counts.end(), 0.0);
+    const double total = std::ranges::fold_left(counts, 0.0, std::plus());
     std::vector<double> by_band(bands.labels.size());
     for (size_t bin = 0; bin < Bin::kCount; ++bin)
       by_band[bands.of_bin[bin]] += Share(static_cast<double>(counts[bin]), total);
@@ -47,7 +47,7 @@ void Compare(const Bands& bands, std::span<const uint64_t> training, std::span<c
     const double actual = std::max(now[i], kPsiShareFloor);
     psi += (actual - expected) * std::log(actual / expected);
   }
-  drift.set_rows(std::accumulate(recent.begin(), recent.end(), uint64_t{0}));
+  drift.set_rows(std::ranges::fold_left(recent, uint64_t{0}, std::plus()));
   if (drift.rows() > 0) drift.set_psi(psi);
   drift.set_missing_rate(now[Bin::kMissing]);
   drift.set_unseen_rate(now[Bin::kUnseen]);

@@ -45,7 +45,7 @@ Explanations ExplainRows(const Model& model, const EncodedDataset& rows, std::sp
   EncodedRows block;
   Matrix logits;
   for (size_t begin = 0; begin < sample.size(); begin += kBlockRows) {
-    block.SelectWithWide(rows, sample.subspan(begin, std::min(kBlockRows, sample.size() - begin)));
+    block.SelectAllInputs(rows, sample.subspan(begin, std::min(kBlockRows, sample.size() - begin)));
     model.ensemble.Logits(block, logits);
     explainer.Explain(block, logits, explanations);
   }

@@ -70,7 +70,7 @@ struct Totals {
     for (size_t k = 0; k < tallies.size(); ++k) {
       const float probability = scored.Of(row)[k];
       const bool actual = scored.targets.HasClass(row, k);
-      const bool chosen = IsChosen(decision, probability);
+      const bool chosen = IsChosen(decision, k, probability);
       tallies[k].actual += actual ? row_weight : 0;
       tallies[k].chosen += chosen ? row_weight : 0;
       tallies[k].both += actual && chosen ? row_weight : 0;

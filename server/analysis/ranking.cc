@@ -106,6 +106,13 @@ v1::CutOff Ranking::CutAt(double threshold) const {
   return cut;
 }
 
+double Ranking::BestF1() const {
+  double best = 0;
+  for (const Step& step : steps_)
+    best = std::max(best, Share(2 * step.positives, step.rows() + steps_.back().positives));
+  return best;
+}
+
 std::vector<float> Ranking::RecallThresholds(size_t steps) const {
   std::vector<float> thresholds;
   const double positives = steps_.back().positives;

@@ -22,6 +22,9 @@ class Ranking {
   // Element i is the highest threshold with a recall of at least (i + 1) / steps. Empty with no positives.
   std::vector<float> RecallThresholds(size_t steps) const;
 
+  // The highest F1 of any threshold; 0 with no positives.
+  double BestF1() const;
+
  private:
   // The totals of all rows with at least this score.
   struct Step {

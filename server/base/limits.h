@@ -34,12 +34,20 @@ constexpr size_t kWarnings = 1'000'000;
 constexpr size_t kContributions = 4'000'000;
 // Multiply-adds for one message: some seconds, during which it cannot be cancelled.
 constexpr size_t kScoringWork = 500'000'000'000;
+// In one message, for a model that has a transformer.
+constexpr size_t kTransformerRows = 4'096;
 constexpr size_t kDriftHours = 744;
 
 constexpr size_t kRunningTrainings = 2;
 constexpr size_t kOpenTrainings = 32;
 constexpr size_t kTrainingRows = 1'000'000'000;
 constexpr size_t kWordVectorLength = 4'096;
+// All of an encoder's files together, and each of them that is text.
+constexpr size_t kEncoderBytes = 1'536 * kMegabyte;
+constexpr size_t kEncoderTextBytes = 64 * kMegabyte;
+constexpr size_t kSubwords = 600'000;
+// What a transformer reads of a row. Longer texts cost more than they add.
+constexpr size_t kTokens = 256;
 constexpr size_t kLayers = 64;
 constexpr size_t kUnits = 65'536;
 constexpr size_t kMembers = 32;

@@ -101,6 +101,10 @@ class SparseRows {
   }
   std::span<Entry> open_row() { return std::span(entries_).subspan(starts_.back()); }
   void EndRow() { starts_.push_back(entries_.size()); }
+  void AddRow(std::span<const Entry> row) {
+    Append(row);
+    EndRow();
+  }
 
   void PrefetchStart(size_t row) const { Prefetch(&starts_[row]); }
   void AddEmptyRows(size_t rows) { starts_.resize(starts_.size() + rows, entries_.size()); }
@@ -116,10 +120,7 @@ class SparseRows {
   }
 
   // For writing the arrays out and reading them back.
-  template <typename Self, typename Visit>
-  static void VisitStorage(Self& rows, const Visit& visit) {
-    visit(rows.entries_, rows.starts_);
-  }
+  void VisitStorage(this auto& self, const auto& visit) { visit(self.entries_, self.starts_); }
 
  private:
   Array<Entry> entries_;

@@ -66,7 +66,7 @@ struct EncodingNotes {
 
   void Append(EncodingNotes&& later) {
     std::move(later.warnings.begin(), later.warnings.end(), std::back_inserter(warnings));
-    bins.insert(bins.end(), later.bins.begin(), later.bins.end());
+    bins.append_range(later.bins);
   }
 };
 

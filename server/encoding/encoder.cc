@@ -2,8 +2,8 @@
 
 #include <cstring>
 
-#include "server/encoding/encoder.h"
 #include "server/encoding/field_inputs.h"
+#include "server/encoding/reading.h"
 
 namespace scorenet {
 namespace {
@@ -37,19 +37,29 @@ size_t AddFastCells(const EncodedCell* cells, size_t stride, size_t field, std::
 
 }  // namespace
 
-absl::StatusOr<std::shared_ptr<const Encoder>> Encoder::Create(stored::Encoder stored) {
+absl::StatusOr<std::shared_ptr<const Encoder>> Encoder::Create(stored::Encoder stored,
+                                                               std::shared_ptr<const Subwords> subwords) {
   if (!IsConsistent(stored)) return absl::DataLossError("its encoder is inconsistent");
-  return std::shared_ptr<const Encoder>(new Encoder(std::move(stored)));
+  const size_t texts = std::ranges::count(stored.fields(), v1::TEXT, &stored::Field::type);
+  if (subwords != nullptr && texts == 0)
+    return Invalid(
+        "an encoder reads text, and these rows have no text field; declare one with `settings.types`, or do "
+        "without `settings.encoder` (`reset` encoder, if it is inherited)");
+  if (subwords != nullptr && texts > subwords->max_fields())
+    return Invalid("the encoder reads at most {} text fields, not {}", subwords->max_fields(), texts);
+  return std::shared_ptr<const Encoder>(new Encoder(std::move(stored), std::move(subwords)));
 }
 
-Encoder::Encoder(stored::Encoder stored)
+Encoder::Encoder(stored::Encoder stored, std::shared_ptr<const Subwords> subwords)
     : stored_(std::move(stored)),
       layout_{stored_.dense(), stored_.sparse(), stored_.wide()},
-      word_vectors_(stored_.word_vectors()) {
+      word_vectors_(stored_.word_vectors()),
+      subwords_(std::move(subwords)) {
   if (stored_.has_vectors()) vectors_.emplace(stored_.vectors());
   layout_.wide_is_normalized = !vectors_ || stored_.vectors().squash();
   std::vector<std::string> names;
   for (const stored::Field& field : stored_.fields()) {
+    if (field.type() == v1::TEXT) text_fields_.push_back(names.size());
     names.push_back(field.name());
     fields_.push_back(MakeFieldEncoder(field, word_vectors_));
     ForEachGroup(field, [&](const stored::Group& group) {
@@ -75,10 +85,26 @@ absl::Status Encoder::Encode(const Table& table, std::span<const FieldCells> col
                              EncodedRows& rows, EncodingNotes& notes) const {
   rows.sparse.Clear();
   rows.wide.Clear();
+  rows.tokens.Clear();
+  for (size_t row = range.begin; subwords_ != nullptr && row < range.end; ++row)
+    AddTokens(columns, row, rows.tokens);
   if (!vectors_) return EncodeRecords(table, columns, range, rows, notes);
   RETURN_IF_ERROR(vectors_->Check(table, range));
   vectors_->Encode(table, range, rows, notes);
   return absl::OkStatus();
+}
+
+void Encoder::AddTokens(std::span<const FieldCells> columns, size_t row, SparseRows& tokens) const {
+  std::vector<FieldSubwords> texts;
+  std::string storage;
+  for (const uint32_t field : text_fields_) {
+    texts.push_back({field});
+    if (columns.empty()) continue;
+    const Cell cell = columns[field][row];
+    if (!IsMissingOrNull(cell, stored_.fields(static_cast<int>(field)).reading()))
+      subwords_->Split(Spelling(cell, storage), texts.back().ids);
+  }
+  subwords_->AddRow(texts, tokens);
 }
 
 // Encodes column by column, which keeps branches predictable, and then joins each row's cells.

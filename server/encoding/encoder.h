@@ -17,7 +17,9 @@ namespace scorenet {
 class Encoder {
  public:
   // DATA_LOSS unless every input that `stored` names exists.
-  static absl::StatusOr<std::shared_ptr<const Encoder>> Create(stored::Encoder stored);
+  // With `subwords`, it also gives the text fields' tokens.
+  static absl::StatusOr<std::shared_ptr<const Encoder>> Create(stored::Encoder stored,
+                                                               std::shared_ptr<const Subwords> subwords);
 
   const stored::Encoder& stored() const { return stored_; }
   const InputLayout& layout() const { return layout_; }
@@ -35,14 +37,21 @@ class Encoder {
 
   const FieldBinder& binder() const { return binder_; }
 
+  // Null unless the model has a transformer.
+  const std::shared_ptr<const Subwords>& subwords() const { return subwords_; }
+  // Adds the tokens of one row or, with no `columns`, of a row whose texts are empty.
+  void AddTokens(std::span<const FieldCells> columns, size_t row, SparseRows& tokens) const;
+
  private:
-  explicit Encoder(stored::Encoder stored);
+  Encoder(stored::Encoder stored, std::shared_ptr<const Subwords> subwords);
   absl::Status EncodeRecords(const Table& table, std::span<const FieldCells> columns, RowRange range,
                              EncodedRows& rows, EncodingNotes& notes) const;
 
   stored::Encoder stored_;
   InputLayout layout_;
   WordVectors word_vectors_;
+  std::shared_ptr<const Subwords> subwords_;
+  std::vector<uint32_t> text_fields_;
   std::optional<VectorEncoder> vectors_;
   std::vector<std::unique_ptr<FieldEncoder>> fields_;
   FieldBinder binder_;

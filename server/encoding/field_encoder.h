@@ -78,7 +78,8 @@ class FieldEncoder {
 
   // Attributes the effects of a text's inputs to its distinct words. Empty for any other type of field.
   virtual std::span<const WordEffect> AttributeToWords(const Cell& /*cell*/, const float* /*entry_effects*/,
-                                                       const float* /*dense_slopes*/) const {
+                                                       const float* /*dense_slopes*/,
+                                                       const SubwordEffects& /*subwords*/) const {
     return {};
   }
 

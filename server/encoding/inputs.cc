@@ -11,6 +11,7 @@ void EncodedDataset::Keep(std::span<const uint32_t> kept) {
   dense.Resize(kept.size(), dense.cols());
   sparse.Keep(kept);
   wide.Keep(kept);
+  if (tokens.rows() > 0) tokens.Keep(kept);
 }
 
 void EncodedRows::AppendTo(EncodedDataset& dataset) const {
@@ -22,6 +23,7 @@ void EncodedRows::AppendTo(EncodedDataset& dataset) const {
     dataset.sparse.EndRow();
     dataset.wide.AddRow(wide[row]);
   }
+  for (size_t row = 0; row < tokens.rows(); ++row) dataset.tokens.AddRow(tokens[row]);
 }
 
 void EncodedRows::Select(const EncodedDataset& source, std::span<const uint32_t> chosen) {
@@ -41,13 +43,14 @@ void EncodedRows::Select(const EncodedDataset& source, std::span<const uint32_t>
   }
 }
 
-void EncodedRows::SelectWithWide(const EncodedDataset& source, std::span<const uint32_t> chosen) {
+void EncodedRows::SelectAllInputs(const EncodedDataset& source, std::span<const uint32_t> chosen) {
   Select(source, chosen);
   wide.Clear();
+  tokens.Clear();
   Array<Entry> storage;
   for (const uint32_t row : chosen) {
-    wide.Append(source.wide.Unpack(row, storage));
-    wide.EndRow();
+    wide.AddRow(source.wide.Unpack(row, storage));
+    if (source.tokens.rows() > 0) tokens.AddRow(source.tokens[row]);
   }
 }
 

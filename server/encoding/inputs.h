@@ -53,6 +53,8 @@ struct EncodedDataset {
   Matrix dense;
   SparseRows sparse;
   PackedRows wide;
+  // No rows, unless the model has a transformer.
+  SparseRows tokens;
 
   size_t rows() const { return sparse.rows(); }
   // Drops all rows but these, which ascend, in place.
@@ -65,12 +67,14 @@ struct EncodedRows {
   Matrix dense;
   SparseRows sparse;
   SparseRows wide;
+  // A TokenRow for each row if the model has a transformer, else no rows.
+  SparseRows tokens;
 
   size_t rows() const { return sparse.rows(); }
   void AppendTo(EncodedDataset& dataset) const;
-  // Both replace this batch with the chosen rows of `source`. Select skips the wide inputs.
+  // Both replace this batch with the chosen rows of `source`. Select skips the wide inputs and the tokens.
   void Select(const EncodedDataset& source, std::span<const uint32_t> chosen);
-  void SelectWithWide(const EncodedDataset& source, std::span<const uint32_t> chosen);
+  void SelectAllInputs(const EncodedDataset& source, std::span<const uint32_t> chosen);
 };
 
 }  // namespace scorenet

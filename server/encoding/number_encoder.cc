@@ -65,7 +65,7 @@ class NumberEncoder : public FieldEncoder {
 
   bool HasUnconfirmedPoint(const Cell& cell) const {
     return cell.format.decimal == CellFormat::Decimal::kProbablyPoint && field().reading().whole_numbers() &&
-           cell.text.find('.') != std::string_view::npos;
+           cell.text.contains('.');
   }
 
   // A currency sign is accepted on a field that was trained without a unit; a percent sign is not.

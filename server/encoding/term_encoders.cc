@@ -45,11 +45,14 @@ class TextEncoder : public CellByCellEncoder {
   }
 
   std::span<const WordEffect> AttributeToWords(const Cell& cell, const float* entry_effects,
-                                               const float* dense_slopes) const override {
+                                               const float* dense_slopes,
+                                               const SubwordEffects& subwords) const override {
     if (IsMissingOrNull(cell, field().reading())) return {};
     thread_local WordAttribution shares;
     std::string storage;
-    shares.Start(Spelling(cell, storage));
+    const std::string_view text = Spelling(cell, storage);
+    shares.Start(text);
+    if (!subwords.effects.empty()) shares.AddSubwords(text, subwords);
     shares.AddTerms(terms_, field().rich(), entry_effects);
     if (field().has_first_dense()) shares.AddVectors(word_vectors_, dense_slopes + field().first_dense());
     return shares.ByWord();

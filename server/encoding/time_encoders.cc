@@ -31,7 +31,7 @@ class DateEncoder : public CellByCellEncoder {
     if (field().has_time_group() && date.hour) hours_.Encode(*date.hour, out);
     if (field().has_time_group() && !date.hour)
       out.Warn("{} has no time of day, which training had; scored as an average time", Quoted(cell));
-    if (field().has_time_group() && !date.hour && cell.text.find(':') != std::string_view::npos)
+    if (field().has_time_group() && !date.hour && cell.text.contains(':'))
       return Invalid("{} has a time of day that cannot be read", Quoted(cell));
     days_.Encode(date.value, out);
     if (date.value < far_below_ || date.value > far_above_)

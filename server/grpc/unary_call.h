@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "server/base/cancellation.h"
 #include "server/base/limits.h"
 #include "server/grpc/call_queues.h"
 #include "server/grpc/raw_messages.h"
@@ -92,16 +93,19 @@ class UnaryCall final : public CallQueues::Operation {
   }
 
   void HandOver(ThreadPool& pool) {
-    // Calls that wait for the database are counted apart, so that they cannot crowd out the others.
-    std::atomic<size_t>& waiting =
-        &pool == &backend_.loaders ? backend_.waiting_loads : backend_.waiting_predictions;
+    std::atomic<size_t>& waiting = backend_.WaitingFor(pool);
     if (waiting >= limits::kWaitingPredictions)
       return Finish(Exhausted("the server is overloaded; try again later"));
     ++waiting;
     pool.Schedule([this, &pool, &waiting] {
       --waiting;
-      const bool is_late = context_.deadline() < std::chrono::system_clock::now();
-      is_late ? Finish(absl::DeadlineExceededError("the deadline passed in the queue")) : Advance(&pool);
+      const CancellationScope scope([deadline = context_.deadline()] {
+        return deadline < std::chrono::system_clock::now()
+                   ? absl::DeadlineExceededError("the deadline passed in the queue")
+                   : absl::OkStatus();
+      });
+      const absl::Status in_time = CancellationScope::Check();
+      in_time.ok() ? Advance(&pool) : Finish(in_time);
     });
   }
 

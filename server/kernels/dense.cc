@@ -15,20 +15,6 @@ namespace {
 constexpr size_t kTileRows = 6;
 constexpr size_t kTileVectors = kLanes == 16 ? 4 : 2;
 
-// c[rows, width] = activation(a[rows, depth] * b[depth, width] + bias), where `a` has any layout.
-struct Product {
-  const float* a;
-  size_t a_row_step;
-  size_t a_depth_step;
-  const float* b;
-  const float* bias;
-  float* c;
-  size_t rows;
-  size_t depth;
-  size_t width;
-  Activation activation;
-};
-
 template <size_t kRows, size_t kVectors, typename D>
 HWY_INLINE void Tile(D d, const Product& p, size_t row, size_t column) {
   const size_t lanes = hn::Lanes(d);
@@ -41,7 +27,7 @@ HWY_INLINE void Tile(D d, const Product& p, size_t row, size_t column) {
   }
   const float* a = p.a + row * p.a_row_step;
   const float* b = p.b + column;
-  for (size_t k = 0; k < p.depth; ++k, a += p.a_depth_step, b += p.width) {
+  for (size_t k = 0; k < p.depth; ++k, a += p.a_depth_step, b += p.b_stride) {
 #pragma GCC unroll 12
     for (size_t r = 0; r < kRows; ++r) {
       const auto input = hn::Set(d, a[r * p.a_row_step]);
@@ -92,14 +78,16 @@ void Dots(const Matrix& inputs, const float* weights, float bias, float* outputs
 
 }  // namespace
 
+void MultiplyStridedImpl(const Product& product) { Compute(product); }
+
 void MultiplyImpl(const Matrix& inputs, const Matrix& weights, const Matrix* bias, Activation activation,
                   Matrix& outputs) {
   outputs.Reshape(inputs.rows(), weights.cols());
   if (weights.cols() == 1 && inputs.cols() > 1 && activation == Activation::kNone) {
     return Dots(inputs, weights.data(), bias != nullptr ? *bias->data() : 0, outputs.data());
   }
-  Compute({inputs.data(), inputs.stride(), 1, weights.data(), bias != nullptr ? bias->data() : nullptr,
-           outputs.data(), inputs.rows(), inputs.cols(), weights.stride(), activation});
+  Compute({inputs.data(), inputs.stride(), 1, weights.data(), weights.stride(), outputs.data(), inputs.rows(),
+           inputs.cols(), weights.stride(), bias != nullptr ? bias->data() : nullptr, activation});
 }
 
 void MultiplyTransposedImpl(const Matrix& inputs, const Matrix& gradient, Matrix& product) {
@@ -107,19 +95,19 @@ void MultiplyTransposedImpl(const Matrix& inputs, const Matrix& gradient, Matrix
   // One column is laid out like one row, so swapping the operands fills the lanes.
   const Matrix& a = gradient.cols() == 1 ? gradient : inputs;
   const Matrix& b = gradient.cols() == 1 ? inputs : gradient;
-  Compute({a.data(), 1, a.stride(), b.data(), nullptr, product.data(), a.cols(), a.rows(), b.stride(),
-           Activation::kNone});
+  Compute({a.data(), 1, a.stride(), b.data(), b.stride(), product.data(), a.cols(), a.rows(), b.stride()});
   std::fill(product.data(product.rows()), product.data() + product.size(), 0.0F);
 }
 
-void TransposeImpl(const Matrix& source, Matrix& target) {
-  target.Resize(source.cols(), source.rows());
+void TransposeStridedImpl(const float* source, size_t stride, Matrix& target) {
+  const size_t rows = target.cols();
+  const size_t cols = target.rows();
   size_t row = 0;
 #if HWY_TARGET != HWY_SCALAR
   const hn::FixedTag<float, 4> d;
-  for (; row + 4 <= source.rows() && source.cols() % 4 == 0; row += 4) {
-    for (size_t column = 0; column < source.cols(); column += 4) {
-      const auto load = [&](size_t r) HWY_ATTR { return hn::LoadU(d, source.data(row + r) + column); };
+  for (; row + 4 <= rows && cols % 4 == 0; row += 4) {
+    for (size_t column = 0; column < cols; column += 4) {
+      const auto load = [&](size_t r) HWY_ATTR { return hn::LoadU(d, source + (row + r) * stride + column); };
       const auto low_even = hn::InterleaveLower(d, load(0), load(2));
       const auto low_odd = hn::InterleaveLower(d, load(1), load(3));
       const auto high_even = hn::InterleaveUpper(d, load(0), load(2));
@@ -131,8 +119,8 @@ void TransposeImpl(const Matrix& source, Matrix& target) {
     }
   }
 #endif
-  for (; row < source.rows(); ++row) {
-    for (size_t column = 0; column < source.cols(); ++column) target[column][row] = source[row][column];
+  for (; row < rows; ++row) {
+    for (size_t column = 0; column < cols; ++column) target[column][row] = source[row * stride + column];
   }
 }
 
@@ -153,8 +141,13 @@ void MultiplyTransposed(const Matrix& inputs, const Matrix& gradient, Matrix& pr
   HWY_DYNAMIC_DISPATCH(MultiplyTransposedImpl)(inputs, gradient, product);
 }
 
-HWY_EXPORT(TransposeImpl);
-void Transpose(const Matrix& source, Matrix& target) { HWY_DYNAMIC_DISPATCH(TransposeImpl)(source, target); }
+HWY_EXPORT(MultiplyStridedImpl);
+void MultiplyStrided(const Product& product) { HWY_DYNAMIC_DISPATCH(MultiplyStridedImpl)(product); }
+
+HWY_EXPORT(TransposeStridedImpl);
+void TransposeStrided(const float* source, size_t stride, Matrix& target) {
+  HWY_DYNAMIC_DISPATCH(TransposeStridedImpl)(source, stride, target);
+}
 
 }  // namespace scorenet
 #endif

@@ -11,7 +11,7 @@ namespace {
 
 template <typename D>
 HWY_INLINE void StepAt(D d, const Step& step, const Parameters& p, size_t i) {
-  auto direction = hn::LoadU(d, p.gradient + i);
+  auto direction = hn::Mul(hn::LoadU(d, p.gradient + i), hn::Set(d, step.gradient_scale));
   hn::StoreU(hn::Zero(d), d, p.gradient + i);
   if (step.adam) {
     const auto average = [&](float beta, hn::Vec<D> value, float* moment) HWY_ATTR {

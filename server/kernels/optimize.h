@@ -15,6 +15,8 @@ struct Step {
   float shrink = 1;
   // L1 soft threshold: after the step each weight moves this far towards 0, stopping at 0.
   float pull = 0;
+  // What the gradient is multiplied by, to clip it.
+  float gradient_scale = 1;
 };
 constexpr float kBeta1 = 0.9F;
 constexpr float kBeta2 = 0.99F;

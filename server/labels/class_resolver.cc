@@ -29,7 +29,8 @@ ClassResolver::ClassResolver(const v1::Settings& settings, const std::vector<std
   for (const std::string& name : classes) {
     if (index_.Add(name)) classes_.names.push_back(name);
   }
-  for (const auto& [from, to] : std::map(settings.label_map().begin(), settings.label_map().end())) {
+  for (const auto& [from, to] :
+       std::map<std::string, std::string>(settings.label_map().begin(), settings.label_map().end())) {
     if (rename_index_.Add(from)) renames_.emplace_back(from, to);
   }
   is_rename_used_.resize(renames_.size());

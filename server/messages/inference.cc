@@ -1,5 +1,7 @@
 #include "server/messages/inference.h"
 
+#include <algorithm>
+
 #include "server/base/limits.h"
 #include "server/messages/predictions.h"
 #include "server/model/decision.h"
@@ -19,7 +21,7 @@ class Outputs {
         response_(response) {}
 
   absl::Status Add(std::string_view name) {
-    if (std::ranges::count(response_.outputs(), name, &inference::InferTensor::name) > 0)
+    if (std::ranges::contains(response_.outputs(), name, &inference::InferTensor::name))
       return Invalid("the output {} is asked for twice", Quoted(name));
     const size_t rows = probabilities_.size() / classes_;
     if (name == "predict_proba") {
@@ -62,7 +64,8 @@ class Outputs {
     if (!model_.classes.multi_label) return model_.classes.names[ChooseClass(model_.decision, row)];
     std::string joined;
     for (size_t k = 0; k < classes_; ++k) {
-      if (IsChosen(model_.decision, row[k])) joined += (joined.empty() ? "" : "|") + model_.classes.names[k];
+      if (IsChosen(model_.decision, k, row[k]))
+        joined += (joined.empty() ? "" : "|") + model_.classes.names[k];
     }
     return joined;
   }

@@ -23,7 +23,7 @@ absl::Status AddLabels(const Model& model, std::span<const float> probabilities,
     }
     v1::LabelSet& set = *response.add_label_sets();
     for (size_t k = 0; k < classes.size(); ++k) {
-      if (IsChosen(model.decision, probabilities[k])) set.add_labels(chosen(k));
+      if (IsChosen(model.decision, k, probabilities[k])) set.add_labels(chosen(k));
     }
   }
   return bytes <= limits::kAnswerBytes ? absl::OkStatus() : AnswerTooLarge();

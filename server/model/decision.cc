@@ -8,7 +8,7 @@ namespace scorenet {
 
 size_t ChooseClass(const stored::Decision& decision, std::span<const float> probabilities) {
   const size_t excluded = decision.has_threshold() ? decision.positive() : probabilities.size();
-  if (decision.has_threshold() && IsChosen(decision, probabilities[excluded])) return excluded;
+  if (decision.has_threshold() && IsChosen(decision, excluded, probabilities[excluded])) return excluded;
   size_t best = excluded == 0 ? 1 : 0;
   float highest = probabilities[best];
   // Branchless, since a branch here would be mispredicted for every other row.
@@ -20,9 +20,11 @@ size_t ChooseClass(const stored::Decision& decision, std::span<const float> prob
   return best;
 }
 
-bool IsChosen(const stored::Decision& decision, float probability) {
+bool IsChosen(const stored::Decision& decision, size_t klass, float probability) {
   // As floats, so that a probability that prints as 0.7 reaches a threshold of 0.7.
-  return probability >= (decision.has_threshold() ? static_cast<float>(decision.threshold()) : 0.5F);
+  if (decision.has_threshold()) return probability >= static_cast<float>(decision.threshold());
+  return probability >=
+         (decision.class_thresholds().empty() ? 0.5F : decision.class_thresholds(static_cast<int>(klass)));
 }
 
 double PointsOf(const stored::Decision& decision, std::span<const float> probabilities) {

@@ -6,6 +6,12 @@
 
 namespace scorenet {
 
+void Ensemble::Put(PartHandle part) {
+  std::erase_if(parts, [&](const PartHandle& old) { return old->kind() == part->kind(); });
+  parts.push_back(std::move(part));
+  std::ranges::sort(parts, {}, &Part::kind);
+}
+
 void Ensemble::Logits(const EncodedRows& inputs, Matrix& logits) const {
   Yield();
   logits.SetZero(inputs.rows(), outputs());
@@ -19,7 +25,7 @@ Matrix Ensemble::Logits(const EncodedDataset& dataset, std::span<const uint32_t>
   EncodedRows block;
   Matrix logits;
   for (size_t begin = 0; begin < rows.size(); begin += kBlockRows) {
-    block.SelectWithWide(dataset, rows.subspan(begin, std::min(kBlockRows, rows.size() - begin)));
+    block.SelectAllInputs(dataset, rows.subspan(begin, std::min(kBlockRows, rows.size() - begin)));
     Logits(block, logits);
     for (size_t i = 0; i < block.rows(); ++i) std::ranges::copy(logits[i], all.data(begin + i));
   }

@@ -26,6 +26,10 @@ struct Ensemble {
 
   size_t outputs() const { return calibration.slopes.size(); }
 
+  // Adds the part, in place of any of its kind. The order is fixed, so that a model rounds alike however it
+  // was made.
+  void Put(PartHandle part);
+
   void Logits(const EncodedRows& inputs, Matrix& logits) const;
   // [rows.size(), outputs]
   Matrix Logits(const EncodedDataset& dataset, std::span<const uint32_t> rows) const;

@@ -24,6 +24,8 @@ struct Explainer::RowEffects {
   const float* wide_effects;
   std::span<const float> reference;
   const float* sources;
+  TokenRow tokens;
+  const float* token_effects = nullptr;
 };
 
 Explainer::Explainer(const Model& model, std::optional<uint32_t> klass)
@@ -64,6 +66,7 @@ ReferenceRow Explainer::MakeReference() const {
   reference.inputs.sparse.Append(reference.by_field.entries());
   reference.inputs.sparse.EndRow();
   reference.inputs.wide.EndRow();
+  if (model_.encoder->subwords() != nullptr) model_.encoder->AddTokens({}, 0, reference.inputs.tokens);
   return reference;
 }
 
@@ -93,19 +96,25 @@ void Explainer::Explain(const EncodedRows& inputs, const Matrix& logits, Explana
                                                                                 : reference_.by_field.rows());
   effects.sparse.assign(inputs.sparse.entries().size(), 0);
   effects.wide.assign(inputs.wide.entries().size(), 0);
+  effects.tokens.assign(inputs.tokens.entries().size(), 0);
+  effects.is_by_word = !columns.empty();
   for (const Part::Attribution& part : parts_) part(inputs, logit_weights, effects);
 
   const auto& fields = model_.encoder->stored().fields();
-  if (std::ranges::count(fields, v1::TEXT, &stored::Field::type) == 0) columns = {};
+  if (!std::ranges::contains(fields, v1::TEXT, &stored::Field::type)) columns = {};
   for (size_t row = 0; row < inputs.rows(); ++row) {
-    const RowEffects own{inputs.dense[row],
-                         effects.dense_slopes.data(row),
-                         inputs.sparse[row],
-                         effects.sparse.data() + (inputs.sparse[row].data() - inputs.sparse.entries().data()),
-                         inputs.wide[row],
-                         effects.wide.data() + (inputs.wide[row].data() - inputs.wide.entries().data()),
-                         effects.reference[row],
-                         effects.sources.data(row)};
+    RowEffects own{inputs.dense[row],
+                   effects.dense_slopes.data(row),
+                   inputs.sparse[row],
+                   effects.sparse.data() + (inputs.sparse[row].data() - inputs.sparse.entries().data()),
+                   inputs.wide[row],
+                   effects.wide.data() + (inputs.wide[row].data() - inputs.wide.entries().data()),
+                   effects.reference[row],
+                   effects.sources.data(row)};
+    if (inputs.tokens.rows() > 0) {
+      own.tokens = inputs.tokens[row];
+      own.token_effects = &effects.tokens[own.tokens.data() - inputs.tokens.entries().data()];
+    }
     fields.empty() ? AddElements(own, explanations.contributions)
                    : AddFields(own, columns, first_row + row, explanations);
     explanations.rows[first + row].end = explanations.contributions.size();
@@ -140,6 +149,7 @@ void Explainer::AddFields(const RowEffects& row, std::span<const FieldCells> col
   size_t sparse = 0;
   size_t wide = 0;
   size_t dense = 0;
+  size_t token = 0;
   for (uint32_t field = 0; field < row.reference.size(); ++field) {
     const float* sparse_effects = row.sparse_effects + sparse;
     const float* wide_effects = row.wide_effects + wide;
@@ -150,12 +160,17 @@ void Explainer::AddFields(const RowEffects& row, std::span<const FieldCells> col
       total += row.wide_effects[wide];
     for (; dense < row.dense.size() && owners_.dense[dense] == field; ++dense)
       total += row.dense[dense] * row.dense_slopes[dense];
+    while (token < row.tokens.size() && row.tokens[token].value == kSpecialToken) ++token;
+    const float* token_effects = row.token_effects + token;
+    for (; token < row.tokens.size() && row.tokens[token].value == static_cast<float>(field); ++token)
+      total += row.token_effects[token];
 
     std::span<const WordEffect> words;
     if (!columns.empty()) {
       const bool is_wide = model_.encoder->stored().fields(static_cast<int>(field)).wide();
       words = model_.encoder->field(field).AttributeToWords(
-          columns[field][table_row], is_wide ? wide_effects : sparse_effects, row.dense_slopes);
+          columns[field][table_row], is_wide ? wide_effects : sparse_effects, row.dense_slopes,
+          {model_.encoder->subwords().get(), {token_effects, row.token_effects + token}});
     }
     if (words.empty()) explanations.contributions.push_back({field, total});
     for (const auto& [word, effect] : words) {

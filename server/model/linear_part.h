@@ -24,6 +24,7 @@ class LinearPart final : public Part {
   // The starting point for an update.
   const LinearWeights& weights() const { return weights_; }
 
+  PartKind kind() const override { return PartKind::kLinear; }
   void AddLogits(const EncodedRows& inputs, Matrix& logits) const override;
   Attribution MakeAttribution(const ReferenceRow& reference) const override;
   PartHandle WithInputs(const InputGrowth& growth) const override;

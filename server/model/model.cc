@@ -4,6 +4,7 @@
 #include <atomic>
 #include <bit>
 
+#include "server/base/cancellation.h"
 #include "server/base/limits.h"
 #include "server/kernels/denormals.h"
 #include "server/model/explainer.h"
@@ -24,11 +25,21 @@ absl::Status CheckFinite(const Table& table, size_t first_row, const Matrix& log
 struct Totals {
   std::atomic<size_t> warnings = 0;
   std::atomic<size_t> contributions = 0;
+  // Only the caller's thread has a CancellationScope, and so tells the others.
+  std::atomic<bool> is_cancelled = false;
 };
 
 // Adds a list's growth from `before` to `now` items to `total`, and returns whether that passes `limit`.
 bool Exceeds(size_t limit, size_t before, size_t now, std::atomic<size_t>& total) {
   return now > before && (total += now - before) > limit;
+}
+
+// The rows that are scored together.
+size_t BlockRows(const Encoder& encoder) {
+  if (encoder.subwords() != nullptr) return 16;
+  // Short dense rows score so fast that the overhead of a block matters, so they get larger blocks.
+  const InputLayout& layout = encoder.layout();
+  return layout.sparse + layout.wide == 0 && layout.dense <= 128 ? 2 * kBlockRows : kBlockRows;
 }
 
 // The range's notes and explanations go to `own`.
@@ -41,11 +52,11 @@ absl::Status ScoreRange(const Model& model, const Table& table, std::span<const 
   } per_thread;
   auto& [inputs, logits] = per_thread;
   const FlushDenormals flush;
-  // Short dense rows score so fast that the overhead of a block matters, so they get larger blocks.
-  const InputLayout& layout = model.encoder->layout();
-  const size_t block_rows =
-      layout.sparse + layout.wide == 0 && layout.dense <= 128 ? 2 * kBlockRows : kBlockRows;
+  const size_t block_rows = BlockRows(*model.encoder);
   for (size_t begin = range.begin; begin < range.end; begin += block_rows) {
+    // Only a transformer is slow enough for this to matter.
+    if (model.encoder->subwords() != nullptr && !CancellationScope::Check().ok()) totals.is_cancelled = true;
+    if (totals.is_cancelled) return absl::CancelledError("the call was cancelled");
     const size_t warnings = own.notes.warnings.size();
     RETURN_IF_ERROR(model.encoder->Encode(table, columns, {begin, std::min(begin + block_rows, range.end)},
                                           inputs, own.notes));
@@ -76,8 +87,10 @@ absl::Status Score(const Model& model, const Table& table, ThreadPool* workers, 
   scores.notes.bins.clear();
   scores.explanations.Clear();
   RETURN_IF_ERROR(model.encoder->Bind(table, scores.columns));
-  const size_t parts =
-      workers == nullptr || workers->size() == 1 ? 1 : std::min(4 * workers->size(), table.rows / kBlockRows);
+  const size_t parts = workers == nullptr || workers->size() == 1
+                           ? 1
+                           : std::min(4 * workers->size(),
+                                      table.rows / (model.encoder->subwords() != nullptr ? 4 : kBlockRows));
   Totals totals;
   if (parts <= 1)
     return ScoreRange(model, table, scores.columns, {0, table.rows}, explainer, totals,

@@ -18,6 +18,7 @@ class NetworkPart final : public Part {
   // The starting point for further training.
   const std::vector<Network>& members() const { return members_; }
 
+  PartKind kind() const override { return PartKind::kNetworks; }
   void AddLogits(const EncodedRows& inputs, Matrix& logits) const override;
   Attribution MakeAttribution(const ReferenceRow& reference) const override;
   PartHandle WithInputs(const InputGrowth& growth) const override;

@@ -10,6 +10,9 @@
 
 namespace scorenet {
 
+// In the order in which their logits are added.
+enum class PartKind { kNetworks, kTrees, kLinear, kTransformer };
+
 class Part;
 using PartHandle = std::shared_ptr<const Part>;
 
@@ -18,6 +21,8 @@ using PartHandle = std::shared_ptr<const Part>;
 class Part {
  public:
   virtual ~Part() = default;
+
+  virtual PartKind kind() const = 0;
 
   // `logits` is [rows, outputs].
   virtual void AddLogits(const EncodedRows& inputs, Matrix& logits) const = 0;

@@ -1,5 +1,8 @@
 #include "server/model/serialize.h"
 
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
+
 #include <algorithm>
 #include <cfloat>
 #include <cmath>
@@ -10,6 +13,7 @@
 #include "server/model/migrate.h"
 #include "server/model/network_part.h"
 #include "server/model/stored_weights.h"
+#include "server/model/transformer_part.h"
 #include "server/model/tree_part.h"
 
 namespace scorenet {
@@ -29,7 +33,7 @@ absl::StatusOr<Ensemble> LoadEnsemble(const stored::Model& saved, const InputLay
   }
   for (const auto load : {&NetworkPart::Load, &LinearPart::Load, &TreePart::Load}) {
     ASSIGN_OR_RETURN(PartHandle part, load(saved, inputs, outputs));
-    if (part != nullptr) ensemble.parts.push_back(std::move(part));
+    if (part != nullptr) ensemble.Put(std::move(part));
   }
   return ensemble;
 }
@@ -38,6 +42,10 @@ bool IsConsistent(const Classes& classes, const stored::Decision& decision) {
   const size_t count = classes.names.size();
   return count >= (classes.multi_label ? 1 : 2) && count <= limits::kClasses && decision.positive() < count &&
          (classes.multi_label || !decision.has_threshold() || decision.has_positive()) &&
+         (decision.class_thresholds().empty() ||
+          (classes.multi_label && static_cast<size_t>(decision.class_thresholds_size()) == count)) &&
+         std::ranges::all_of(
+             decision.class_thresholds(), [](float value) { return value >= 0 && value <= 1; }) &&
          decision.threshold() >= 0 && decision.threshold() <= 1 &&
          (!decision.has_scorecard() || (classes.task() == Task::kBinary && decision.has_positive() &&
                                         decision.scorecard().base_odds() > 0));
@@ -64,6 +72,23 @@ bool IsConsistent(const stored::Statistics& statistics, const Model& model) {
              (1 + BinnedFields(model.encoder->stored())) * Bin::kCount;
 }
 
+// The model with its `pretrained` field first, and with no copy made of that.
+std::string SerializeWith(const stored::Pretrained& pretrained, const stored::Model& rest) {
+  constexpr uint32_t kLengthDelimited = 2;
+  std::string bytes;
+  const size_t size = pretrained.ByteSizeLong();
+  bytes.reserve(size + rest.ByteSizeLong() + 16);
+  {
+    google::protobuf::io::StringOutputStream stream(&bytes);
+    google::protobuf::io::CodedOutputStream output(&stream);
+    output.WriteTag(stored::Model::kPretrainedFieldNumber << 3 | kLengthDelimited);
+    output.WriteVarint64(size);
+    pretrained.SerializeWithCachedSizes(&output);
+    rest.SerializeWithCachedSizes(&output);
+  }
+  return bytes;
+}
+
 }  // namespace
 
 std::string Serialize(const Model& model) {
@@ -78,7 +103,9 @@ std::string Serialize(const Model& model) {
   saved.mutable_shifts()->Add(shifts.begin(), shifts.end());
   *saved.mutable_decision() = model.decision;
   *saved.mutable_statistics() = model.statistics;
-  return saved.SerializeAsString();
+  const auto transformer = model.ensemble.Find<TransformerPart>();
+  return transformer != nullptr ? SerializeWith(transformer->pretrained()->stored(), saved)
+                                : saved.SerializeAsString();
 }
 
 absl::StatusOr<Model> Deserialize(std::string_view bytes) {
@@ -99,7 +126,11 @@ absl::StatusOr<Model> Deserialize(std::string_view bytes) {
   stored::Encoder& encoder = *saved.mutable_encoder();
   ASSIGN_OR_RETURN(model.ensemble,
                    LoadEnsemble(saved, {encoder.dense(), encoder.sparse(), encoder.wide()}, outputs));
-  ASSIGN_OR_RETURN(model.encoder, Encoder::Create(std::move(encoder)));
+  ASSIGN_OR_RETURN(const auto transformer, TransformerPart::Load(saved, outputs));
+  if (transformer != nullptr) model.ensemble.Put(transformer);
+  ASSIGN_OR_RETURN(model.encoder,
+                   Encoder::Create(std::move(encoder),
+                                   SubwordsOf(transformer != nullptr ? transformer->pretrained() : nullptr)));
   if (!IsConsistent(model.statistics, model)) return Inconsistent("statistics are");
   return model;
 }

@@ -19,6 +19,7 @@ class TreePart final : public Part {
   // The starting point for an update.
   const stored::Forest& forest() const { return forest_; }
 
+  PartKind kind() const override { return PartKind::kTrees; }
   void AddLogits(const EncodedRows& inputs, Matrix& logits) const override {
     predictor_.AddLogits(inputs, logits);
   }

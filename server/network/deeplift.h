@@ -22,6 +22,9 @@ struct InputEffects {
   // One for each entry of the rows.
   std::vector<float> sparse;
   std::vector<float> wide;
+  std::vector<float> tokens;
+  // If not, only the total over each field's tokens matters, which is much quicker to find.
+  bool is_by_word = false;
   // [rows, fields]: the effect of each field's sparse inputs in the reference row, to be subtracted.
   Matrix reference;
   // [rows, fields], or for vectors [rows, dense inputs]: effects that belong to one of those as a whole.

@@ -10,7 +10,7 @@ std::vector<float> GroupShares(const InputLayout& layout, std::span<const float>
   for (const InputGroup& group : layout.groups) {
     const auto means = sparse_means.subspan(group.begin, group.size);
     std::vector<double> own(means.begin(), means.end());
-    const double total = std::max(1e-12, std::accumulate(own.begin(), own.end(), 0.0));
+    const double total = std::max(1e-12, std::ranges::fold_left(own, 0.0, std::plus()));
     if (group.ordered) std::partial_sum(own.rbegin(), own.rend(), own.rbegin());
     for (size_t k = 0; k < own.size(); ++k) shares[group.begin + k] = static_cast<float>(own[k] / total);
   }

@@ -71,11 +71,8 @@ void Blend(float target_weight, float source_weight, const Network& source, Netw
 
 bool AllFinite(const Network& network) {
   bool finite = true;
-  ForEachMatrix(
-      [&](const Matrix& matrix) {
-        finite = finite && AllFinite({matrix.data(), matrix.size()});
-      },
-      network);
+  ForEachMatrix([&](const Matrix& matrix) { finite = finite && AllFinite({matrix.data(), matrix.size()}); },
+                network);
   return finite;
 }
 

@@ -65,7 +65,7 @@ std::optional<Parts> Split(std::string_view text) {
     } else if (text.starts_with("年") || text.starts_with("月") || text.starts_with("日")) {
       text.remove_prefix(3);
     } else {
-      if (std::string_view("-/., ").find(text.front()) == std::string_view::npos) return std::nullopt;
+      if (!std::string_view("-/., ").contains(text.front())) return std::nullopt;
       if (parts.separator == 0) parts.separator = text.front();
       text.remove_prefix(1);
     }

@@ -18,7 +18,7 @@ using Kind = Parsed::Kind;
 using Decimal = CellFormat::Decimal;
 
 constexpr size_t kLongestNumber = 80;
-constexpr std::array<std::string_view, 12> kUnits = {"%", "$",   "€", "£", "¥", "₹",
+constexpr std::array<std::string_view, 12> kUnits = {"%", "$", "€", "£", "¥", "₹",
                                                      "₩", "₽", "₺", "₪", "₱", "₫"};
 
 // Fast path, several times faster, for the commonest numbers: digits with an optional minus and, if
@@ -97,7 +97,7 @@ std::optional<double> ParseDigits(std::string_view text, char mark) {
       return std::nullopt;
     std::erase(plain, separator);
   }
-  if (mark == ',' && plain.find('.') != std::string::npos) return std::nullopt;
+  if (mark == ',' && plain.contains('.')) return std::nullopt;
   std::replace(plain.begin(), plain.end(), mark, '.');
   return plain.starts_with('-') ? std::nullopt : ParsePlain(plain);
 }
@@ -157,7 +157,7 @@ Parsed ParseNumber(const Cell& cell) {
       cell.format.decimal == Decimal::kProbablyPoint ? Decimal::kPoint : cell.format.decimal;
   if (double value = 0; ParseShort(cell.text, decimal == Decimal::kPoint, value))
     return {Kind::kValue, value};
-  if (decimal == Decimal::kPoint || cell.text.find('.') == std::string_view::npos) {
+  if (decimal == Decimal::kPoint || !cell.text.contains('.')) {
     const bool is_percent = cell.text.ends_with('%');
     if (const auto value = ParsePlain(cell.text.substr(0, cell.text.size() - (is_percent ? 1 : 0))))
       return {Kind::kValue, *value, is_percent ? "%" : ""};

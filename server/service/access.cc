@@ -3,6 +3,7 @@
 #include <openssl/crypto.h>
 #include <openssl/sha.h>
 
+#include <algorithm>
 #include <optional>
 #include <sstream>
 
@@ -30,7 +31,7 @@ absl::Status Access::AddToken(Role role, std::string name, std::string_view toke
         Quoted(name), kShortestToken);
   }
   const Digest digest = DigestOf(token);
-  if (std::ranges::count(tokens_, digest, &Token::digest) > 0)
+  if (std::ranges::contains(tokens_, digest, &Token::digest))
     return Invalid("the token of {} is given twice", Quoted(name));
   tokens_.push_back({digest, role, std::move(name)});
   return absl::OkStatus();

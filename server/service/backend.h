@@ -37,10 +37,16 @@ struct Backend {
         budgets(shares),
         access(std::move(rules)),
         scorers(threads),
+        short_transformers(threads, ThreadPool::Priority::kBackground),
+        long_transformers(threads, ThreadPool::Priority::kBackground),
         trainers(threads, ThreadPool::Priority::kBackground) {}
 
   // Waits until a job can have `bytes` of memory, or all that jobs can have, if that is less.
   absl::Status AwaitMemory(size_t bytes, Reservation& reservation) const;
+
+  // The count of the predictions that wait for this pool. Each has its own, so that slow ones cannot crowd
+  // out others.
+  std::atomic<size_t>& WaitingFor(const ThreadPool& pool);
 
   // Waits until the calls under way have ended, or until the deadline. Short calls are served meanwhile; then
   // every call is refused with UNAVAILABLE, which clients retry elsewhere.
@@ -53,6 +59,8 @@ struct Backend {
   std::atomic<size_t> open_calls = 0;
   // Predictions that were handed to a pool and have not finished there.
   std::atomic<size_t> waiting_predictions = 0;
+  std::atomic<size_t> waiting_short_transformers = 0;
+  std::atomic<size_t> waiting_long_transformers = 0;
   std::atomic<size_t> waiting_loads = 0;
   std::atomic<size_t> prediction_streams = 0;
   TrainingQueue trainings{limits::kRunningTrainings, limits::kOpenTrainings};
@@ -60,6 +68,9 @@ struct Backend {
   std::unique_ptr<Metrics> metrics;
   // For large predictions.
   ThreadPool scorers;
+  // For models that have a transformer, which give way to all others. One text does not wait behind a batch.
+  ThreadPool short_transformers;
+  ThreadPool long_transformers;
   // For predictions that have to wait for the store.
   ThreadPool loaders{2, ThreadPool::Priority::kBackground};
   ThreadPool trainers;

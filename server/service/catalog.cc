@@ -125,10 +125,9 @@ absl::Status SetThreshold(Call& call, const v1::SetThresholdRequest& request, v1
   RETURN_IF_ERROR(options.Check());
   ASSIGN_OR_RETURN(const bool is_repeat, AnswerRepeatedRequest(call.backend.registry, options, response));
   if (is_repeat) return absl::OkStatus();
-  RETURN_IF_ERROR(
-      PublishAsSuccessor(call.backend.registry, options, ref, response, [&](const Version& parent) {
-        return Rethreshold({parent.model, parent.info}, change);
-      }));
+  RETURN_IF_ERROR(PublishAsSuccessor(
+      call.backend.registry, options, ref, response,
+      [&](const Version& parent) { return Rethreshold({parent.model, parent.info}, change); }));
   LogStored(call, response);
   return absl::OkStatus();
 }

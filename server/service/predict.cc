@@ -5,12 +5,16 @@
 #include "server/messages/inference.h"
 #include "server/messages/predictions.h"
 #include "server/messages/rows.h"
+#include "server/transformer/occlusion.h"
 
 namespace scorenet::service {
 namespace {
 
 // Multiply-adds: 200 to 500 microseconds, or a few times what a hand-over to another thread and back costs.
 constexpr size_t kInlineWork = 25'000'000;
+
+// About a tenth of a second.
+constexpr size_t kShortTransformerWork = 10'000'000'000;
 
 size_t BytesIn(const Scores& scores) {
   return scores.probabilities.size() * sizeof(float) +
@@ -40,6 +44,10 @@ struct Scratch {
 };
 
 ThreadPool* PoolFor(Backend& backend, const Version& version, size_t rows, bool explains) {
+  if (version.model.encoder->subwords() != nullptr) {
+    const size_t work = rows * (explains ? kMaxOccludedSpans : 1) * version.work_per_row;
+    return work <= kShortTransformerWork ? &backend.short_transformers : &backend.long_transformers;
+  }
   return rows * (explains ? 5 : 1) * version.work_per_row <= kInlineWork ? nullptr : &backend.scorers;
 }
 
@@ -55,9 +63,10 @@ absl::Status ScoreAndCount(Backend& backend, const Version& version, bool explai
   if (table.rows == 0) return Invalid("there are no rows");
   if (table.rows * version.model.classes.names.size() * sizeof(float) > limits::kAnswerBytes)
     return AnswerTooLarge();
-  if (table.rows > 1 && table.rows * version.work_per_row > limits::kScoringWork)
-    return Exhausted("this model scores at most {} rows a message",
-                     limits::kScoringWork / version.work_per_row);
+  const size_t max_rows = version.model.encoder->subwords() != nullptr
+                              ? limits::kTransformerRows
+                              : std::max<size_t>(1, limits::kScoringWork / version.work_per_row);
+  if (table.rows > max_rows) return Exhausted("this model scores at most {} rows a message", max_rows);
   // The probabilities are held as scores, as a message and as its bytes. A cell or a word explained takes
   // about 150.
   const size_t table_bytes = BytesIn(table);

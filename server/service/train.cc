@@ -1,3 +1,4 @@
+#include "server/service/encoder_upload.h"
 #include "server/service/version_job.h"
 #include "server/table/field_names.h"
 #include "server/table/unicode.h"
@@ -54,18 +55,21 @@ absl::Status Train(Call& call, const RequestStream<v1::TrainRequest>& requests, 
 
   TrainingSet rows(LabelReader(settings, {}), std::move(declarations), call.monitor);
   WordVectorsBuilder word_vectors;
+  EncoderUpload encoder(call.backend.budgets.memory);
   while (request != nullptr) {
     RETURN_IF_ERROR(AddWordVectors(request->word_vectors(), word_vectors));
+    RETURN_IF_ERROR(encoder.Add(request->encoder_file()));
     RETURN_IF_ERROR(job.AddRows(request->rows(), request->validation(), rows));
     ASSIGN_OR_RETURN(request, requests.Next());
     if (request != nullptr && request->has_settings())
       return Invalid("only the first message of a stream may have settings");
   }
+  ASSIGN_OR_RETURN(const PretrainedHandle pretrained, encoder.Finish(settings, parent.get()));
   RETURN_IF_ERROR(job.AwaitTurn(settings, /*parent_bytes=*/0));
   // Only what this request says is checked: an inherited setting may name a field that has since gone.
   RETURN_IF_ERROR(rows.CheckNames(given));
 
-  TrainingJob training{settings, rows, job.validation()};
+  TrainingJob training{settings, rows, job.validation(), {}, pretrained};
   if (!word_vectors.empty()) {
     training.word_vectors = word_vectors.Finish();
   } else if (parent != nullptr &&

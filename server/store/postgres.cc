@@ -33,8 +33,7 @@ class PostgresSession : public Session {
     connection_.reset(PQconnectdbParams(keys.data(), values.data(), /*expand_dbname=*/1));
     if (PQstatus(connection_.get()) != CONNECTION_OK || PQsetnonblocking(connection_.get(), 1) != 0)
       return Failure(nullptr);
-    PQsetNoticeProcessor(
-        connection_.get(), [](void* /*unused*/, const char* /*notice*/) {}, nullptr);
+    PQsetNoticeProcessor(connection_.get(), [](void* /*unused*/, const char* /*notice*/) {}, nullptr);
     return absl::OkStatus();
   }
 

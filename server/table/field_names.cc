@@ -14,7 +14,7 @@ namespace {
 
 size_t EditDistance(std::string_view a, std::string_view b) {
   std::vector<size_t> costs(b.size() + 1);
-  std::iota(costs.begin(), costs.end(), 0);
+  std::ranges::iota(costs, 0);
   for (const char letter : a) {
     size_t diagonal = costs[0]++;
     for (size_t j = 0; j < b.size(); ++j) {

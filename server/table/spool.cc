@@ -43,7 +43,7 @@ class Archive {
     if constexpr (std::is_same_v<T, Column>) {
       All(value.name, value.key, value.format, value.numbers, value.bytes, value.ends, value.kinds);
     } else if constexpr (std::is_same_v<T, SparseRows>) {
-      SparseRows::VisitStorage(value, [this](auto&... arrays) { this->All(arrays...); });
+      value.VisitStorage([this](auto&... arrays) { this->All(arrays...); });
     } else if constexpr (std::is_trivially_copyable_v<T>) {
       Raw(&value, 1);
     } else {

@@ -37,9 +37,8 @@ std::span<const uint64_t> TermFinder::Distinct(std::span<const Token> tokens, bo
 std::span<const uint64_t> TermFinder::Distinct(std::span<const Token> tokens, bool rich,
                                                std::vector<Place>& places) {
   places.resize(std::max(places.size(), MaxTerms(tokens.size(), rich)));
-  return Find(tokens, rich, [&](size_t position, uint32_t first, uint32_t last) {
-    places[position] = {first, last};
-  });
+  return Find(tokens, rich,
+              [&](size_t position, uint32_t first, uint32_t last) { places[position] = {first, last}; });
 }
 
 }  // namespace scorenet

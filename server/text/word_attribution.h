@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "server/subwords/subwords.h"
 #include "server/text/ngrams.h"
 #include "server/text/word_vectors.h"
 
@@ -14,6 +15,13 @@ struct WordEffect {
   float effect = 0;
 };
 
+// What a transformer's tokens of one text add to a score.
+struct SubwordEffects {
+  const Subwords* subwords = nullptr;
+  // One for each that was kept.
+  std::span<const float> effects;
+};
+
 // Attributes the effects of a text's inputs to its words. It owns scratch space, so keep one for each thread.
 class WordAttribution {
  public:
@@ -22,6 +30,8 @@ class WordAttribution {
   void AddTerms(const Vocabulary& terms, bool rich, const float* effects);
   // `slopes` is the score's change per unit of each element of the text's embedding (see WordVectors::Embed).
   void AddVectors(const WordVectors& vectors, const float* slopes);
+  // `text` is as for Start. A subword's effect goes to the word that holds its middle.
+  void AddSubwords(std::string_view text, const SubwordEffects& kept);
   // Each distinct word once, in the order of the text.
   std::span<const WordEffect> ByWord();
 

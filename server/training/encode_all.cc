@@ -33,14 +33,15 @@ void ReserveFromSample(const EncodedRows& example, size_t rows, size_t memory_by
 }  // namespace
 
 uint64_t HashInputs(const EncodedRows& rows, size_t row) {
-  return HashValues(rows.wide[row], HashValues(rows.sparse[row], HashValues(rows.dense[row])));
+  const uint64_t hash = HashValues(rows.wide[row], HashValues(rows.sparse[row], HashValues(rows.dense[row])));
+  return rows.tokens.rows() > 0 ? HashValues(rows.tokens[row], hash) : hash;
 }
 
 size_t EncodedTrainingSet::bytes() const {
   // Each row also has its offsets, label, weight and place in each member's order.
   constexpr size_t kRowBytes = 64;
   return inputs.dense.size() * sizeof(float) + inputs.sparse.entries().size_bytes() + inputs.wide.bytes() +
-         bins.size() + inputs.rows() * kRowBytes;
+         inputs.tokens.entries().size_bytes() + bins.size() + inputs.rows() * kRowBytes;
 }
 
 absl::StatusOr<EncodedTrainingSet> EncodeAll(const Encoder& encoder, const Spool& spool,

@@ -94,7 +94,7 @@ class RowPlan {
     }
     if (kept.size() < times_.size()) set.inputs.Keep(kept);
     EncodedRows more;
-    more.SelectWithWide(set.inputs, repeated);
+    more.SelectAllInputs(set.inputs, repeated);
     more.AppendTo(set.inputs);
     for (const uint32_t position : repeated) kept.push_back(kept[position]);
 
@@ -103,7 +103,7 @@ class RowPlan {
     for (const uint32_t row : kept) {
       arranged.Append(targets_, row);
       const std::span own = std::span(set.bins).subspan(row * binned_fields, binned_fields);
-      bins.insert(bins.end(), own.begin(), own.end());
+      bins.append_range(own);
     }
     // The bins of vectors are of a sample, and stay as they are.
     if (binned_fields > 0) set.bins = std::move(bins);
@@ -236,7 +236,7 @@ absl::Status ArrangeRelatedRows(const TrainingJob& job, const Model& model, cons
   if (training.validation_overlap() + training.repeated_rows() == targets.rows())
     return Invalid("every row is also a validation row; validate on other rows, or on none");
   const Targets sent = plan.Apply(model.encoder->stored().fields_size(), set);
-  const bool has_counts = std::ranges::count(sets, EqualRows::Cause::kCounts, &EqualRows::cause) > 0;
+  const bool has_counts = std::ranges::contains(sets, EqualRows::Cause::kCounts, &EqualRows::cause);
   if (training.repeated_rows() > 0 && training.validation_overlap() == 0 && !has_counts)
     WarnOfOversampling(sent, targets, model.classes, info);
   if (!targets.groups.empty() && std::ranges::max(targets.groups) == 0) {

@@ -118,6 +118,7 @@ absl::Status CheckSettings(const v1::Settings& settings) {
   ranges.Check(settings.has_scorecard(), "points_to_double", settings.scorecard().points_to_double(), 1e-9,
                1e9);
   RETURN_IF_ERROR(ranges.status());
+  if (settings.encoder().size() > limits::kFieldNameBytes) return Invalid("the encoder's name is too long");
   if (!settings.label().empty() && !settings.label_fields().empty())
     return Invalid("give label or label_fields, not both");
   if (settings.loss() == v1::HINGE && settings.has_calibrate() && !settings.calibrate()) {
@@ -158,6 +159,7 @@ absl::StatusOr<v1::Settings> Inherit(const v1::Settings& given, v1::Settings inh
       return Invalid("{} is not a setting, so it cannot be reset", Quoted(name));
   }
   for (const auto* field : replaced) reflection.ClearField(&inherited, field);
+  if (given.has_encoder() || !inherited.has_encoder()) inherited.clear_frozen();
   if (given.has_label()) inherited.clear_label_fields();
   if (!given.label_fields().empty()) inherited.clear_label();
   Remove(given.ignore(), *inherited.mutable_ignore());

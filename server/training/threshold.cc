@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "server/analysis/ranking.h"
+#include "server/analysis/skill.h"
 #include "server/training/settings.h"
 #include "server/training/version_record.h"
 
@@ -66,8 +67,22 @@ void RecordRecalls(const ScoredRows& scored, stored::Statistics& statistics) {
   for (size_t k = 0; k < classes && classes <= kMaxRecallClasses; ++k) record(k, k + 1);
 }
 
+// For calibrated probabilities, the threshold that maximises F1 is half of that F1 (Lipton, Elkan and
+// Naryanaswamy, 2014), which is far steadier than the best threshold of a sample. Each class gets the mean of
+// its own and of the one for micro-F1, so that a rare class is not given to every other row.
+void ChooseClassThresholds(const ScoredRows& scored, stored::Decision& decision) {
+  decision.clear_class_thresholds();
+  if (scored.targets.task != Task::kMultilabel || scored.rows.size() < kFewRows) return;
+  const double overall = Ranking(scored, 0, scored.targets.classes).BestF1();
+  for (size_t k = 0; k < scored.targets.classes && overall > 0; ++k) {
+    const double own = Ranking(scored, k, k + 1).BestF1();
+    decision.add_class_thresholds(own > 0 ? static_cast<float>(own + overall) / 4 : 0.5F);
+  }
+}
+
 absl::StatusOr<stored::Decision> Decide(const v1::Settings& settings, const Model& model) {
   ASSIGN_OR_RETURN(stored::Decision decision, DecisionFromSettings(settings, model.classes));
+  *decision.mutable_class_thresholds() = model.decision.class_thresholds();
   if (!settings.has_target_recall()) return decision;
   const int list = model.classes.multi_label ? 0 : static_cast<int>(decision.positive());
   if (list >= model.statistics.recall_thresholds_size() ||

@@ -15,7 +15,10 @@ absl::StatusOr<stored::Decision> DecisionFromSettings(const v1::Settings& settin
 // Stores a table of threshold by recall, so that a target recall can be set later without the rows.
 void RecordRecalls(const ScoredRows& scored, stored::Statistics& statistics);
 
-// DecisionFromSettings, with the threshold for a target recall too.
+// For a multi-label model, gives each class the threshold that suits its F1 on these rows.
+void ChooseClassThresholds(const ScoredRows& scored, stored::Decision& decision);
+
+// DecisionFromSettings, with the model's class thresholds, and the threshold for a target recall.
 absl::StatusOr<stored::Decision> Decide(const v1::Settings& settings, const Model& model);
 
 // A copy of the version, sharing its weights, with the threshold and any positive class of `change`.

@@ -28,6 +28,16 @@ bool DoRowsRecur(size_t copies, size_t distinct) {
   return 10 * copies > distinct && 2 * copies < distinct && distinct <= 20'000;
 }
 
+// With few texts, n-grams miss much that a pre-trained encoder knows.
+void SuggestEncoder(const Model& model, v1::VersionInfo& info) {
+  const auto most_important = std::ranges::max_element(info.fields(), {}, &v1::FieldInfo::importance);
+  if (model.encoder->subwords() == nullptr && model.statistics.rows() <= 20'000 &&
+      most_important != info.fields().end() && most_important->type() == v1::TEXT)
+    info.add_notes(
+        "with this few texts, a pre-trained encoder is usually more accurate, though slower: try "
+        "`settings.encoder` intfloat/e5-small-v2");
+}
+
 // Gives the model its encoder, and returns the field that groups the rows, or "".
 absl::StatusOr<std::string> FitEncoder(TrainingJob& job, const LabelledRows& labelled, ThreadPool& workers,
                                        TrainedModel& trained) {
@@ -46,7 +56,8 @@ absl::StatusOr<std::string> FitEncoder(TrainingJob& job, const LabelledRows& lab
   ASSIGN_OR_RETURN(FittedEncoder fitted, job.rows.has_vectors()
                                              ? FitVectors(job.rows.spool(), options)
                                              : FitRecords(job.rows.spool(), std::move(options), workers));
-  ASSIGN_OR_RETURN(trained.model.encoder, Encoder::Create(std::move(fitted.encoder)));
+  ASSIGN_OR_RETURN(trained.model.encoder,
+                   Encoder::Create(std::move(fitted.encoder), SubwordsOf(job.pretrained)));
   AddAll(fitted.fields, trained.info.mutable_fields());
   AddAll(fields.left_out, trained.info.mutable_fields());
   AddAll(fitted.notes, trained.info.mutable_notes());
@@ -89,7 +100,7 @@ absl::StatusOr<TrainedModel> Train(TrainingJob job, const Resources& resources) 
   const InputStatistics statistics = MeasureInputs(encoder.layout(), set.inputs);
   const Targets plain = Normalized(labelled.targets);
   ASSIGN_OR_RETURN(FittedEnsemble fitted, FitEnsemble({encoder.layout(), statistics, set.inputs, weighted,
-                                                       nullptr, &encoder.stored()},
+                                                       nullptr, &encoder.stored(), job.pretrained},
                                                       plain, parameters, resources));
   trained.model.ensemble = std::move(fitted.ensemble);
 
@@ -103,6 +114,7 @@ absl::StatusOr<TrainedModel> Train(TrainingJob job, const Resources& resources) 
   AddPrecisions(encoder.layout(), set.inputs, plain, kept);
   RecordStatistics(set, plain, fitted, held_out, trained.model, info);
   AddQualityWarnings(trained.model, info);
+  SuggestEncoder(trained.model, info);
   RecordLearningCurve(fitted.curve, start, *info.mutable_training());
   return trained;
 }

@@ -25,6 +25,8 @@ struct TrainingJob {
   // The caller's own labelled rows to measure on. It may be empty.
   const Spool& validation;
   stored::WordVectors word_vectors;
+  // The encoder that the settings name, if any.
+  PretrainedHandle pretrained;
 };
 
 // Prefixes the error with "in the validation rows".

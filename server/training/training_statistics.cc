@@ -1,5 +1,6 @@
 #include "server/training/training_statistics.h"
 
+#include <algorithm>
 #include <cfloat>
 #include <cmath>
 
@@ -104,7 +105,7 @@ void RecordStatistics(const EncodedTrainingSet& set, const Targets& targets, con
   ForEachUsedField(model.encoder->stored(), info, [&](size_t position, v1::FieldInfo& field) {
     DescribeRange(fields[static_cast<int>(position)], field);
     field.set_uninformative(std::ranges::binary_search(uninformative, position));
-    if (std::ranges::count(leaks, position) > 0) field.set_leaks_label(true);
+    if (std::ranges::contains(leaks, position)) field.set_leaks_label(true);
   });
 }
 

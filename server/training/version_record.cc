@@ -37,6 +37,7 @@ absl::Status EvaluateAndSetThreshold(const TrainingJob& job, const ScoredDataset
   const ScoredDataset* dataset = trained.validation ? &*trained.validation : held_out;
   if (held_out != nullptr) {
     RecordRecalls(dataset->scored(), model.statistics);
+    ChooseClassThresholds(held_out->scored(), model.decision);
     ASSIGN_OR_RETURN(model.decision, Decide(job.settings, model));
   }
   trained.info.clear_evaluation();
@@ -93,6 +94,8 @@ void Describe(const Model& model, v1::VersionInfo& info) {
   info.mutable_classes()->Assign(model.classes.names.begin(), model.classes.names.end());
   info.set_multi_label(model.classes.multi_label);
   model.decision.has_threshold() ? info.set_threshold(model.decision.threshold()) : info.clear_threshold();
+  *info.mutable_class_thresholds() = model.decision.class_thresholds();
+  if (info.has_threshold()) info.clear_class_thresholds();
   info.set_takes_vectors(model.encoder->stored().has_vectors());
   info.set_width(model.encoder->stored().vectors().width());
   v1::TrainingInfo& training = *info.mutable_training();

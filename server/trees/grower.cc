@@ -38,7 +38,7 @@ std::vector<GrownNode> GrowTree(const BinnedRows& data, std::span<uint32_t> rows
                                 const GrowthRules& rules, Random& random) {
   std::vector<GrownNode> nodes;
   std::vector<uint32_t> columns(data.columns());
-  std::iota(columns.begin(), columns.end(), 0);
+  std::ranges::iota(columns, 0);
   std::priority_queue<std::pair<float, uint32_t>> by_gain;
   const auto add = [&](GrownNode node) {
     if (node.depth < rules.depth && static_cast<float>(node.rows.size()) >= 2 * rules.split.min_leaf_rows) {

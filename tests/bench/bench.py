@@ -13,6 +13,7 @@ SECTIONS = {
     "rpc": ["calls", "mlserver", "triton", "latency"],
     "tables": ["training", "trees_alone", "scoring", "two_threads", "busy_machine", "other_commands", "large_file"],
     "texts": ["imdb", "chinese", "sparse_linear", "accuracy", "word_vectors"],
+    "encoders": ["agreement", "scoring", "fine_tuning", "accuracy"],
     "scale": ["tenfold", "tenfold_trees", "memory", "many_models", "soak"],
 }
 ALL = [f"{module}.{name}" for module, names in SECTIONS.items() for name in names]

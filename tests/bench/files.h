@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <fstream>
 #include <sstream>
 
@@ -17,6 +18,13 @@ inline v1::PredictRequest ReadRequest(const std::string& path) {
   v1::PredictRequest request;
   if (!request.ParseFromString(Slurp(path))) throw std::runtime_error(path + " is no PredictRequest");
   return request;
+}
+
+template <typename Step>
+double Seconds(const Step& step) {
+  const auto start = std::chrono::steady_clock::now();
+  step();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
 template <typename Status>

@@ -2,7 +2,6 @@
 // The file has rows of floats, each with its class last. Prints the seconds to train and to score, and the
 // log loss.
 
-#include <chrono>
 #include <cstring>
 
 #include "files.h"
@@ -17,13 +16,6 @@
 
 namespace scorenet::bench {
 namespace {
-
-template <typename Step>
-double Seconds(const Step& step) {
-  const auto start = std::chrono::steady_clock::now();
-  step();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
 
 void Run(const std::string& bytes, size_t columns, size_t rounds) {
   std::vector<float> row(columns + 1);

@@ -1,6 +1,11 @@
+import os
+
 import harness
 import pytest
 import synthetic
+
+# The checks fork only to run programs. gRPC's fork handlers can crash the child while other threads make calls.
+os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
 
 
 @pytest.fixture

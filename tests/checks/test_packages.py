@@ -16,7 +16,7 @@ def build_and_run_consumer(folder, finding, address, *flags):
     folder.mkdir()
     shutil.copy(harness.ROOT / "client/examples/quick_start.cc", folder)
     (folder / "CMakeLists.txt").write_text(
-        f"""cmake_minimum_required(VERSION 3.25)
+        f"""cmake_minimum_required(VERSION 4.4)
         project(consumer CXX)
         {finding}
         add_executable(consumer quick_start.cc)

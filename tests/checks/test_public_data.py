@@ -58,12 +58,18 @@ def test_an_update_of_one_class_costs_under_a_point(server, data, tmp_path, name
 def test_every_table_trains_with_no_flag_but_its_label(server, data):
     tables = [spec for spec in json.loads((data / "datasets.json").read_text()) if spec["kind"] == "tabular"]
     assert tables
+    excesses = []
     for spec in tables:
         ignored = ["--ignore", ",".join(spec["ignore"])] if spec["ignore"] else []
         folder = data / spec["name"]
         info = server.json("train", spec["name"], folder / "train.csv.gz", "--label", spec["label"], *ignored)["info"]
         fresh = server.json("evaluate", spec["name"], folder / "test.csv.gz")["evaluation"]
-        assert info["evaluation"]["roc_auc"] < fresh["roc_auc"] + 0.04, spec["name"]
+        auc = fresh["roc_auc"]
+        excesses.append(info["evaluation"]["roc_auc"] - auc)
+        # The standard error of an AUC is at most sqrt(AUC * (1 - AUC) / the rows of the rarest class).
+        rarest = min(measures["support"] for measures in fresh["classes"] if measures["support"] > 0)
+        assert excesses[-1] < 0.005 + 2 * (auc * (1 - auc) / rarest) ** 0.5, spec["name"]
+    assert sum(excesses) / len(excesses) < 0.005
 
 
 ADULT = "age,work,weight,school,years,marriage,job,family,race,sex,gain,loss,hours,country,income"

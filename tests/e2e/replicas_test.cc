@@ -79,7 +79,7 @@ TEST_F(Replicas, LosingAReplicaAndThenTheDatabaseFailsNoPredict) {
   first.Kill();
   EXPECT_TRUE(under_load());
   postgres.Stop();
-  EXPECT_TRUE(Eventually([&] { return second.log().find("serving from memory") != std::string::npos; }));
+  EXPECT_TRUE(Eventually([&] { return second.log().contains("serving from memory"); }));
   EXPECT_THAT(second->SetAlias("m@1"), FailsWith(Code::kUnavailable, "database"));
   EXPECT_TRUE(under_load());
   postgres.Start();

@@ -9,6 +9,8 @@
 #include "server/model/serialize.h"
 #include "server/training/settings.h"
 #include "server/training/update/update.h"
+#include "server/transformer/read_encoder.h"
+#include "support/tiny_bert.h"
 
 namespace scorenet::fuzz {
 namespace {
@@ -38,6 +40,9 @@ const std::vector<std::string>& Requests() {
         rows { records { fields { key: "t" value { string_value: "so good" } } fields { key: "y" value { string_value: "a|b" } } }
                records { fields { key: "t" value { string_value: "too bad" } } fields { key: "y" value { number_value: 1 } } } }
         settings { label: "y" label_separator: "|" })"),
+      Wire<v1::TrainRequest>(R"(
+        rows { columns { name: "t" text: "so goodtoo badgood" lengths: [7, 7, 4] } labels: ["x", "y", "x"] }
+        settings { encoder: "tiny" types { key: "t" value: TEXT } })"),
       Wire<v1::TrainRequest>(R"(
         rows { columns { name: "o" cells { object { members { key: "k" value { text: "a" } } members { key: "l" value { list { items { integer: 1 } } } } } }
                                    cells { object { members { key: "k" value { boolean: true } } } } cells {} }
@@ -84,7 +89,11 @@ absl::StatusOr<TrainedModel> Learn(std::string_view input, const TrainedModel* p
   RETURN_IF_ERROR(rows.Add(table));
   const Spool validation(monitor);
   const Resources resources{workers, monitor, 8 << 20};
-  if (parent == nullptr) return Train({settings, rows, validation}, resources);
+  static const PretrainedHandle encoder = std::make_shared<Pretrained>(
+      ReadEncoder(TinyBert({.hidden = 4, .heads = 2, .inner = 2, .blocks = 1, .positions = 8}).Files())
+          .value());
+  if (parent == nullptr)
+    return Train({settings, rows, validation, {}, settings.has_encoder() ? encoder : nullptr}, resources);
   ASSIGN_OR_RETURN(const LabelledRows labelled, rows.FinishLabels(resources));
   return Update(*parent, {settings, rows, validation}, labelled, v1::AUTOMATIC, resources);
 }

@@ -13,7 +13,7 @@ class Fuzz : public testing::TestWithParam<std::string> {};
 
 INSTANTIATE_TEST_SUITE_P(Targets, Fuzz,
                          testing::Values("cells", "files", "word_vectors", "tokenizer", "tensors", "requests",
-                                         "model"),
+                                         "model", "encoder_files"),
                          [](const auto& target) { return target.param; });
 
 // A target aborts on a fault.

@@ -17,11 +17,13 @@ using Targets = std::map<std::string, Target>;
 
 void AddTextTargets(Targets& targets);
 void AddMessageTargets(Targets& targets);
+void AddEncoderTargets(Targets& targets);
 
 inline Targets AllTargets() {
   Targets targets;
   AddTextTargets(targets);
   AddMessageTargets(targets);
+  AddEncoderTargets(targets);
   return targets;
 }
 

@@ -39,7 +39,7 @@ void Tokens(std::string_view input) {
   Tokenizer tokenizer;
   const std::vector<Token>& tokens = tokenizer.Split(input);
   for (const Token& token : tokens)
-    Require(!token.text.empty() && IsUtf8(token.text) && token.text.find(' ') == std::string_view::npos);
+    Require(!token.text.empty() && IsUtf8(token.text) && !token.text.contains(' '));
   Require(TermFinder().Distinct(tokens, true).size() <= MaxTerms(tokens.size(), true) &&
           CountWords(input) <= input.size());
 }

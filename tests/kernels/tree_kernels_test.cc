@@ -42,8 +42,8 @@ TEST_P(TreeKernels, FindsTheSplitThatTryingEveryOneFinds) {
   for (int round = 0; round < 60; ++round) {
     std::vector<uint32_t> rows(1 + random.Below(round % 2 == 0 ? 30 : 600));
     std::vector<uint32_t> columns(1 + round % 7);
-    std::iota(rows.begin(), rows.end(), 0);
-    std::iota(columns.begin(), columns.end(), 0);
+    std::ranges::iota(rows, 0);
+    std::ranges::iota(columns, 0);
     data = {};
     gradients.clear();
     while (data.columns() < columns.size())

@@ -19,6 +19,17 @@ TEST(Decision, AThresholdOverridesTheLikeliestClass) {
   EXPECT_EQ(ChooseClass(decision, probabilities), 0);
 }
 
+TEST(Decision, EachClassHasItsOwnThresholdUnlessOneIsSetForAll) {
+  stored::Decision decision;
+  EXPECT_FALSE(IsChosen(decision, 0, 0.3F));
+  decision.add_class_thresholds(0.2F);
+  decision.add_class_thresholds(0.4F);
+  EXPECT_TRUE(IsChosen(decision, 0, 0.3F));
+  EXPECT_FALSE(IsChosen(decision, 1, 0.3F));
+  decision.set_threshold(0.5);
+  EXPECT_FALSE(IsChosen(decision, 0, 0.3F));
+}
+
 TEST(Decision, PointsRiseByTheStepWhenTheOddsDouble) {
   stored::Decision decision;
   decision.set_positive(0);

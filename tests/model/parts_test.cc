@@ -53,7 +53,8 @@ TEST_P(Parts, EffectsAddUpToTheChangeFromTheReferenceRow) {
   Matrix last_logit(Problem::kRows, 3);
   for (size_t row = 0; row < Problem::kRows; ++row) last_logit[row][2] = 1;
   InputEffects effects{Matrix(Problem::kRows, problem.layout.dense), std::vector<float>(2 * Problem::kRows),
-                       std::vector<float>(Problem::kRows), Matrix(Problem::kRows, 1)};
+                       std::vector<float>(Problem::kRows)};
+  effects.reference = Matrix(Problem::kRows, 1);
   part->MakeAttribution(reference)(problem.inputs, last_logit, effects);
 
   for (size_t row = 0; row < Problem::kRows; ++row) {

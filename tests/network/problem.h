@@ -24,7 +24,7 @@ struct Problem {
     };
     ForEachMatrix(fill, network);
     fill(inputs.dense);
-    std::iota(rows.begin(), rows.end(), 0);
+    std::ranges::iota(rows, 0);
     for (size_t row = 0; row < kRows; ++row) {
       inputs.sparse.Add(random.Below(3), 1);
       inputs.sparse.Add(3 + random.Below(3), random.Signed());

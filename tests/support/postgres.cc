@@ -14,7 +14,7 @@ std::vector<std::string> Command(const std::string& program, const std::vector<s
   std::vector<std::string> command;
   if (geteuid() == 0) command = {"setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"};
   command.push_back(std::filesystem::directory_iterator("/usr/lib/postgresql")->path() / "bin" / program);
-  command.insert(command.end(), arguments.begin(), arguments.end());
+  command.append_range(arguments);
   return command;
 }
 

@@ -28,9 +28,9 @@ TestServer::~TestServer() {
 void TestServer::Start() {
   Flags command = launcher_;
   command.insert(command.end(), {ServerPath(), "--listen", address_, "--data-dir", data_dir()});
-  command.insert(command.end(), flags_.begin(), flags_.end());
+  command.append_range(flags_);
   process_.emplace(command, folder_ / "log");
-  const auto is_ready = [&] { return log().find(" threads and ") != std::string::npos; };
+  const auto is_ready = [&] { return log().contains(" threads and "); };
   if (!Eventually([&] { return is_ready() || process_->HasEnded(); }) || !is_ready())
     throw std::runtime_error(log());
   const std::string text = log();
@@ -50,7 +50,7 @@ int TestServer::Stop() {
 std::string RefusalToStart(const TestServer::Flags& flags) {
   const TempFolder folder;
   TestServer::Flags command = {"env", "SCORENET_DATA_DIR=" + folder / "data", ServerPath()};
-  command.insert(command.end(), flags.begin(), flags.end());
+  command.append_range(flags);
   Process process(command, folder / "log");
   Eventually(
       [&] { return process.HasEnded() || Contents(folder / "log").find("serving") != std::string::npos; });

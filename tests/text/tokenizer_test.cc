@@ -11,7 +11,7 @@ namespace {
 
 using testing::ElementsAre;
 
-std::vector<std::string> Split(std::string_view text) {
+std::vector<std::string> WordsOf(std::string_view text) {
   Tokenizer tokenizer;
   std::vector<std::string> words;
   for (const Token& token : tokenizer.Split(text)) words.emplace_back(token.text);
@@ -19,20 +19,20 @@ std::vector<std::string> Split(std::string_view text) {
 }
 
 TEST(Tokenizer, FoldsCaseAndKeepsMarksAndApostrophes) {
-  EXPECT_THAT(Split("It ISN’T good, 'really'!"),
+  EXPECT_THAT(WordsOf("It ISN’T good, 'really'!"),
               ElementsAre("it", "isn't", "good", ",", "'", "really", "'", "!"));
-  EXPECT_THAT(Split("Ｃａｆｅ\u0301 ПЛОХО"), ElementsAre("café", "плохо"));
+  EXPECT_THAT(WordsOf("Ｃａｆｅ\u0301 ПЛОХО"), ElementsAre("café", "плохо"));
 }
 
 TEST(Tokenizer, SplitsScriptsWithoutSpacesAndEmojiIntoCharacters) {
-  EXPECT_THAT(Split("质量很好ok👍👍"), ElementsAre("质", "量", "很", "好", "ok", "👍", "👍"));
+  EXPECT_THAT(WordsOf("质量很好ok👍👍"), ElementsAre("质", "量", "很", "好", "ok", "👍", "👍"));
 }
 
 TEST(Tokenizer, SplitsAlikeWhereverAWordLiesInALongText) {
   for (size_t padding = 0; padding < 200; ++padding) {
-    EXPECT_THAT(Split("a" + std::string(padding + 1, ' ') + "don't x_1,é b'"),
+    EXPECT_THAT(WordsOf("a" + std::string(padding + 1, ' ') + "don't x_1,é b'"),
                 ElementsAre("a", "don't", "x_1", ",", "é", "b", "'"));
-    EXPECT_THAT(Split(std::string(padding + 1, 'w') + "'s-b"),
+    EXPECT_THAT(WordsOf(std::string(padding + 1, 'w') + "'s-b"),
                 ElementsAre(std::string(padding + 1, 'w') + "'s", "-", "b"));
   }
 }

@@ -120,7 +120,7 @@ void FormatClues::AddDate(std::string_view cell) {
   };
   const std::array<bool, 4> fits = {false, is_day(second, first), is_day(first, second),
                                     first < 100 && is_day(second, last)};
-  if (std::ranges::count(fits, true) == 0) return;
+  if (!std::ranges::contains(fits, true)) return;
   for (size_t order = 0; order < fits.size(); ++order) misfits[order] += fits[order] ? 0 : 1;
   if (last >= 100) return;
   firsts.set(first);

@@ -128,8 +128,7 @@ class JsonReader final : public Reader {
       if (text.empty() && !in_list_) return std::nullopt;
       if (text.size() < wanted || wanted > kLongestObject)
         throw Failure("the {} is not closed after line {}", is_list_ ? "list" : "object", line_);
-      if (kSpaces.find(text[0]) != std::string_view::npos ||
-          (in_list_ && (text[0] == ',' || text[0] == ']'))) {
+      if (kSpaces.contains(text[0]) || (in_list_ && (text[0] == ',' || text[0] == ']'))) {
         in_list_ = in_list_ && text[0] != ']';
         Consume(text.substr(0, 1));
       } else if (text[0] != '{' || !(in_list_ || is_indented_)) {
@@ -151,7 +150,7 @@ class JsonReader final : public Reader {
       keys += depth == 1 && event == Json::parse_event_t::key ? 1 : 0;
       return true;
     };
-    const std::string mended = text.find("NaN") != std::string_view::npos ? WithNullForNan(text) : "";
+    const std::string mended = text.contains("NaN") ? WithNullForNan(text) : "";
     const Json object = Json::parse(mended.empty() ? text : mended, watch, /*allow_exceptions=*/false);
     if (!object.is_object()) {
       throw Failure("line {} is not {}", line_,

@@ -49,8 +49,7 @@ class LibsvmReader final : public Reader {
     line = line.substr(0, line.find('#'));
     std::string_view word = TakeWord(line);
     if (word.empty()) return;
-    const std::string_view label =
-        word.find(':') == std::string_view::npos ? std::exchange(word, TakeWord(line)) : "";
+    const std::string_view label = !word.contains(':') ? std::exchange(word, TakeWord(line)) : "";
     if (!IsUtf8(label))
       throw Failure("line {} is not UTF-8; name the file's encoding with --encoding", file_.line());
     indices_.clear();

@@ -14,9 +14,7 @@ namespace {
 
 bool IsFormula(std::string_view text) {
   const size_t first = text.find_first_not_of(' ');
-  if (first == std::string_view::npos ||
-      std::string_view("=+-@\t\r\n").find(text[first]) == std::string_view::npos)
-    return false;
+  if (first == std::string_view::npos || !std::string_view("=+-@\t\r\n").contains(text[first])) return false;
   // A class such as -1 or +1 is just a number.
   const bool is_signed = text[first] == '+' || text[first] == '-';
   return !is_signed || text.find_first_not_of("0123456789.", first + 1) != std::string_view::npos;

@@ -18,6 +18,8 @@ std::string WithFlagNames(std::string_view text) {
                                  {"`rows.width`", "--width"},
                                  {"`settings.class_weights`", "--class-weight"},
                                  {"`settings.classes`", "--classes"},
+                                 {"`settings.encoder`", "--encoder"},
+                                 {"`settings.frozen`", "--frozen"},
                                  {"`settings.group`", "--group"},
                                  {"`settings.ignore`", "--ignore"},
                                  {"`settings.label`", "--label"},

@@ -78,6 +78,11 @@ std::string PartsOf(const v1::TrainingInfo& training) {
   return "\n" + FormatTable(table);
 }
 
+std::string ClassThresholdsOf(const v1::VersionInfo& info) {
+  const auto [low, high] = std::ranges::minmax(info.class_thresholds());
+  return fmt::format("a threshold for each class, from {:.2f} to {:.2f}", low, high);
+}
+
 std::string ShapeOf(const v1::VersionInfo& info) {
   const v1::TrainingInfo& training = info.training();
   const std::string takes = !info.takes_vectors() ? "records"
@@ -88,6 +93,10 @@ std::string ShapeOf(const v1::VersionInfo& info) {
     parts.push_back(
         fmt::format("{} x hidden layers {}", training.members(), fmt::join(training.hidden(), "-")));
   if (training.trees() > 0) parts.push_back(fmt::format("{} trees", training.trees()));
+  if (!training.transformer_precision().empty()) {
+    parts.push_back(fmt::format("{} {} in {}", info.settings().frozen() ? "frozen" : "fine-tuned",
+                                Printable(info.settings().encoder()), training.transformer_precision()));
+  }
   if (parts.empty()) parts.emplace_back("linear");
   std::string text =
       fmt::format("{} {} on {} {} in {:.2f} s: {}, {} weights\n", OriginOf(info), TimeOf(info),
@@ -113,6 +122,7 @@ std::string ShapeOf(const v1::VersionInfo& info) {
     if (!names.empty()) text += Printable(fmt::format("{} along {}", word, fmt::join(names, ", "))) + "\n";
   }
   if (info.has_threshold()) text += fmt::format("threshold {:.6g}\n", info.threshold());
+  if (!info.class_thresholds().empty()) text += ClassThresholdsOf(info) + "\n";
   for (const std::string& note : info.notes()) text += Printable(note) + "\n";
   return text;
 }
@@ -147,8 +157,9 @@ std::string Summarize(const v1::VersionInfo& info) {
 }
 
 std::string SummarizeThreshold(const v1::VersionInfo& info) {
-  const std::string threshold =
-      info.has_threshold() ? fmt::format("the threshold {:.6g}", info.threshold()) : "no threshold";
+  const std::string threshold = info.has_threshold() ? fmt::format("the threshold {:.6g}", info.threshold())
+                                : !info.class_thresholds().empty() ? ClassThresholdsOf(info)
+                                                                   : "no threshold";
   return fmt::format("{}@{} has {}\n", info.model(), info.version(), threshold) +
          FormatCutOffs(info.evaluation());
 }

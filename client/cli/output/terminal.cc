@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <iostream>
+#include <utility>
 
 #include "failure.h"
 #include "output/flag_names.h"
@@ -90,12 +91,22 @@ ProgressBar::~ProgressBar() {
   if (shown_ > 0 && IsTerminal()) static_cast<void>(std::fputs(kClearLine.data(), stderr));
 }
 
-void ProgressBar::Show(const v1::Progress& progress) {
+void ProgressBar::Show(const std::string& stage, double fraction, std::string_view amount) {
   constexpr size_t kWidth = 30;
   constexpr size_t kReportsPerLine = 20;
-  const auto filled = static_cast<size_t>(std::clamp(progress.fraction(), 0.0, 1.0) * kWidth);
-  const std::string line = fmt::format("{:<9} [{:<{}}] {} rows", Printable(progress.stage()),
-                                       std::string(filled, '#'), kWidth, progress.rows());
+  fraction = std::clamp(fraction, 0.0, 1.0);
+  const auto now = std::chrono::steady_clock::now();
+  if (std::exchange(stage_, stage) != stage || fraction < start_fraction_) {
+    start_ = now;
+    start_fraction_ = fraction;
+  }
+  std::string line = fmt::format("{:<11} [{:<{}}] {}", Printable(stage),
+                                 std::string(static_cast<size_t>(fraction * kWidth), '#'), kWidth, amount);
+  if (const double seconds = std::chrono::duration<double>(now - start_).count();
+      seconds > 2 && fraction > start_fraction_) {
+    const double left = seconds * (1 - fraction) / (fraction - start_fraction_);
+    line += left < 90 ? fmt::format(", {:.0f} s left", left) : fmt::format(", {:.0f} min left", left / 60);
+  }
   ++shown_;
   if (IsTerminal()) {
     fmt::print(stderr, "{}{}", kClearLine, line);

@@ -1,10 +1,9 @@
 #pragma once
 
+#include <chrono>
 #include <string>
 #include <string_view>
 #include <vector>
-
-#include "scorenet/v1/scorenet.pb.h"
 
 namespace scorenet::cli {
 
@@ -21,14 +20,19 @@ bool Confirm(std::string_view question);
 // Aligned columns under a header. The first `text_columns` are set to the left, and the rest to the right.
 std::string FormatTable(const std::vector<std::vector<std::string>>& rows, size_t text_columns = 1);
 
-// A training's progress on standard error: a bar on a terminal, else a line now and then.
+// Progress on standard error, with the time left: a bar on a terminal, else a line now and then.
 class ProgressBar {
  public:
   ~ProgressBar();
-  void Show(const v1::Progress& progress);
+  // Call it about twice a second.
+  void Show(const std::string& stage, double fraction, std::string_view amount);
 
  private:
   size_t shown_ = 0;
+  // The stage, and when and how far along it was first seen.
+  std::string stage_;
+  std::chrono::steady_clock::time_point start_;
+  double start_fraction_ = 0;
 };
 
 }  // namespace scorenet::cli

@@ -33,6 +33,9 @@ struct TrainOptions : LearningOptions {
   std::vector<std::string> reset;
   // Gives the next part of the word vectors each time.
   Connection::Source<v1::WordVectors> word_vectors;
+  // A folder with a pre-trained BERT encoder, as Hugging Face publishes it. Its name is the default for
+  // settings.encoder.
+  std::string encoder_folder;
 };
 
 struct UpdateOptions : LearningOptions {

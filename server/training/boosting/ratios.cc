@@ -35,7 +35,7 @@ std::set<Pair> CorrelatedPairs(const Matrix& values) {
   std::set<Pair> pairs;
   for (uint32_t column = 0; column < values.cols(); ++column) {
     std::vector<uint32_t> others(values.cols());
-    std::iota(others.begin(), others.end(), 0);
+    std::ranges::iota(others, 0);
     std::erase(others, column);
     std::ranges::stable_sort(others, std::greater(),
                              [&](uint32_t other) { return correlations(column, other); });

@@ -50,7 +50,7 @@ class ColumnPlanner {
     }
     ForEachGroup(field, [&](const stored::Group& group) {
       std::vector<uint32_t> inputs(group.size());
-      std::iota(inputs.begin(), inputs.end(), group.begin());
+      std::ranges::iota(inputs, group.begin());
       // Months and weekdays have an order too.
       AddColumn(inputs, IsAmount(field) ? TreeColumns::Kind::kAmount : TreeColumns::Kind::kOrdered);
       for (int i = 0; i < field.knots_size() && IsAmount(field); ++i)

@@ -88,9 +88,8 @@ class Solver {
       return;
     }
     squares_.resize(entries.size());
-    std::ranges::transform(entries, squares_.begin(), [&](const Entry& entry) {
-      return Entry{entry.index, square(entry)};
-    });
+    std::ranges::transform(entries, squares_.begin(),
+                           [&](const Entry& entry) { return Entry{entry.index, square(entry)}; });
     GatherRow(squares_, *gains_, lengths.data());
   }
 

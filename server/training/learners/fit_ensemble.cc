@@ -3,6 +3,7 @@
 #include "server/analysis/skill.h"
 #include "server/training/boosting/tree_trial.h"
 #include "server/training/learners/linear_learner.h"
+#include "server/training/learners/transformer_learner.h"
 
 namespace scorenet {
 namespace {
@@ -111,10 +112,16 @@ absl::StatusOr<FittedEnsemble> FitEnsemble(const TrainingData& data, const Targe
                                                     parameters.seed, resources));
   if (!linear.bases.empty()) candidates.push_back(std::move(linear));
 
+  if (data.inputs.tokens.rows() > 0) {
+    ASSIGN_OR_RETURN(candidates.emplace_back(),
+                     FitTransformer(data, targets, parameters, folds, fitted.held_out, resources));
+  }
+
   Stack stack = BuildStack(std::move(candidates), targets, fitted.held_out,
                            parameters.calibrates && rows >= kFewRows, explained_folds);
   if (drops_networks) stack.parts[0].set_weight(0);
   fitted.ensemble = std::move(stack.ensemble);
+  fitted.held_out = std::move(stack.held_out);
   fitted.held_out_logits = std::move(stack.held_out_logits);
   fitted.parts = std::move(stack.parts);
   for (size_t i = 0; i < explained_folds; ++i)

@@ -25,8 +25,9 @@ struct FittedEnsemble {
   std::vector<uint32_t> screened_out;
 };
 
-// Fits the networks, then trees, then linear models with the networks' logits as offsets, and stacks them on
-// held-out rows, which also calibrates. `data.targets` include the class weights; `targets` do not.
+// Fits the networks, then trees, then linear models with the networks' logits as offsets, then any
+// transformer, and stacks them on held-out rows, which also calibrates. `data.targets` include the class
+// weights; `targets` do not.
 absl::StatusOr<FittedEnsemble> FitEnsemble(const TrainingData& data, const Targets& targets,
                                            const Hyperparameters& parameters, const Resources& resources);
 

@@ -65,6 +65,7 @@ Hyperparameters ChooseHyperparameters(const v1::Settings& settings, const InputL
                              .calibrates = !settings.has_calibrate() || settings.calibrate(),
                              .tries_trees = IsAutomatic(settings) && !settings.has_hidden() &&
                                             (!settings.has_trees() || settings.trees()),
+                             .is_frozen = settings.frozen(),
                              .seed = settings.seed()};
   const bool is_linear = parameters.architecture.hidden.empty();
   const bool is_given = settings.has_hidden() && !is_linear;
@@ -82,7 +83,7 @@ Hyperparameters ChooseHyperparameters(const v1::Settings& settings, const InputL
   parameters.members = settings.has_members() ? settings.members() : is_given ? 1 : 5;
   // A tiny network fails from a bad initialisation about one time in three, so restart it.
   const auto& hidden = parameters.architecture.hidden;
-  if (is_given && !settings.has_members() && std::accumulate(hidden.begin(), hidden.end(), size_t{0}) <= 8)
+  if (is_given && !settings.has_members() && std::ranges::fold_left(hidden, size_t{0}, std::plus()) <= 8)
     parameters.starts = 6;
   parameters.folds =
       std::min(rows, std::max<size_t>(parameters.members == 1 && rows >= 2'000 ? 10 : 5, rows / 50'000));

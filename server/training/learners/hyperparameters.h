@@ -29,6 +29,8 @@ struct Hyperparameters {
   bool tries_trees = false;
   // Whether many rows were copies of others, as fresh rows then may be.
   bool rows_recur = false;
+  // Whether a pre-trained encoder only embeds, and is not fine-tuned.
+  bool is_frozen = false;
   uint64_t seed = 0;
 };
 

@@ -8,7 +8,7 @@ namespace {
 std::vector<BaseLogits> BasesOf(std::span<const Candidate> candidates, const Candidate* left_out = nullptr) {
   std::vector<BaseLogits> bases;
   for (const Candidate& candidate : candidates) {
-    if (&candidate != left_out) bases.insert(bases.end(), candidate.bases.begin(), candidate.bases.end());
+    if (&candidate != left_out) bases.append_range(candidate.bases);
   }
   return bases;
 }
@@ -25,14 +25,59 @@ void DropUseless(std::span<Candidate> candidates, const Targets& targets, std::s
   }
 }
 
+// Adds the last candidate, which has logits for only some of the rows. The weights within each of the others
+// are known from all the rows, so these few only choose one factor for each candidate, and one for the
+// shifts.
+void AddSecondLevel(std::span<const Candidate> candidates, const Targets& targets,
+                    std::span<const uint32_t> rows, bool can_fit, std::vector<BaseLogits>& bases,
+                    StackingWeights& weights) {
+  const Candidate& last = candidates.back();
+  const double prior = last.bases[0].prior_weight;
+  const std::vector<float> zeros(weights.shifts.size());
+  for (BaseLogits& base : bases) base.logits = SelectRows(base.logits, last.positions);
+  std::vector<BaseLogits> totals;
+  std::vector<size_t> total_of_base;
+  for (const Candidate& candidate : candidates.first(candidates.size() - 1)) {
+    if (candidate.bases.empty()) continue;
+    const auto first = weights.weights.begin() + std::ssize(total_of_base);
+    const StackingWeights own{{first, first + std::ssize(candidate.bases)}, zeros};
+    const Matrix logits = own.Apply(std::span(bases).subspan(total_of_base.size(), candidate.bases.size()));
+    total_of_base.insert(total_of_base.end(), candidate.bases.size(), totals.size());
+    totals.push_back({logits, prior, totals.empty() ? kMinSlope : 0});
+  }
+  totals.push_back({StackingWeights{{zeros}, weights.shifts}.Apply(std::span(bases).first(1)), prior, 0});
+  totals.push_back(last.bases[0]);
+
+  // With many classes, a free shift for each would overfit these few rows.
+  const double shift_ridge =
+      kShiftRidge * static_cast<double>(targets.task == Task::kMulticlass ? zeros.size() : 1);
+  const StackingWeights factors =
+      FitStacking(totals, targets, rows.first(can_fit ? rows.size() : 0), shift_ridge);
+  for (size_t k = 0; k < zeros.size(); ++k) {
+    for (size_t base = 0; base < bases.size(); ++base)
+      weights.weights[base][k] *= factors.weights[total_of_base[base]][k];
+    weights.shifts[k] = weights.shifts[k] * factors.weights[totals.size() - 2][k] + factors.shifts[k];
+  }
+  bases.push_back(last.bases[0]);
+  weights.weights.push_back(factors.weights.back());
+}
+
 }  // namespace
 
 Stack BuildStack(std::vector<Candidate> candidates, const Targets& targets, std::span<const uint32_t> rows,
                  bool can_fit, size_t folds) {
-  if (can_fit) DropUseless(candidates, targets, rows);
-  const std::vector<BaseLogits> bases = BasesOf(candidates);
-  const StackingWeights weights = FitStacking(bases, targets, rows.first(can_fit ? rows.size() : 0));
-  Stack stack{{.calibration = {weights.weights[0], weights.shifts}}};
+  const std::vector<uint32_t>& positions = candidates.back().positions;
+  const std::span first_level = std::span(candidates).first(candidates.size() - (positions.empty() ? 0 : 1));
+  if (can_fit) DropUseless(first_level, targets, rows);
+  std::vector<BaseLogits> bases = BasesOf(first_level);
+  StackingWeights weights = FitStacking(bases, targets, rows.first(can_fit ? rows.size() : 0));
+  Stack stack{.held_out = {rows.begin(), rows.end()}};
+  if (!positions.empty()) {
+    stack.held_out.clear();
+    for (const uint32_t position : positions) stack.held_out.push_back(rows[position]);
+    AddSecondLevel(candidates, targets, stack.held_out, can_fit, bases, weights);
+  }
+  stack.ensemble.calibration = {weights.weights[0], weights.shifts};
   stack.folds.assign(folds, stack.ensemble);
   stack.held_out_logits = weights.Apply(bases);
   size_t base = 0;
@@ -48,10 +93,10 @@ Stack BuildStack(std::vector<Candidate> candidates, const Targets& targets, std:
                       std::reduce(own.begin(), own.end(), 0.0) / static_cast<double>(own.size()));
     }
     if (factors.empty()) continue;
-    stack.ensemble.parts.push_back(candidate.make_part(factors));
+    stack.ensemble.Put(candidate.make_part(factors));
     for (size_t i = 0; i < folds; ++i) {
       if (candidate.make_fold_part) {
-        stack.folds[i].parts.push_back(candidate.make_fold_part(i, factors));
+        stack.folds[i].Put(candidate.make_fold_part(i, factors));
       } else {
         // The shifts suit only the whole stack.
         std::ranges::fill(stack.folds[i].calibration.shifts, 0);

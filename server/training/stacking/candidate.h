@@ -19,6 +19,9 @@ struct Candidate {
   std::string name;
   // Empty if the learner has found already that it does not help.
   std::vector<BaseLogits> bases;
+  // If it is too slow to fit for every fold: the positions, among the stack's rows, that its one base model's
+  // logits are for. Only the last candidate may have any.
+  std::vector<uint32_t> positions;
   std::optional<double> held_out_loss;
   // Whether it is left out unless it lowers the held-out loss.
   bool is_optional = false;
@@ -31,7 +34,8 @@ struct Stack {
   Ensemble ensemble;
   // One for each fold, of the parts that were fitted without it.
   std::vector<Ensemble> folds;
-  // Calibrated, for the held-out rows.
+  // The rows that every part held out, and their calibrated logits.
+  std::vector<uint32_t> held_out;
   Matrix held_out_logits;
   std::vector<v1::PartInfo> parts;
 };

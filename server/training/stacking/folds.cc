@@ -9,7 +9,7 @@ namespace scorenet {
 
 std::vector<uint32_t> AllRows(size_t rows) {
   std::vector<uint32_t> all(rows);
-  std::iota(all.begin(), all.end(), 0);
+  std::ranges::iota(all, 0);
   return all;
 }
 

@@ -11,9 +11,8 @@
 namespace scorenet {
 namespace {
 
-// Ridge penalties towards the prior, worth a few rows. Without them, weights diverge on separable data.
+// A ridge penalty towards the prior, worth a few rows. Without it, weights diverge on separable data.
 constexpr double kWeightRidge = 1;
-constexpr double kShiftRidge = 0.2;
 constexpr size_t kMaxLogits = 400'000;
 
 // Fits outputs that share their weights: all those of a softmax, or else a single one. The unknowns are
@@ -21,10 +20,10 @@ constexpr size_t kMaxLogits = 400'000;
 class StackingProblem {
  public:
   StackingProblem(std::span<const BaseLogits> bases, const Targets& targets, std::span<const uint32_t> rows,
-                  size_t first_output, size_t outputs)
+                  size_t first_output, size_t outputs, double shift_ridge)
       : bases_(bases), outputs_(outputs), logits_(bases.size()) {
     prior_.setZero(static_cast<Eigen::Index>(bases.size() + outputs));
-    ridge_.setConstant(prior_.size(), kShiftRidge).head(weights()).setConstant(kWeightRidge);
+    ridge_.setConstant(prior_.size(), shift_ridge).head(weights()).setConstant(kWeightRidge);
     for (int v = 0; v < weights(); ++v) prior_[v] = bases[v].prior_weight;
     targets_.task = outputs > 1 ? Task::kMulticlass : Task::kBinary;
     targets_.classes = std::max<size_t>(2, outputs);
@@ -190,11 +189,12 @@ bool IsWorthwhile(double loss_without, double loss_with, size_t rows, double min
 }
 
 StackingWeights FitStacking(std::span<const BaseLogits> bases, const Targets& targets,
-                            std::span<const uint32_t> rows) {
+                            std::span<const uint32_t> rows, double shift_ridge) {
   const size_t together = targets.task == Task::kMulticlass ? targets.outputs() : 1;
   StackingWeights stack{.weights = std::vector<std::vector<float>>(bases.size())};
   for (size_t first = 0; first < targets.outputs(); first += together) {
-    const Eigen::VectorXd unknowns = StackingProblem(bases, targets, rows, first, together).Solve();
+    const Eigen::VectorXd unknowns =
+        StackingProblem(bases, targets, rows, first, together, shift_ridge).Solve();
     for (size_t v = 0; v < bases.size(); ++v)
       stack.weights[v].resize(first + together, static_cast<float>(unknowns[v]));
     stack.shifts.insert(stack.shifts.end(), unknowns.begin() + static_cast<ptrdiff_t>(bases.size()),

@@ -12,6 +12,9 @@ namespace scorenet {
 // Keeps a calibration's slope positive.
 constexpr double kMinSlope = 0.05;
 
+// The penalty that pulls each shift towards 0, worth about one row.
+constexpr double kShiftRidge = 0.2;
+
 // One base model's logits for the held-out rows.
 struct BaseLogits {
   // [rows, outputs]
@@ -35,7 +38,7 @@ struct StackingWeights {
 // Platt scaling, or for exclusive classes temperature scaling with a shift for each. Row i of a base model
 // belongs to row rows[i] of `targets`.
 StackingWeights FitStacking(std::span<const BaseLogits> bases, const Targets& targets,
-                            std::span<const uint32_t> rows);
+                            std::span<const uint32_t> rows, double shift_ridge = kShiftRidge);
 
 // The mean log loss on `rows` of the best stack of these models. Each has logits for every row of `targets`.
 double StackedLoss(std::span<const Matrix* const> logits, const Targets& targets,

@@ -7,6 +7,7 @@
 #include "server/labels/targets.h"
 #include "server/model/ensemble.h"
 #include "server/network/input_statistics.h"
+#include "server/transformer/pretrained.h"
 
 namespace scorenet {
 
@@ -20,6 +21,8 @@ struct TrainingData {
   const Ensemble* start = nullptr;
   // What made the inputs. Only networks and linear models can do without it.
   const stored::Encoder* encoder = nullptr;
+  // The encoder that is to read the tokens, unless `start` has a transformer.
+  PretrainedHandle pretrained;
 };
 
 // What one training may use.

@@ -2,6 +2,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
@@ -90,7 +91,7 @@ std::vector<float> MeanShift(const stored::Statistics& statistics, const InputLa
   // Wide inputs have no stored means, so estimate them from precision = mean * rows * a row's L1 norm.
   const auto wide = std::span(statistics.precisions().data(), statistics.precisions_size()).last(layout.wide);
   const double rows_times_size =
-      std::sqrt(static_cast<double>(statistics.rows()) * std::accumulate(wide.begin(), wide.end(), 0.0));
+      std::sqrt(static_cast<double>(statistics.rows()) * std::ranges::fold_left(wide, 0.0, std::plus()));
   std::vector<float> shift(change.cols());
   for (size_t i = 0; i < inputs.size(); ++i) {
     const auto input = static_cast<int>(inputs[i]);
@@ -121,8 +122,7 @@ void ApplyChange(const InputLayout& layout, std::span<const uint32_t> inputs, co
                                              : linear.layer.dense.data(input);
     for (size_t k = 0; k < outputs; ++k) weights[k] += change[i][k] / ensemble.calibration.slopes[k];
   }
-  std::erase(ensemble.parts, old);
-  ensemble.parts.push_back(std::make_shared<LinearPart>(std::move(linear)));
+  ensemble.Put(std::make_shared<LinearPart>(std::move(linear)));
   for (size_t k = 0; k < outputs; ++k) ensemble.calibration.shifts[k] -= shift[k];
 }
 

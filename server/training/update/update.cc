@@ -123,7 +123,8 @@ class Updater {
                                 .extends_knots = follows};
     ASSIGN_OR_RETURN(ExtendedEncoder extended, Extend(*model_.encoder, spool, options, resources_.workers));
     info_.mutable_warnings()->Assign(extended.warnings.begin(), extended.warnings.end());
-    ASSIGN_OR_RETURN(const auto encoder, Encoder::Create(std::move(extended.encoder)));
+    ASSIGN_OR_RETURN(const auto encoder,
+                     Encoder::Create(std::move(extended.encoder), model_.encoder->subwords()));
     ASSIGN_OR_RETURN(set_, EncodeAll(*encoder, spool, resources_));
     for (const std::string& line : set_.warnings.Summary(spool.rows())) info_.add_warnings(line);
     RETURN_IF_ERROR(CheckMemory(FineTuningHyperparameters(encoder->layout()), set_, encoder->layout(),

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string_view>
+
+#include "scorenet/stored/transformer.pb.h"
+#include "server/base/status.h"
+
+// Reads a tokeniser from Hugging Face's files. Neither function sets max_tokens, or checks that the result is
+// consistent.
+namespace scorenet {
+
+absl::Status ReadTokenizerJson(std::string_view text, stored::Subwords& subwords);
+
+// The older form of WordPiece: vocab.txt, and tokenizer_config.json, which may be empty.
+absl::Status ReadVocabularyText(std::string_view vocabulary, std::string_view config,
+                                stored::Subwords& subwords);
+
+}  // namespace scorenet
