@@ -148,7 +148,7 @@ std::string FetchFromHub(const std::string& name) {
     if (!is_first && fs::exists(snapshot() / (file == "model.safetensors" ? file : "tokenizer.json")))
       continue;
     Download download(std::string(file), repository.parent_path());
-    // The first answer fixes the commit, so that all the files are of one.
+    // The first answer names a commit, and the other files are asked for at that commit.
     const long status = download.Run(
         fmt::format("{}/{}/resolve/{}/{}", endpoint, name, commit.empty() ? "main" : commit, file), token);
     if (status == 404 && !is_first) continue;
@@ -160,7 +160,7 @@ std::string FetchFromHub(const std::string& name) {
     if (is_first) commit = download.Commit();
     download.KeepIn(snapshot());
   }
-  if (!commit.empty()) {
+  if (!commit.empty() && IsComplete(snapshot())) {
     fs::create_directories(repository / "refs");
     std::ofstream(repository / "refs/main") << commit;
   }

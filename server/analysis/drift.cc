@@ -95,10 +95,12 @@ void RecordDriftReference(std::span<const float> probabilities, std::span<const 
   ForEachScore(model, probabilities, [&](float score) { scores.push_back(score); });
   Sort(scores);
   statistics.clear_score_cuts();
-  for (size_t band = 1; band < kBands; ++band) {
+  // Sampling alone gives a PSI of about (bands - 1) / rows, so few rows get few bands.
+  const size_t bands = std::clamp<size_t>(scores.size() / 40, 2, kBands);
+  for (size_t band = 1; band < bands; ++band) {
     // Served scores differ a little from held-out ones, so a cut must not lie on a value that many rows
     // share.
-    const auto below = scores.begin() + static_cast<ptrdiff_t>(scores.size() * band / kBands);
+    const auto below = scores.begin() + static_cast<ptrdiff_t>(scores.size() * band / bands);
     const auto above = std::upper_bound(below, scores.end(), *below);
     if (above == scores.end()) break;
     const float cut = std::midpoint(*below, *above);

@@ -62,6 +62,8 @@ class QueuedOperation final : public CallQueues::Operation {
     owner_ = owner.shared_from_this();
     return this;
   }
+  // For a tag that will never come back.
+  void Abandon() { owner_.reset(); }
   void Proceed(bool ok) override { (*std::exchange(owner_, nullptr).*then_)(ok); }
 
  private:

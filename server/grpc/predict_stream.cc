@@ -3,6 +3,7 @@
 #include <list>
 #include <mutex>
 
+#include "server/base/cancellation.h"
 #include "server/base/limits.h"
 #include "server/base/status.h"
 #include "server/grpc/raw_messages.h"
@@ -35,9 +36,9 @@ struct Exchange {
     return absl::OkStatus();
   }
 
-  absl::Status Answer(Backend& backend, VersionHandle version, uint64_t rows_before) {
+  absl::Status Answer(Backend& backend, const VersionHandle& version, uint64_t rows_before) {
     response.Clear();
-    RETURN_IF_ERROR(service::Predict(backend, std::move(version), request, response, rows_before));
+    RETURN_IF_ERROR(service::Predict(backend, version, request, response, rows_before));
     RETURN_IF_ERROR(SerializeInto(response, bytes));
     const size_t size = request_bytes + bytes.Length();
     is_large = is_large || size > kSmallMessageBytes;
@@ -112,13 +113,16 @@ class PredictStream : public std::enable_shared_from_this<PredictStream> {
   PredictStream(const PredictStream&) = delete;
   PredictStream& operator=(const PredictStream&) = delete;
 
-  void Await() { transport_.service.Await(position_, context_, stream_, queue_, arrival_.Start(*this)); }
+  void Await() {
+    context_.AsyncNotifyWhenDone(done_.Start(*this));
+    transport_.service.Await(position_, context_, stream_, queue_, arrival_.Start(*this));
+  }
 
  private:
   using Operation = QueuedOperation<PredictStream>;
 
   void OnArrived(bool ok) {
-    if (!ok) return;
+    if (!ok) return done_.Abandon();
     AwaitPredictStream(queues_, queue_, transport_, position_);
     idle_timer_.emplace(transport_.watchdog, context_);
     const bool has_room = backend_.prediction_streams++ < limits::kPredictionStreams;
@@ -169,10 +173,10 @@ class PredictStream : public std::enable_shared_from_this<PredictStream> {
     const v1::PredictRequest& request = exchange.request;
     has_matrices_ = !request.rows().matrix().empty();
     // A request with no model keeps the version of the one before.
-    auto [version, pool] = request.model().empty() && version_ != nullptr
-                               ? service::RouteOf(backend_, version_, exchange.rows, request.explain())
-                               : service::RouteOf(backend_, request);
-    version_ = std::move(version);
+    route_ = request.model().empty() && route_.version != nullptr
+                 ? service::RouteOf(backend_, route_.version, exchange.rows, request.explain())
+                 : service::RouteOf(backend_, request);
+    ThreadPool* pool = route_.pool;
     // A few rows can still hold much text.
     if (pool == nullptr && !has_matrices_ && exchange.request_bytes > kSmallMessageBytes)
       pool = &backend_.scorers;
@@ -180,11 +184,13 @@ class PredictStream : public std::enable_shared_from_this<PredictStream> {
     return absl::OkStatus();
   }
 
-  absl::Status Score(Exchange& exchange, ThreadPool* /*present*/) {
-    if (version_ == nullptr) {
-      ASSIGN_OR_RETURN(version_, service::Load(backend_, exchange.request.model()));
+  absl::Status Score(Exchange& exchange, ThreadPool* present) {
+    if (route_.version == nullptr) {
+      RETURN_IF_ERROR(service::Reroute(backend_, route_));
+      RunOn(route_.pool, present, exchange, &PredictStream::Score);
+      return absl::OkStatus();
     }
-    const VersionHandle version = version_;
+    const VersionHandle version = route_.version;
     const uint64_t rows_before = std::exchange(rows_, rows_ + exchange.rows);
     {
       const std::lock_guard lock(mutex_);
@@ -192,6 +198,8 @@ class PredictStream : public std::enable_shared_from_this<PredictStream> {
       read_state_ = ReadState::kIdle;
       Advance();
     }
+    const CancellationScope scope(
+        [this] { return is_done_ ? absl::CancelledError("the caller has gone") : absl::OkStatus(); });
     RETURN_IF_ERROR(exchange.Answer(backend_, version, rows_before));
     End(exchange, absl::OkStatus());
     return absl::OkStatus();
@@ -215,6 +223,7 @@ class PredictStream : public std::enable_shared_from_this<PredictStream> {
   }
 
   void OnFinished(bool /*ok*/) {}
+  void OnDone(bool /*ok*/) { is_done_ = true; }
 
   // Advance, MayReadAhead and Finish need the mutex. Advance starts any read or write that can start.
   void Advance() {
@@ -255,6 +264,9 @@ class PredictStream : public std::enable_shared_from_this<PredictStream> {
   Operation read_{queues_, &PredictStream::OnRead};
   Operation write_{queues_, &PredictStream::OnWritten};
   Operation finish_{queues_, &PredictStream::OnFinished};
+  Operation done_{queues_, &PredictStream::OnDone};
+  // Set when the call has ended, also if its caller has gone.
+  std::atomic<bool> is_done_ = false;
   grpc::ServerContext context_;
   AsyncStream stream_{&context_};
   Call call_{backend_, MethodNamed("PredictStream")};
@@ -263,7 +275,7 @@ class PredictStream : public std::enable_shared_from_this<PredictStream> {
   grpc::ByteBuffer incoming_;
 
   // Only the request that is being opened touches these.
-  VersionHandle version_;
+  service::Route route_;
   uint64_t rows_ = 0;
   bool has_matrices_ = false;
 

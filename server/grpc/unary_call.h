@@ -76,9 +76,16 @@ class UnaryCall final : public CallQueues::Operation {
       route_ = service::RouteOf(backend_, *request_);
       if (route_.pool != nullptr && route_.pool != present) return HandOver(*route_.pool);
     }
+    if (route_.version == nullptr && route_.pool != nullptr) {
+      if (const absl::Status loaded = CatchExceptions([&] { return service::Reroute(backend_, route_); });
+          !loaded.ok())
+        return Finish(loaded);
+      if (route_.pool != nullptr) return HandOver(*route_.pool);
+    }
     Finish(CatchExceptions([this] {
       Response* response = Response::default_instance().New(&arena_);
-      RETURN_IF_ERROR(service::Predict(backend_, std::move(route_.version), *request_, *response));
+      RETURN_IF_ERROR(
+          service::Predict(backend_, std::exchange(route_.version, nullptr), *request_, *response));
       return SerializeInto(*response, bytes_);
     }));
   }
@@ -99,7 +106,9 @@ class UnaryCall final : public CallQueues::Operation {
     ++waiting;
     pool.Schedule([this, &pool, &waiting] {
       --waiting;
-      const CancellationScope scope([deadline = context_.deadline()] {
+      const CancellationScope scope([&backend = backend_, deadline = context_.deadline()] {
+        if (backend.state == Backend::State::kStopped)
+          return absl::UnavailableError("the server has stopped");
         return deadline < std::chrono::system_clock::now()
                    ? absl::DeadlineExceededError("the deadline passed in the queue")
                    : absl::OkStatus();

@@ -56,7 +56,7 @@ absl::Status ScoreRange(const Model& model, const Table& table, std::span<const 
   for (size_t begin = range.begin; begin < range.end; begin += block_rows) {
     // Only a transformer is slow enough for this to matter.
     if (model.encoder->subwords() != nullptr && !CancellationScope::Check().ok()) totals.is_cancelled = true;
-    if (totals.is_cancelled) return absl::CancelledError("the call was cancelled");
+    if (totals.is_cancelled) return absl::UnavailableError("the scoring was cut short");
     const size_t warnings = own.notes.warnings.size();
     RETURN_IF_ERROR(model.encoder->Encode(table, columns, {begin, std::min(begin + block_rows, range.end)},
                                           inputs, own.notes));

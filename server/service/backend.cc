@@ -41,6 +41,7 @@ void Backend::Drain(std::chrono::steady_clock::time_point deadline) {
   await([this] { return trainings.open() + prediction_streams == 0; });
   state = State::kClosed;
   await([this] { return open_calls == 0; });
+  state = State::kStopped;
 }
 
 }  // namespace scorenet

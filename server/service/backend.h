@@ -30,7 +30,7 @@ struct Budgets {
 // The state that all calls share: the models, the access rules, the thread pools and the admission counters.
 // Thread-safe.
 struct Backend {
-  enum class State { kServing, kDraining, kClosed };
+  enum class State { kServing, kDraining, kClosed, kStopped };
 
   Backend(Registry& models, Budgets& shares, Access rules, size_t threads)
       : registry(models),
@@ -68,7 +68,8 @@ struct Backend {
   std::unique_ptr<Metrics> metrics;
   // For large predictions.
   ThreadPool scorers;
-  // For models that have a transformer, which give way to all others. One text does not wait behind a batch.
+  // For models that have a transformer. Both give way to other predictions, and having two keeps a single
+  // text from waiting behind a batch.
   ThreadPool short_transformers;
   ThreadPool long_transformers;
   // For predictions that have to wait for the store.

@@ -38,6 +38,11 @@ absl::StatusOr<PretrainedHandle> EncoderUpload::Finish(const v1::Settings& setti
     return Invalid("the files of the encoder {} were not sent, and the live version does not have it",
                    Quoted(settings.encoder()));
   }
+  // Parsed JSON takes up to 50 times its size, and ReadEncoder bounds the number of its values.
+  const size_t text_bytes =
+      bytes_ - (files_.contains("model.safetensors") ? files_["model.safetensors"].size() : 0);
+  RETURN_IF_ERROR(memory_.Resize(2 * bytes_ + std::min(50 * text_bytes, 256 * limits::kMegabyte),
+                                 "reading this encoder"));
   ASSIGN_OR_RETURN(stored::Pretrained encoder, ReadEncoder(std::exchange(files_, {})));
   HalveWeights(encoder);
   // The new version also has a copy on its way to the store.

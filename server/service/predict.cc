@@ -45,15 +45,20 @@ struct Scratch {
 
 ThreadPool* PoolFor(Backend& backend, const Version& version, size_t rows, bool explains) {
   if (version.model.encoder->subwords() != nullptr) {
-    const size_t work = rows * (explains ? kMaxOccludedSpans : 1) * version.work_per_row;
-    return work <= kShortTransformerWork ? &backend.short_transformers : &backend.long_transformers;
+    // The work is that of a usual text, and these may be far longer, so their number counts too.
+    const size_t passes = rows * (explains ? kMaxOccludedSpans : 1);
+    return passes <= kMaxOccludedSpans && passes * version.work_per_row <= kShortTransformerWork
+               ? &backend.short_transformers
+               : &backend.long_transformers;
   }
   return rows * (explains ? 5 : 1) * version.work_per_row <= kInlineWork ? nullptr : &backend.scorers;
 }
 
 Route RouteTo(Backend& backend, const std::string& reference, size_t rows, bool explains) {
   const absl::StatusOr<ModelRef> ref = ModelRef::Parse(reference);
-  return ref.ok() ? RouteOf(backend, backend.registry.Find(*ref), rows, explains) : Route{};
+  if (VersionHandle version = ref.ok() ? backend.registry.Find(*ref) : nullptr)
+    return RouteOf(backend, std::move(version), rows, explains);
+  return {nullptr, &backend.loaders, reference, rows, explains};
 }
 
 absl::Status ScoreAndCount(Backend& backend, const Version& version, bool explains, Scratch& scratch) {
@@ -82,21 +87,21 @@ absl::Status ScoreAndCount(Backend& backend, const Version& version, bool explai
 
 }  // namespace
 
-absl::StatusOr<VersionHandle> Load(Backend& backend, const std::string& reference) {
+absl::Status Reroute(Backend& backend, Route& route) {
+  RETURN_IF_ERROR(ModelRef::Parse(route.reference).status());
   const CancellationScope scope([&] {
     return backend.registry.reaches_store()
                ? absl::OkStatus()
                : absl::UnavailableError("the version is not in memory, and the database does not answer");
   });
   RETURN_IF_ERROR(CancellationScope::Check());
-  return backend.registry.Resolve(reference);
+  ASSIGN_OR_RETURN(VersionHandle version, backend.registry.Resolve(route.reference));
+  route = RouteOf(backend, std::move(version), route.rows, route.explains);
+  return absl::OkStatus();
 }
 
-absl::Status Predict(Backend& backend, VersionHandle version, const v1::PredictRequest& request,
+absl::Status Predict(Backend& backend, const VersionHandle& version, const v1::PredictRequest& request,
                      v1::PredictResponse& response, uint64_t rows_before) {
-  if (version == nullptr) {
-    ASSIGN_OR_RETURN(version, Load(backend, request.model()));
-  }
   Scratch scratch(backend);
   RETURN_IF_ERROR(BorrowRows(request.rows(), rows_before, scratch.table));
   RETURN_IF_ERROR(ScoreAndCount(backend, *version, request.explain(), scratch));
@@ -104,11 +109,8 @@ absl::Status Predict(Backend& backend, VersionHandle version, const v1::PredictR
   return WritePredictions(request, version->model, scratch.table, scratch.scores, response);
 }
 
-absl::Status Predict(Backend& backend, VersionHandle version, const inference::ModelInferRequest& request,
-                     inference::ModelInferResponse& response) {
-  if (version == nullptr) {
-    ASSIGN_OR_RETURN(version, Load(backend, ReferenceOf(request.model_name(), request.model_version())));
-  }
+absl::Status Predict(Backend& backend, const VersionHandle& version,
+                     const inference::ModelInferRequest& request, inference::ModelInferResponse& response) {
   Scratch scratch(backend);
   RETURN_IF_ERROR(ReadTensors(request, version->info.takes_vectors(), scratch.table));
   RETURN_IF_ERROR(ScoreAndCount(backend, *version, /*explains=*/false, scratch));
@@ -118,7 +120,7 @@ absl::Status Predict(Backend& backend, VersionHandle version, const inference::M
 }
 
 Route RouteOf(Backend& backend, VersionHandle version, size_t rows, bool explains) {
-  ThreadPool* const pool = version == nullptr ? &backend.loaders : PoolFor(backend, *version, rows, explains);
+  ThreadPool* const pool = PoolFor(backend, *version, rows, explains);
   return {std::move(version), pool};
 }
 

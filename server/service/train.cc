@@ -55,7 +55,7 @@ absl::Status Train(Call& call, const RequestStream<v1::TrainRequest>& requests, 
 
   TrainingSet rows(LabelReader(settings, {}), std::move(declarations), call.monitor);
   WordVectorsBuilder word_vectors;
-  EncoderUpload encoder(call.backend.budgets.memory);
+  EncoderUpload encoder(call.backend.budgets.models);
   while (request != nullptr) {
     RETURN_IF_ERROR(AddWordVectors(request->word_vectors(), word_vectors));
     RETURN_IF_ERROR(encoder.Add(request->encoder_file()));

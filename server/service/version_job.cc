@@ -34,8 +34,9 @@ absl::Status VersionJob::AwaitTurn(const v1::Settings& settings, size_t parent_b
   };
   call_.monitor.Start("waiting");
   // Network settings or an encoder can make a training of few rows as long as any.
-  const bool is_small = row_bytes_ < 4 * limits::kMegabyte &&
-                        (parent_bytes > 0 || (IsAutomatic(settings) && settings.encoder().empty()));
+  const bool is_small =
+      row_bytes_ < (settings.encoder().empty() ? 4 * limits::kMegabyte : limits::kMegabyte / 16) &&
+      (parent_bytes > 0 || (IsAutomatic(settings) && settings.encoder().empty()));
   RETURN_IF_ERROR(ticket_.AwaitTurn(is_small));
   // Text takes the most: about seven times its size. An update also copies, stores and compares its parent.
   return call_.backend.AwaitMemory(4 * limits::kMegabyte + 7 * row_bytes_ + 3 * parent_bytes, memory_);

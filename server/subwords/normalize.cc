@@ -110,6 +110,8 @@ std::string NormalizeForUnigram(const stored::Subwords& rules, std::string_view 
   graphemes->setText(source);
   std::string mapped;
   for (int32_t begin = 0, end = 0; (end = graphemes->next()) != icu::BreakIterator::DONE; begin = end) {
+    // No real map makes a text longer than this.
+    if (mapped.size() > 12 * text.size()) break;
     const icu::UnicodeString grapheme = source.tempSubStringBetween(begin, end);
     const std::string bytes = ToUtf8(grapheme);
     if (const auto whole = bytes.size() < 6 ? map.Find(bytes) : std::nullopt) {

@@ -32,7 +32,8 @@ struct FieldSubwords {
   std::vector<uint32_t> ids;
 };
 
-// The position in a text of `all` subwords of the i-th of those that are kept: half from each end.
+// A text of `all` subwords is cut to `kept`, half from each end. Gives the original position of the i-th kept
+// one.
 inline size_t KeptPosition(size_t i, size_t kept, size_t all) { return 2 * i < kept ? i : all - kept + i; }
 
 // Calls `visit` with each run of text between ASCII white space. No subword or word spans two of them.
@@ -64,7 +65,7 @@ class Subwords {
 
   // The bytes of text that a subword stands for, about.
   size_t LengthOf(uint32_t id) const;
-  // False for a subword that goes on a word.
+  // False for a subword that continues a word, such as "##ing".
   bool StartsWord(uint32_t id) const;
 
  private:

@@ -20,16 +20,21 @@ float SizeOf(std::span<const Entry> entries) {
   return size;
 }
 
-void RecordOutputs(const ScoredRows& scored, stored::Statistics& statistics) {
+// `all` has every row, as a rare class may have none that is held out.
+void RecordOutputs(const ScoredRows& scored, const Targets& all, stored::Statistics& statistics) {
   const Targets& targets = scored.targets;
   std::vector<double> rates(targets.outputs());
+  double all_weight = 0;
+  for (size_t row = 0; row < all.rows(); ++row) {
+    for (size_t k = 0; k < rates.size(); ++k) rates[k] += all.HasOutput(row, k) ? all.weights[row] : 0;
+    all_weight += all.weights[row];
+  }
   std::vector<double> curvatures(targets.outputs());
   double total = 0;
   for (const uint32_t row : scored.rows) {
     const double weight = targets.weights[row];
     const std::span<const float> probabilities = scored.Of(row).last(targets.outputs());
     for (size_t k = 0; k < rates.size(); ++k) {
-      rates[k] += targets.HasOutput(row, k) ? weight : 0;
       curvatures[k] += weight * probabilities[k] * (1.0 - probabilities[k]);
     }
     total += weight;
@@ -37,7 +42,7 @@ void RecordOutputs(const ScoredRows& scored, stored::Statistics& statistics) {
   statistics.clear_rates();
   statistics.clear_curvatures();
   for (size_t k = 0; k < rates.size(); ++k) {
-    statistics.add_rates(static_cast<float>(rates[k] / total));
+    statistics.add_rates(static_cast<float>(rates[k] / all_weight));
     statistics.add_curvatures(static_cast<float>(std::max(0.0, curvatures[k] / total)));
   }
   const Estimate skill = MeasureSkill(scored);
@@ -91,7 +96,7 @@ void AddPrecisions(const InputLayout& layout, const EncodedDataset& rows, const 
 
 void RecordStatistics(const EncodedTrainingSet& set, const Targets& targets, const FittedEnsemble& fitted,
                       const ScoredDataset& held_out, Model& model, v1::VersionInfo& info) {
-  RecordOutputs(held_out.scored(), model.statistics);
+  RecordOutputs(held_out.scored(), targets, model.statistics);
   RecordDriftReference(held_out.probabilities, set.bins, model);
   RecordImportance(model, set.inputs, set.bins, info);
 

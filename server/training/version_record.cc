@@ -85,6 +85,12 @@ void AddQualityWarnings(const Model& model, v1::VersionInfo& info) {
     info.add_warnings(
         fmt::format("{} rows are too few to calibrate or measure a model; do not rely on its probabilities",
                     statistics.rows()));
+  } else if (!info.training().transformer_precision().empty() && info.has_evaluation() && !info.validated() &&
+             info.evaluation().rows() < kFewRows) {
+    info.add_warnings(
+        fmt::format("fine-tuning could hold out only {} rows, so its calibration and measures are rough; "
+                    "`settings.frozen` measures on every row",
+                    info.evaluation().rows()));
   } else if (is_chance) {
     info.add_warnings("the model ranks rows no better than chance");
   }

@@ -73,7 +73,7 @@ void Block::Forward(std::span<const TokenRow> texts, Matrix& states, BlockTrace&
   add_and_normalize(kContract, 1);
 }
 
-void Block::Backward(std::span<const TokenRow> texts, bool goes_on, Matrix& gradient,
+void Block::Backward(std::span<const TokenRow> texts, bool needs_input_gradient, Matrix& gradient,
                      BlockTrace& trace) const {
   const Precision precision = weights[0].precision();
   const auto undo_norm = [&](LinearRole role, size_t norm) {
@@ -101,7 +101,7 @@ void Block::Backward(std::span<const TokenRow> texts, bool goes_on, Matrix& grad
                                               [](size_t /*row*/) {});
   AttendBackward(texts, heads, trace.projections, narrow, wide);
   trace.gradients[kQueryKeyValue].Set(precision, wide);
-  if (goes_on) add_to_residual(kQueryKeyValue);
+  if (needs_input_gradient) add_to_residual(kQueryKeyValue);
 }
 
 }  // namespace scorenet

@@ -32,9 +32,10 @@ struct Block {
 
   // `states` is [tokens, hidden], in and out.
   void Forward(std::span<const TokenRow> texts, Matrix& states, BlockTrace& trace) const;
-  // Fills trace.gradients. `gradient` goes from that of the block's output to, if `goes_on`, that of its
-  // input.
-  void Backward(std::span<const TokenRow> texts, bool goes_on, Matrix& gradient, BlockTrace& trace) const;
+  // Fills trace.gradients. `gradient` goes from that of the block's output to, if `needs_input_gradient`,
+  // that of its input.
+  void Backward(std::span<const TokenRow> texts, bool needs_input_gradient, Matrix& gradient,
+                BlockTrace& trace) const;
 
   size_t heads;
   ByLinear<PackedWeights> weights;

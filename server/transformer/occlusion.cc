@@ -23,20 +23,20 @@ std::vector<RowRange> SpansOf(TokenRow tokens, const Subwords* subwords) {
   return spans;
 }
 
-// Words back each other up, so their falls do not add up to the total. This multiplies the gains by t and the
-// losses by 1 / t, with the t that makes them do so. No sign changes, except that of a fall near 0.
-void ScaleToTotal(double total, std::span<float> falls) {
+// Words back each other up, so their drops do not add up to the total. This multiplies the gains by t and the
+// losses by 1 / t, with the t that makes them do so. No sign changes, except that of a drop near 0.
+void ScaleToTotal(double total, std::span<float> drops) {
   constexpr double kFloor = 1e-4;
-  const auto gain = [](double fall) { return std::max(fall, 0.0) + kFloor; };
+  const auto gain = [](double drop) { return std::max(drop, 0.0) + kFloor; };
   double gains = 0;
   double losses = 0;
-  for (const float fall : falls) {
-    gains += gain(fall);
-    losses += gain(-fall);
+  for (const float drop : drops) {
+    gains += gain(drop);
+    losses += gain(-drop);
   }
   const double root = std::sqrt(total * total + 4 * gains * losses);
   const double t = total >= 0 ? (total + root) / (2 * gains) : 2 * losses / (root - total);
-  for (float& fall : falls) fall = static_cast<float>(gain(fall) * t - gain(-fall) / t);
+  for (float& drop : drops) drop = static_cast<float>(gain(drop) * t - gain(-drop) / t);
 }
 
 }  // namespace
@@ -51,11 +51,11 @@ void AttributeByOcclusion(TokenRow tokens, const Subwords* subwords, TextScorer 
     variants.AddRow(tokens.subspan(spans[i].end));
   }
   const std::vector<float> scores = score(RowsOf(variants));
-  std::vector<float> falls(spans.size());
-  for (size_t i = 1; i < scores.size(); ++i) falls[i - 1] = scores[0] - scores[i];
-  ScaleToTotal(scores[0], falls);
+  std::vector<float> drops(spans.size());
+  for (size_t i = 1; i < scores.size(); ++i) drops[i - 1] = scores[0] - scores[i];
+  ScaleToTotal(scores[0], drops);
   for (size_t i = 0; i < spans.size(); ++i)
-    std::fill_n(effects + spans[i].begin, spans[i].size(), falls[i] / static_cast<float>(spans[i].size()));
+    std::fill_n(effects + spans[i].begin, spans[i].size(), drops[i] / static_cast<float>(spans[i].size()));
 }
 
 }  // namespace scorenet

@@ -122,16 +122,16 @@ absl::StatusOr<stored::Pretrained> ReadEncoder(const EncoderFiles& files) {
         "the encoder has no model.safetensors; transformers' save_pretrained writes one from "
         "pytorch_model.bin");
   ASSIGN_OR_RETURN(const Safetensors weights, Safetensors::Parse(files.at("model.safetensors")));
+  // A file could list the same bytes for many tensors, so its size is checked before any are copied.
+  const double per_block = 4.0 * encoder.hidden() + 2.0 * encoder.inner();
+  const double needed =
+      2.0 * encoder.hidden() * (encoder.subwords().pieces_size() + static_cast<double>(blocks) * per_block);
+  if (needed > static_cast<double>(files.at("model.safetensors").size()))
+    return Invalid(
+        "the encoder's model.safetensors is too small for the model that its config.json describes");
   RETURN_IF_ERROR(ReadEmbeddings(weights, encoder));
-  size_t bytes = 0;
-  for (size_t i = 0; i < blocks; ++i) {
+  for (size_t i = 0; i < blocks; ++i)
     RETURN_IF_ERROR(AddBlock(weights, fmt::format("encoder.layer.{}.", i), encoder));
-    // A file could list the same bytes for many tensors.
-    for (int role = 1; role <= kLinearsInBlock; ++role)
-      bytes += encoder.linears(encoder.linears_size() - role).weights().values().size();
-    if (bytes > 2 * files.at("model.safetensors").size())
-      return Invalid("the encoder's model.safetensors is damaged: its tensors overlap");
-  }
   if (!IsConsistent(encoder))
     return Invalid(
         "the encoder is damaged: a weight is not finite, or its sizes are not those of a BERT model");

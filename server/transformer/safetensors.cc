@@ -13,7 +13,8 @@ absl::StatusOr<Safetensors> Safetensors::Parse(std::string_view file) {
   if (file.size() >= sizeof(header_bytes)) std::memcpy(&header_bytes, file.data(), sizeof(header_bytes));
   if (file.starts_with("version https://git-lfs"))
     return Invalid("the encoder's model.safetensors is only a Git LFS pointer; fetch it with `git lfs pull`");
-  if (header_bytes == 0 || header_bytes > file.size() - sizeof(header_bytes))
+  if (header_bytes == 0 || header_bytes > limits::kMegabyte ||
+      header_bytes > file.size() - sizeof(header_bytes))
     return Invalid("the encoder's model.safetensors is damaged, or is not a safetensors file");
   const std::string_view header = file.substr(sizeof(header_bytes), header_bytes);
   const std::string_view data = file.substr(sizeof(header_bytes) + header_bytes);

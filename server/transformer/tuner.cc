@@ -113,10 +113,10 @@ double BertTuner::AddWeightGradients(std::span<const Shard> shards) {
   return std::ranges::fold_left(squares, 0.0, std::plus());
 }
 
-void BertTuner::Take(const Step& step) {
+void BertTuner::ApplyStep(const Step& step) {
   workers_.ForEach(linears_.size(), [&](size_t i) {
     const FlushDenormals flush;
-    linears_[i].Take(step);
+    linears_[i].ApplyStep(step);
     Pack(i);
   });
 }

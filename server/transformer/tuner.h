@@ -18,7 +18,7 @@ struct TrainedMatrix {
         mean(gradient),
         square(gradient) {}
 
-  void Take(const Step& step) {
+  void ApplyStep(const Step& step) {
     Optimize(step, {weights.data(), gradient.data(), mean.data(), square.data()}, weights.size());
   }
 
@@ -47,7 +47,7 @@ class BertTuner {
   // cancelled.
   double AddGradient(std::span<const TokenRow> texts, const Head& head);
   // Moves the weights, and zeroes the gradient.
-  void Take(const Step& step);
+  void ApplyStep(const Step& step);
 
   const std::vector<TrainedMatrix>& linears() const { return linears_; }
   TunedWeights Save() const;

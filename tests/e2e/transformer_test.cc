@@ -68,6 +68,30 @@ TEST_F(Encoders, FineTuningLearnsWhatNgramsAndAFrozenEncoderCannot) {
               Must(server->Evaluate("m", Orders(400, 2))).evaluation().log_loss(), 0.08);
 }
 
+TEST_F(Encoders, TheBaseRateIsCountedOnceEvenWithoutCalibration) {
+  const auto noise = [](uint64_t seed) {
+    Dice dice(seed);
+    Rows rows;
+    for (size_t i = 0; i < 1000; ++i) {
+      std::string text = "the";
+      for (int word = 0; word < 6; ++word) text += {' ', static_cast<char>('a' + dice.Below(26))};
+      rows.AddRecord({{"text", text}, {"sentiment", i % 10 == 0 ? "rare" : "usual"}});
+    }
+    return rows;
+  };
+  TrainOptions options = WithEncoder();
+  options.settings.set_calibrate(false);
+  for (const bool frozen : {false, true}) {
+    options.settings.set_frozen(frozen);
+    Must(server->Train("m", noise(1), options));
+    const Predictions scores = Must(server->Predict("m", noise(2)));
+    double log_odds = 0;
+    for (size_t i = 0; i < scores.size(); ++i)
+      log_odds += std::log(scores.probabilities(i)[0] / scores.probabilities(i)[1]);
+    EXPECT_NEAR(log_odds / static_cast<double>(scores.size()), std::log(1 / 9.0), 0.5) << frozen;
+  }
+}
+
 TEST_F(Encoders, ScoresSurviveThreadsBatchesRestartsAndExports) {
   Must(server->Train("m", Reviews(150, 1), WithEncoder()));
   const std::vector<float> scores = Scores();
@@ -189,6 +213,25 @@ TEST_F(Encoders, MistakesAreRefusedByName) {
   options = WithEncoder();
   folder.Write("tiny/model.safetensors", "<html>");
   EXPECT_THAT(server->Train("m", fresh, options), IsRefused("model.safetensors is damaged"));
+}
+
+TEST_F(Encoders, ABatchOfTextsHoldsUpNeitherALoanNorOneTextAndEndsWithItsCaller) {
+  TrainOptions options = WithEncoder(TinyBert({.hidden = 256, .heads = 4, .inner = 1024, .blocks = 2}));
+  options.settings.set_frozen(true);
+  Must(server->Train("m", Reviews(10, 1), options));
+  Must(server->Train("loans", Loans(300, 1), LoanOptions()));
+  const Rows many = Reviews(10'000, 3);
+  const Client hasty(server.address(), {.stream_timeout = std::chrono::seconds(4)});
+  auto batch = hasty.PredictAsync("m", many, {.explain = true});
+  const Client patient(server.address(), {.timeout = std::chrono::seconds(30)});
+  size_t rounds = 0;
+  for (; batch.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready; ++rounds) {
+    Must(patient.Predict("loans", Loans(1000, 2)));
+    Must(patient.Predict("m", Reviews(1, 2)));
+  }
+  EXPECT_GT(rounds, 1);
+  EXPECT_EQ(batch.get().status().code(), Code::kDeadlineExceeded);
+  EXPECT_EQ(Must(patient.Predict("m", fresh)).size(), fresh.size());
 }
 
 TEST_F(Encoders, FineTuningStopsWhenItsCallerGoesAndKeepsToTheMemoryBudget) {

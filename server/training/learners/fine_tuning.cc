@@ -90,9 +90,9 @@ class HeadTrainer {
     return SumOfSquares(weights_.gradient.data(), weights_.gradient.size());
   }
 
-  void Take(const Step& step) {
-    weights_.Take(step);
-    bias_.Take(step);
+  void ApplyStep(const Step& step) {
+    weights_.ApplyStep(step);
+    bias_.ApplyStep(step);
   }
 
   TransformerHead head() const { return {weights_.weights, bias_.weights}; }
@@ -137,8 +137,8 @@ absl::StatusOr<FineTuned> FineTune(const Bert& base, const TrainingData& data, s
     squared_norm += head.FinishGradient();
     if (!std::isfinite(squared_norm))
       return Invalid("fine-tuning diverged with this encoder; try another, or `settings.frozen`");
-    tuner.Take(StepAt(step, steps, schedule.rate, squared_norm));
-    head.Take(StepAt(step, steps, kHeadRate, squared_norm));
+    tuner.ApplyStep(StepAt(step, steps, schedule.rate, squared_norm));
+    head.ApplyStep(StepAt(step, steps, kHeadRate, squared_norm));
     resources.monitor.Report(static_cast<double>(step + 1) / static_cast<double>(steps));
   }
   return FineTuned{tuner.Save(), head.head()};

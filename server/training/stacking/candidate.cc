@@ -25,9 +25,8 @@ void DropUseless(std::span<Candidate> candidates, const Targets& targets, std::s
   }
 }
 
-// Adds the last candidate, which has logits for only some of the rows. The weights within each of the others
-// are known from all the rows, so these few only choose one factor for each candidate, and one for the
-// shifts.
+// Adds the last candidate to a fitted stack. It has logits for too few rows to fit every weight again, so
+// each other candidate keeps its own weights, times one factor. The shifts get one factor too.
 void AddSecondLevel(std::span<const Candidate> candidates, const Targets& targets,
                     std::span<const uint32_t> rows, bool can_fit, std::vector<BaseLogits>& bases,
                     StackingWeights& weights) {
@@ -43,14 +42,15 @@ void AddSecondLevel(std::span<const Candidate> candidates, const Targets& target
     const StackingWeights own{{first, first + std::ssize(candidate.bases)}, zeros};
     const Matrix logits = own.Apply(std::span(bases).subspan(total_of_base.size(), candidate.bases.size()));
     total_of_base.insert(total_of_base.end(), candidate.bases.size(), totals.size());
-    totals.push_back({logits, prior, totals.empty() ? kMinSlope : 0});
+    // The first holds the base rates, which must count in full.
+    totals.push_back(totals.empty() ? BaseLogits{logits, 1, kMinSlope} : BaseLogits{logits, prior, 0});
   }
-  totals.push_back({StackingWeights{{zeros}, weights.shifts}.Apply(std::span(bases).first(1)), prior, 0});
+  totals.push_back({StackingWeights{{zeros}, weights.shifts}.Apply(std::span(bases).first(1)), 1, 0});
   totals.push_back(last.bases[0]);
 
-  // With many classes, a free shift for each would overfit these few rows.
-  const double shift_ridge =
-      kShiftRidge * static_cast<double>(targets.task == Task::kMulticlass ? zeros.size() : 1);
+  // Free shifts would overfit these few rows, the more so with many classes.
+  const size_t classes = targets.task == Task::kMulticlass ? zeros.size() : 1;
+  const double shift_ridge = kShiftRidge * static_cast<double>(std::max<size_t>(classes, 10));
   const StackingWeights factors =
       FitStacking(totals, targets, rows.first(can_fit ? rows.size() : 0), shift_ridge);
   for (size_t k = 0; k < zeros.size(); ++k) {

@@ -5,6 +5,7 @@
 #include "server/training/memory_checks.h"
 #include "server/training/related_rows.h"
 #include "server/training/stacking/folds.h"
+#include "server/training/stacking/stacking.h"
 #include "server/training/training_statistics.h"
 #include "server/training/update/correction.h"
 #include "server/training/update/extend_encoder.h"
@@ -48,7 +49,8 @@ class Updater {
     // Holding out rows that the model knows would flatter its measures, and make its calibration
     // overconfident.
     const std::vector<uint32_t> all = AllRows(normalized_.rows());
-    if (HasMemorised(ScoreHeldOut(normalized_, all, model_.ensemble.Logits(set_.inputs, all)))) {
+    ASSIGN_OR_RETURN(Matrix logits, LogitsBefore());
+    if (HasMemorised(ScoreHeldOut(normalized_, all, std::move(logits)))) {
       info_.mutable_training()->set_followed_shift(false);
       info_.add_warnings(
           "the model seems to have trained on many of these rows, so they were learned as a correction; to "
@@ -76,8 +78,24 @@ class Updater {
  private:
   const InputLayout& layout() const { return model_.encoder->layout(); }
 
+  // Of the new rows, by the model as it is. A transformer can take minutes over them.
+  absl::StatusOr<Matrix> LogitsBefore() const {
+    const std::vector<uint32_t> all = AllRows(normalized_.rows());
+    Matrix logits(all.size(), model_.ensemble.outputs());
+    const size_t tasks = std::min(all.size(), 1 + all.size() * WorkPerRow(model_) / 1'000'000'000);
+    resources_.workers.ForEach(tasks, [&](size_t task) {
+      if (resources_.monitor.cancelled()) return;
+      const RowRange range = PartOf(all.size(), task, tasks);
+      const std::span rows = std::span(all).subspan(range.begin, range.size());
+      PlaceRows(model_.ensemble.Logits(set_.inputs, rows), rows, logits);
+      resources_.monitor.Report(static_cast<double>(task) / static_cast<double>(tasks));
+    });
+    RETURN_IF_ERROR(resources_.monitor.Check());
+    return logits;
+  }
+
   absl::StatusOr<TrainedModel> CorrectEncoded() {
-    const Matrix logits = model_.ensemble.Logits(set_.inputs, AllRows(normalized_.rows()));
+    ASSIGN_OR_RETURN(const Matrix logits, LogitsBefore());
     if (!AllFinite({logits.data(), logits.size()}))
       return Invalid("some rows' values are so large that their scores overflow");
     const ScoredDataset before = ScoreHeldOut(normalized_, AllRows(normalized_.rows()), logits);
