@@ -86,7 +86,7 @@ class RunningServer final : public GrpcServer {
                                      backend.scorers.size() + 2),
                             backend.budgets.process_bytes / 2)} {}
 
-  ~RunningServer() override {
+  ~RunningServer() override {  // NOLINT(bugprone-exception-escape): every watch is owned by a shared_ptr
     if (server_ == nullptr) return;
     health_.TurnOff();
     probed_health_.TurnOff();

@@ -95,10 +95,11 @@ absl::StatusOr<std::unique_ptr<MetricsServer>> MetricsServer::Start(const std::s
       return std::make_unique<BeastServer>(
           asio::ip::tcp::endpoint(asio::ip::make_address(host == "localhost" ? "127.0.0.1" : host), port),
           metrics);
-  } catch (const boost::system::system_error&) {
+  } catch (const boost::system::system_error& error) {
+    return Error(absl::StatusCode::kUnavailable, "cannot serve metrics on {}: {}", address,
+                 error.code().message());
   }
-  return Error(absl::StatusCode::kUnavailable,
-               "cannot serve metrics on {}; is it IP:PORT, and is the port free?", address);
+  return Error(absl::StatusCode::kUnavailable, "cannot serve metrics on {}; it must be IP:PORT", address);
 }
 
 }  // namespace scorenet

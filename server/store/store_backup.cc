@@ -36,6 +36,7 @@ absl::Status CopyTable(const CopiedTable& table, sql::Session& from, sql::Sessio
     ASSIGN_OR_RETURN(const sql::Result rows, from.Run(select.c_str(), {key[0].bytes}));
     for (const auto& row : rows) {
       std::vector<sql::Parameter> values;
+      values.reserve(table.types.size());
       for (size_t i = 0; i < table.types.size(); ++i) {
         values.push_back(table.types[i] == 'i'   ? sql::Parameter(row.at(i).number)
                          : table.types[i] == 't' ? sql::Parameter(row.at(i).bytes)

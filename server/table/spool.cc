@@ -96,7 +96,7 @@ absl::Status Spool::Add(const Table& table) {
 }
 
 absl::Status Spool::ForEach(const std::function<absl::Status(const Table&)>& visit) const {
-  if (tables_ > 0) std::rewind(file_.get());
+  if (tables_ > 0 && std::fseek(file_.get(), 0, SEEK_SET) != 0) return FileError();
   Table table;
   size_t position = 0;
   auto dropped = dropped_.begin();

@@ -60,6 +60,6 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
                           .RegisterService(&empty)
                           .RegisterService(&onnx)
                           .BuildAndStart();
-  std::cout << port << std::endl;
+  std::cout << port << '\n' << std::flush;
   server->Wait();
 }

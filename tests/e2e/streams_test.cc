@@ -51,6 +51,7 @@ class Streams : public testing::Test {
 
 TEST_F(Streams, LargeAndSmallRequestsAreAnsweredInOrder) {
   std::vector<Rows> requests;
+  requests.reserve(40);
   for (size_t i = 0; i < 40; ++i) requests.push_back(Loans(i % 3 == 0 ? 2000 - i : 1 + i % 7, i));
   OpenStream stream(channel);
   const auto sent = std::async(std::launch::async, [&] {

@@ -79,17 +79,20 @@ TEST_F(Encoders, TheBaseRateIsCountedOnceEvenWithoutCalibration) {
     }
     return rows;
   };
-  TrainOptions options = WithEncoder();
-  options.settings.set_calibrate(false);
-  for (const bool frozen : {false, true}) {
+  const auto mean_log_odds = [&](TrainOptions options, bool frozen) {
+    options.settings.set_calibrate(false);
     options.settings.set_frozen(frozen);
     Must(server->Train("m", noise(1), options));
     const Predictions scores = Must(server->Predict("m", noise(2)));
-    double log_odds = 0;
+    double total = 0;
     for (size_t i = 0; i < scores.size(); ++i)
-      log_odds += std::log(scores.probabilities(i)[0] / scores.probabilities(i)[1]);
-    EXPECT_NEAR(log_odds / static_cast<double>(scores.size()), std::log(1 / 9.0), 0.5) << frozen;
-  }
+      total += std::log(scores.probabilities(i)[0] / scores.probabilities(i)[1]);
+    return total / static_cast<double>(scores.size());
+  };
+  // Counting it again would lower them by 0.7 * log(9), or 1.5.
+  const double without = mean_log_odds(LabelledBy("sentiment"), false);
+  for (const bool frozen : {false, true})
+    EXPECT_NEAR(mean_log_odds(WithEncoder(), frozen), without, 0.6) << frozen;
 }
 
 TEST_F(Encoders, ScoresSurviveThreadsBatchesRestartsAndExports) {

@@ -16,6 +16,7 @@ Record RecordOf(const synthetic::Cells& columns, const synthetic::Cells& cells) 
 std::vector<Record> LoanRecords(size_t rows, uint64_t seed, bool downturn) {
   Dice dice(seed);
   std::vector<Record> records;
+  records.reserve(rows);
   for (size_t row = 0; row < rows; ++row)
     records.push_back(RecordOf(synthetic::LoanColumns(), synthetic::Loan(row, dice, downturn)));
   return records;

@@ -88,7 +88,7 @@ struct TinyBert {
     Add(owner + ".LayerNorm.bias", {shape.hidden}, 0.1F);
   }
 
-  std::minstd_rand random_;  // NOLINT(bugprone-random-generator-seed)
+  std::minstd_rand random_;
 };
 
 }  // namespace scorenet

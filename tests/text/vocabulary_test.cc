@@ -8,6 +8,7 @@ namespace {
 TEST(Vocabulary, FindsItsKeysAndNoOthersWhetherTheyAreSmallOrLarge) {
   for (const uint64_t step : {uint64_t{2}, uint64_t{1} << 40}) {
     std::vector<uint64_t> keys;
+    keys.reserve(100);
     for (uint64_t i = 0; i < 100; ++i) keys.push_back(i * step);
     keys.push_back(step);
     const Vocabulary vocabulary(keys);

@@ -21,6 +21,7 @@ size_t CsvRow::UsedWidth() const {
 
 std::vector<std::string> CsvRow::Copy() const {
   std::vector<std::string> cells;
+  cells.reserve(cells_);
   for (size_t i = 0; i < cells_; ++i) cells.emplace_back((*this)[i]);
   return cells;
 }

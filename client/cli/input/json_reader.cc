@@ -169,6 +169,7 @@ class JsonReader final : public Reader {
   // From the first message's rows.
   void SettleDateOrders() {
     std::vector<FormatClues> columns;
+    columns.reserve(clues_.size());
     for (const auto& [name, clues] : clues_) columns.push_back(clues);
     const std::vector<v1::CellFormat> formats = SettleFormats(columns, ',', options_);
     auto format = formats.begin();

@@ -76,7 +76,7 @@ void Booster::RunRound() {
 
 BoostedTrees Booster::Finish(size_t rounds) {
   forest_.mutable_sizes()->Truncate(static_cast<int>(1 + rounds));
-  const int nodes = std::accumulate(forest_.sizes().begin(), forest_.sizes().end(), 0);
+  const auto nodes = static_cast<int>(std::ranges::fold_left(forest_.sizes(), 0U, std::plus()));
   forest_.mutable_lefts()->Truncate(nodes);
   forest_.mutable_features()->Truncate(nodes);
   forest_.mutable_thresholds()->Truncate(nodes);

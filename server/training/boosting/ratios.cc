@@ -13,7 +13,7 @@ namespace {
 
 using Pair = std::array<uint32_t, 2>;
 
-constexpr size_t kMaxRows = 6'000;
+constexpr size_t kSampledRows = 6'000;
 constexpr size_t kMaxAmounts = 200;
 constexpr size_t kPartners = 3;
 constexpr size_t kMaxRatios = 24;
@@ -71,7 +71,7 @@ std::vector<Pair> ChooseRatios(const Matrix& values, std::span<const uint32_t> a
                                const Targets& targets, const Matrix& probabilities) {
   if (amounts.size() < 2) return {};
   amounts = amounts.first(std::min(amounts.size(), kMaxAmounts));
-  const size_t rows = std::min(values.rows(), kMaxRows);
+  const size_t rows = std::min(values.rows(), kSampledRows);
   Matrix sample(rows, amounts.size());
   // [outputs, rows]
   Matrix errors(std::min<size_t>(targets.outputs(), 8), rows);

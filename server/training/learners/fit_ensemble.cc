@@ -29,6 +29,7 @@ absl::StatusOr<std::vector<uint32_t>> TryScreening(const TrainingData& data, con
   if (bytes > kMaxScreeningBytes) return screened_out;
   RETURN_IF_ERROR(resources.Reserve(bytes, "this training"));
   std::vector<ScreenedInputs> screened;
+  screened.reserve(useful.size());
   for (size_t i = 0; i < useful.size(); ++i)
     screened.push_back(Screen(data, trees.forests[i].forest, useful[i]));
   resources.monitor.Start("screening");

@@ -147,6 +147,7 @@ absl::StatusOr<FittedNetworks> FitNetworks(const TrainingData& data, const Hyper
                                            std::span<const ScreenedInputs> screened) {
   if (data.layout.dense + data.layout.sparse == 0) return FitBias(data);
   std::vector<Split> splits;
+  splits.reserve(parameters.members);
   for (size_t i = 0; i < parameters.members; ++i) splits.push_back(folds.HoldOut(i % folds.count()));
   std::list<InputStatistics> statistics;
   std::vector<TrainingData> by_fold;

@@ -76,6 +76,7 @@ void SettleLevels(const FieldProfile& profile, const Declaration& declaration, s
 
 void NoteLevels(const FieldProfile& profile, std::vector<std::string>& notes) {
   std::vector<std::string> joins;
+  joins.reserve(profile.joined.size());
   for (const auto& [key, spelling] : profile.joined)
     joins.push_back(fmt::format("{} with {}", Quoted(spelling), Quoted(profile.levels.at(key).name)));
   if (!joins.empty())

@@ -167,6 +167,7 @@ absl::StatusOr<std::string> FindUnitWord(const FieldProfile& profile) {
   if (profile.declared != v1::NUMBER && !profile.is_constrained && profile.levels.size() <= 32) return "";
   if (2 * profile.CountQuantities() <= profile.others + profile.numbers.count()) return "";
   std::vector<std::pair<size_t, std::string>> words;
+  words.reserve(profile.quantities.size());
   for (const auto& [word, count] : profile.quantities) words.emplace_back(count, word);
   std::ranges::sort(words, std::greater());
   if (2 * words[0].first > profile.others + profile.numbers.count()) return words[0].second;
