@@ -122,9 +122,12 @@ def test_multi_label_measures(server, tmp_path):
     vectors, truth = datasets.make_multilabel_classification(600, n_classes=4, allow_unlabeled=False, random_state=0)
     rows = libsvm(tmp_path / "rows", vectors, ["|".join(map(str, np.flatnonzero(row))) for row in truth])
     server.run("train", "m", rows, "--label-separator", "|")
-    p = np.array([list(answer["probabilities"].values()) for answer in server.predict("m", rows)])
+    answers = server.predict("m", rows)
+    p = np.array([list(answer["probabilities"].values()) for answer in answers])
+    chosen = p >= server.json("show", "m")["class_thresholds"]
+    assert [answer["labels"] for answer in answers] == [list(map(str, np.flatnonzero(row))) for row in chosen]
     ours = server.json("evaluate", "m", rows)["evaluation"]
-    assert ours["accuracy"] == close(metrics.accuracy_score(truth, p >= 0.5))
-    assert ours["micro_f1"] == close(metrics.f1_score(truth, p >= 0.5, average="micro"))
+    assert ours["accuracy"] == close(metrics.accuracy_score(truth, chosen))
+    assert ours["micro_f1"] == close(metrics.f1_score(truth, chosen, average="micro"))
     assert ours["roc_auc"] == close(metrics.roc_auc_score(truth, p))
     assert ours["log_loss"] == close(metrics.log_loss(truth.ravel(), p.ravel()))
