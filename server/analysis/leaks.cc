@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "server/encoding/bins.h"
+
 namespace scorenet {
 namespace {
 

@@ -1,5 +1,6 @@
 #include "server/trees/grower.h"
 
+#include <algorithm>
 #include <array>
 #include <numeric>
 #include <queue>

@@ -6,9 +6,11 @@
 
 #include "server/base/hash.h"
 #include "server/kernels/sort.h"
+#include "server/text/vocabulary.h"
 #include "server/training/fitting/element_counts.h"
 #include "server/training/fitting/fit_encoder.h"
 #include "server/training/fitting/fit_field.h"
+#include "server/training/fitting/fit_terms.h"
 
 namespace scorenet {
 namespace {

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "server/base/row_range.h"
 #include "server/model/network_part.h"
 #include "server/training/learners/fine_tuning.h"
 #include "server/training/learners/network_learner.h"

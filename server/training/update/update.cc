@@ -1,5 +1,6 @@
 #include "server/training/update/update.h"
 
+#include "server/analysis/skill.h"
 #include "server/labels/label_checks.h"
 #include "server/labels/weighting.h"
 #include "server/training/memory_checks.h"
