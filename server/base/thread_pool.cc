@@ -31,7 +31,8 @@ class Loop {
   }
 
   void Wait() {
-    unfinished_.wait();
+    // wait() can end inside the standard library, where ThreadSanitizer would not see the tasks finish.
+    while (!unfinished_.try_wait()) unfinished_.wait();
     if (failure_) std::rethrow_exception(failure_);
   }
 

@@ -19,7 +19,8 @@ class Version {
   // The model is charged to `memory` for as long as the version lives.
   Version(v1::VersionInfo record, Model scorer, int64_t stored_as, Budget& memory)
       : info(std::move(record)), model(std::move(scorer)), fingerprint(stored_as), memory_(memory) {
-    memory_.Force(BytesOf(model) + info.SpaceUsedLong());
+    // An estimate, as SpaceUsedLong crashes on a map when only this side is built for ThreadSanitizer.
+    memory_.Force(BytesOf(model) + 4 * info.ByteSizeLong());
   }
 
   size_t bytes() const { return memory_.bytes(); }
