@@ -103,7 +103,7 @@ def trees_alone() -> Results:
         values, classes = frame.to_numpy(np.float32), pd.factorize(labels)[0]
         with tempfile.NamedTemporaryFile() as file:
             np.column_stack([values, classes]).astype(np.float32).tofile(file.name)
-            command = [harness.BIN / "scorenet-bench-trees", file.name, str(values.shape[1]), "100"]
+            command = [str(harness.BIN / "scorenet-bench-trees"), file.name, str(values.shape[1]), "100"]
             runs = [list(map(float, subprocess.check_output(command).split())) for _ in range(3)]
         train, score, _ = map(min, zip(*runs, strict=True))
         peers = [lightgbm.LGBMClassifier(**settings, extra_trees=drawn, verbose=-1) for drawn in (False, True)]
