@@ -1,11 +1,12 @@
-# Writes a header with a C string for each NAME and FILE that follow.
+# Writes a header with a character array for each NAME and FILE that follow. ccache does not follow #embed.
 function(scorenet_embed header)
   set(text "#pragma once\n")
   while(ARGN)
     list(POP_FRONT ARGN name file)
+    cmake_path(ABSOLUTE_PATH file)
     file(READ ${file} hex HEX)
     string(REGEX REPLACE "(..)" "\\\\x\\1" escaped "${hex}")
-    string(APPEND text "constexpr const char* ${name} = \"${escaped}\";\n")
+    string(APPEND text "constexpr char ${name}[] = \"${escaped}\";\n")
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
   endwhile()
   file(CONFIGURE OUTPUT ${header} CONTENT "${text}" @ONLY)

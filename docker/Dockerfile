@@ -27,11 +27,12 @@ COPY --from=build /opt/scorenet /opt/scorenet
 ENV PATH=/opt/scorenet/bin:$PATH \
     SSL_CERT_FILE=/etc/ssl/certs/ca-certificates.crt \
     SCORENET_LISTEN=0.0.0.0:50051 \
+    SCORENET_HTTP=0.0.0.0:8080 \
     SCORENET_HEALTH=127.0.0.1:50052 \
     SCORENET_DATA_DIR=/data
 USER 10001:10001
 VOLUME /data
-EXPOSE 50051
+EXPOSE 50051 8080
 HEALTHCHECK --interval=10s --timeout=5s --start-period=30s \
   CMD ["scorenet", "--server", "127.0.0.1:50052", "--plaintext", "health"]
 ENTRYPOINT ["scorenet-server"]

@@ -37,7 +37,8 @@ megabytes=$(du -sm "$(buildah mount "$container")" | cut -f1)
 install -d -o 10001 "$scratch/data"
 inside() { buildah run -v "$scratch/data:/data" "$container" -- env SCORENET_TOKEN=token-of-the-image-check "$@"; }
 start() {
-  inside SCORENET_ADMIN_TOKEN=token-of-the-image-check scorenet-server --listen 127.0.0.1:50051 </dev/null &
+  inside SCORENET_ADMIN_TOKEN=token-of-the-image-check scorenet-server --listen 127.0.0.1:50051 \
+    --http 127.0.0.1:8080 </dev/null &
   server=$!
   for _ in {1..50}; do
     inside scorenet --server 127.0.0.1:50052 --plaintext health 2>/dev/null && return
@@ -52,6 +53,7 @@ predict() { "$1/scorenet-sample" loans 5 2 | inside scorenet predict loans -; }
 start
 "$1/scorenet-sample" loans 2000 | inside scorenet train loans - --label status
 before=$(predict "$1")
+[[ $(curl -s --noproxy '*' http://127.0.0.1:8080/) == *"<title>Scorenet"* ]] || fail "it has no console"
 inside scorenet backup -o - >"$scratch/backup"
 kill "$(server_pid)"
 wait "$server" || fail "the server did not stop cleanly"

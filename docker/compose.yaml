@@ -2,7 +2,7 @@
 #   export SCORENET_TOKEN=$(openssl rand -hex 32) POSTGRES_PASSWORD=$(openssl rand -hex 32)
 #   docker compose -f docker/compose.yaml up --build
 #   scorenet --server 127.0.0.1:50051,127.0.0.1:50053 list
-# Keep both values: the database remembers its password.
+# The console is at http://127.0.0.1:8080/. Keep both values: the database remembers its password.
 name: scorenet
 
 x-replica: &replica
@@ -22,10 +22,10 @@ x-replica: &replica
 services:
   first:
     <<: *replica
-    ports: ["127.0.0.1:50051:50051"]
+    ports: ["127.0.0.1:50051:50051", "127.0.0.1:8080:8080"]
   second:
     <<: *replica
-    ports: ["127.0.0.1:50053:50051"]
+    ports: ["127.0.0.1:50053:50051", "127.0.0.1:8081:8080"]
   database:
     image: postgres:15
     environment:

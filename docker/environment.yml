@@ -23,6 +23,7 @@ dependencies:
   - onednn * omp*
   - openssl
   - prometheus-cpp
+  - simdjson
   - spdlog
   - xxhash
   - zlib

@@ -31,23 +31,24 @@ spec:
             - {name: SCORENET_TOKENS_FILE, value: /secrets/tokens}
             - {name: SCORENET_TLS_CERT, value: /tls/tls.crt}
             - {name: SCORENET_TLS_KEY, value: /tls/tls.key}
-            - {name: SCORENET_HEALTH, value: "0.0.0.0:50052"}
+            - {name: SCORENET_HTTP, value: "0.0.0.0:8080"}
             - {name: SCORENET_METRICS, value: "0.0.0.0:9090"}
             - {name: SCORENET_LOG_FORMAT, value: json}
             - {name: SCORENET_STOP_SECONDS, value: "30"}
             - {name: SCORENET_SCRATCH_MB, value: "20000"}
           ports:
             - {name: grpc, containerPort: 50051}
+            - {name: https, containerPort: 8080}
             - {name: metrics, containerPort: 9090}
           startupProbe:
-            grpc: {port: 50052}
+            httpGet: {path: /healthz, port: metrics}
             periodSeconds: 1
             failureThreshold: 300
           readinessProbe:
-            grpc: {port: 50052}
+            httpGet: {path: /healthz, port: metrics}
             periodSeconds: 2
           livenessProbe:
-            grpc: {port: 50052}
+            httpGet: {path: /healthz, port: metrics}
             timeoutSeconds: 5
           resources:
             requests: {cpu: "2", memory: 4Gi}
@@ -81,6 +82,7 @@ spec:
   selector: {app: scorenet}
   ports:
     - {name: grpc, port: 50051}
+    - {name: https, port: 8080}
     - {name: metrics, port: 9090}
 ---
 apiVersion: policy/v1

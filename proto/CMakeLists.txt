@@ -6,6 +6,10 @@ target_include_directories(scorenet_api PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT
 scorenet_proto_library(scorenet_stubs SERVICES scorenet/v1/scorenet.proto LINKS scorenet_api gRPC::grpc++)
 
 if(NOT SCORENET_CLIENT_ONLY)
+  find_package(nlohmann_json REQUIRED)
+  add_library(scorenet_json STATIC wire/json.cc wire/prediction_json.cc)
+  target_link_libraries(scorenet_json PUBLIC scorenet_api PRIVATE absl::strings nlohmann_json::nlohmann_json)
+
   scorenet_proto_library(scorenet_stored MESSAGES scorenet/stored/transformer.proto scorenet/stored/model.proto
                          LINKS scorenet_api)
   set(health grpc/health/v1/health.proto)

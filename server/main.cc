@@ -13,7 +13,7 @@
 #include "server/base/machine.h"
 #include "server/base/temp_file.h"
 #include "server/grpc/grpc_server.h"
-#include "server/http/metrics_server.h"
+#include "server/http/http_server.h"
 #include "server/table/unicode.h"
 
 namespace scorenet {
@@ -22,10 +22,14 @@ namespace {
 void AddFlags(CLI::App& app, ServerOptions& options, std::string& log_format) {
   app.set_version_flag("--version", SCORENET_VERSION);
   app.add_option("--listen", options.listen, "HOST:PORT to serve on")->capture_default_str();
+  app.add_option("--http", options.http, "HOST:PORT to serve JSON and the console on");
+  app.add_option("--http-hosts", options.http_hosts,
+                 "Names, besides addresses and localhost, by which HTTP callers reach the server")
+      ->delimiter(',');
   app.add_option("--data-dir", options.data_dir, "Folder of the SQLite database")->capture_default_str();
   app.add_option("--database", options.database,
                  "postgresql:// URL, to share models between replicas in place of --data-dir");
-  app.add_option("--metrics", options.metrics, "IP:PORT to serve Prometheus metrics on");
+  app.add_option("--metrics", options.metrics, "HOST:PORT to serve Prometheus metrics and /healthz on");
   app.add_option("--health", options.health,
                  "HOST:PORT to serve only the health check on, without TLS, for probes");
   app.add_option("--threads", options.threads,
@@ -113,11 +117,20 @@ absl::Status ServeUntil(const sigset_t& stop_signals, const ServerOptions& optio
   ASSIGN_OR_RETURN(const std::unique_ptr<Registry> registry,
                    Registry::Open(std::move(store), budgets.models));
   Backend backend(*registry, budgets, std::move(access), threads);
-  std::unique_ptr<MetricsServer> metrics_server;
+  std::unique_ptr<Listener> metrics;
   if (!options.metrics.empty()) {
     backend.metrics = Metrics::Create(backend);
-    ASSIGN_OR_RETURN(metrics_server, MetricsServer::Start(options.metrics, *backend.metrics));
+    ASSIGN_OR_RETURN(metrics,
+                     ServeMetrics(backend, {{.address = options.metrics, .idle_time = grpc_options.idle_time},
+                                            options.http_hosts}));
   }
+  std::unique_ptr<Listener> http;
+  if (!options.http.empty()) {
+    ASSIGN_OR_RETURN(http, ServeApi(backend, HttpOptionsFor(options, grpc_options, threads)));
+    spdlog::info("the console and the JSON API are at {}://{}/", options.tls_cert.empty() ? "http" : "https",
+                 http->address());
+  }
+  // Destroyed first, which lets the calls of both ports finish.
   ASSIGN_OR_RETURN(const std::unique_ptr<GrpcServer> server, GrpcServer::Start(backend, grpc_options));
   spdlog::info("serving {} models on {} with {} threads and {} MB, and Unicode {}",
                registry->LiveVersions().size(), server->address(), threads,
@@ -153,7 +166,7 @@ int Run(const ServerOptions& options) {
 
 // NOLINTNEXTLINE(bugprone-exception-escape): only a mistake in the flags' set-up throws.
 int main(int argc, char** argv) {
-  CLI::App app("Trains and serves classifiers over gRPC.", "scorenet-server");
+  CLI::App app("Trains and serves classifiers over gRPC and HTTP.", "scorenet-server");
   scorenet::ServerOptions options;
   std::string log_format;
   scorenet::AddFlags(app, options, log_format);

@@ -1,5 +1,7 @@
 #include "options.h"
 
+#include <unistd.h>
+
 #include <fstream>
 #include <sstream>
 
@@ -27,10 +29,16 @@ absl::StatusOr<GrpcOptions> GrpcOptionsFor(const ServerOptions& options) {
                    .stop_time = time(options.stop_seconds),
                    .idle_time = time(options.stall_seconds),
                    .connection_time = time(options.reconnect_seconds)};
-  ASSIGN_OR_RETURN(grpc.certificate, ReadFile(options.tls_cert));
-  ASSIGN_OR_RETURN(grpc.key, ReadFile(options.tls_key));
-  ASSIGN_OR_RETURN(grpc.client_authority, ReadFile(options.tls_client_ca));
+  ASSIGN_OR_RETURN(grpc.tls.certificate, ReadFile(options.tls_cert));
+  ASSIGN_OR_RETURN(grpc.tls.key, ReadFile(options.tls_key));
+  ASSIGN_OR_RETURN(grpc.tls.client_authority, ReadFile(options.tls_client_ca));
   return grpc;
+}
+
+HttpOptions HttpOptionsFor(const ServerOptions& options, const GrpcOptions& grpc, size_t threads) {
+  // Half of the file descriptors stay for gRPC and the store.
+  const size_t connections = std::min<size_t>(limits::kHttpConnections, sysconf(_SC_OPEN_MAX) / 2);
+  return {{options.http, grpc.tls, threads, connections, grpc.idle_time}, options.http_hosts};
 }
 
 absl::StatusOr<Access> AccessFor(const ServerOptions& options) {
@@ -59,8 +67,11 @@ absl::StatusOr<Access> AccessFor(const ServerOptions& options) {
         " Rows and tokens would travel unencrypted: give --tls-cert and --tls-key, or waive this with "
         "--allow-plaintext.";
   }
-  if (lacking.empty() || IsLoopback(options.listen)) return access;
-  return Invalid("refusing to listen on {}, which is not loopback.{}", options.listen, lacking);
+  for (const std::string& address : {options.listen, options.http}) {
+    if (!lacking.empty() && !address.empty() && !IsLoopback(address))
+      return Invalid("refusing to listen on {}, which is not loopback.{}", address, lacking);
+  }
+  return access;
 }
 
 }  // namespace scorenet

@@ -4,6 +4,7 @@
 
 #include "server/base/status.h"
 #include "server/grpc/grpc_server.h"
+#include "server/http/http_server.h"
 #include "server/service/access.h"
 
 namespace scorenet {
@@ -13,6 +14,8 @@ struct ServerOptions {
   std::string listen = "127.0.0.1:50051";
   std::string data_dir = "scorenet-data";
   std::string database;
+  std::string http;
+  std::vector<std::string> http_hosts;
   std::string metrics;
   std::string health;
   // 0 means the machine's or the container's limit.
@@ -40,5 +43,8 @@ absl::StatusOr<Access> AccessFor(const ServerOptions& options);
 
 // Reads the TLS files.
 absl::StatusOr<GrpcOptions> GrpcOptionsFor(const ServerOptions& options);
+
+// The HTTP port has the TLS and the patience of gRPC's.
+HttpOptions HttpOptionsFor(const ServerOptions& options, const GrpcOptions& grpc, size_t threads);
 
 }  // namespace scorenet

@@ -9,20 +9,13 @@ find_package(ZLIB REQUIRED)
 find_library(CSV_LIBRARY libcsv.so REQUIRED)
 find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
 
-find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
-
-include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
-set(page ${CMAKE_CURRENT_SOURCE_DIR}/report)
-scorenet_embed(${SCORENET_GENERATED}/report_files.h kChartJs ${CHART_JS} kReportHtml ${page}/report.html
-               kReportCss ${page}/report.css kReportJs ${page}/report.js)
-
 file(GLOB input_sources CONFIGURE_DEPENDS input/*.cc)
 file(GLOB output_sources CONFIGURE_DEPENDS output/*.cc)
 add_library(scorenet_cli_io STATIC ${input_sources} ${output_sources})
 target_include_directories(scorenet_cli_io PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(scorenet_cli_io SYSTEM PRIVATE ${CSV_INCLUDE_DIR})
 target_link_libraries(scorenet_cli_io
-  PUBLIC scorenet::client fmt::fmt
+  PUBLIC scorenet::client scorenet_json fmt::fmt
   PRIVATE absl::cleanup absl::strings absl::time ${CSV_LIBRARY} ICU::uc LibArchive::LibArchive nlohmann_json::nlohmann_json ZLIB::ZLIB)
 
 add_executable(scorenet commands.cc flags.cc health.cc hub.cc main.cc settings_flags.cc)

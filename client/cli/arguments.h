@@ -25,7 +25,7 @@ struct Arguments {
   std::string encoder;
   size_t max_words = 200'000;
 
-  std::string id_field;
+  std::vector<std::string> id_fields;
   PredictOptions predict;
   EvaluateOptions evaluate;
   v1::UpdateMode update_mode = v1::AUTOMATIC;

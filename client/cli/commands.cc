@@ -8,13 +8,13 @@
 #include "input/input_file.h"
 #include "input/row_file.h"
 #include "input/word_vector_file.h"
-#include "output/escape.h"
 #include "output/flag_names.h"
 #include "output/output_file.h"
 #include "output/prediction_writer.h"
 #include "output/report.h"
 #include "output/summary.h"
 #include "output/terminal.h"
+#include "wire/json.h"
 
 namespace scorenet::cli {
 namespace {
@@ -126,8 +126,8 @@ void RunPredict(const Client& client, const Arguments& arguments) {
   FileOptions options = arguments.file_options;
   options.keeps_doubtful_rows = true;
   RowFile file(arguments.file, options);
-  IdTap rows(file, arguments.id_field);
-  PredictionWriter writer(arguments.json, arguments.id_field);
+  IdTap rows(file, arguments.id_fields);
+  PredictionWriter writer(arguments.json, arguments.id_fields);
   OrFail(client.Predict(
       arguments.model, rows,
       [&](const Predictions& predictions) {

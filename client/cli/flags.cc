@@ -178,8 +178,8 @@ void AddCommands(CLI::App& app, Arguments& arguments, Command& chosen) {
 
   CLI::App& predict = add("predict", "NAME[@REF]", "Score the rows of a file", RunPredict);
   AddFile(predict, arguments);
-  predict.add_option("--id", arguments.id_field, "A column to carry through")->type_name("COLUMN");
-
+  AddFlag(predict, "--id", "A,B", "Columns to carry through",
+          [&](Text v) { arguments.id_fields.append_range(SplitList(v)); });
   predict.add_flag("--explain", arguments.predict.explain,
                    "Add each row's reasons and, with --json, all contributions");
 

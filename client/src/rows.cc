@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
 
 namespace scorenet {
 namespace {
@@ -69,6 +70,11 @@ Value::Value(float number) : value_(static_cast<double>(number)) {
   std::from_chars(text.data(), std::to_chars(text.data(), text.data() + text.size(), number).ptr,
                   std::get<double>(value_));
 }
+
+Value::Value(std::chrono::year_month_day day)
+    : value_(absl::StrCat(absl::Dec(int{day.year()}, absl::kZeroPad4), "-",
+                          absl::Dec(unsigned{day.month()}, absl::kZeroPad2), "-",
+                          absl::Dec(unsigned{day.day()}, absl::kZeroPad2))) {}
 
 Value::Value(const Bag& bag) {
   auto& members = *value_.emplace<v1::Cell>().mutable_object()->mutable_members();

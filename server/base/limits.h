@@ -8,6 +8,11 @@ namespace scorenet::limits {
 constexpr size_t kMegabyte = size_t{1} << 20;
 
 constexpr size_t kMessageBytes = 128 * kMegabyte;
+// A larger message is parsed on a pool and charged to the memory budget.
+constexpr size_t kSmallMessageBytes = 32'768;
+constexpr size_t kHttpHeadBytes = 32'768;
+constexpr size_t kHttpConnections = 4'096;
+constexpr size_t kJsonDepth = 32;
 constexpr size_t kNameBytes = 64;
 constexpr size_t kRequestIdBytes = 256;
 constexpr size_t kModels = 100'000;

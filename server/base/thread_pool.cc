@@ -63,6 +63,16 @@ ThreadPool::~ThreadPool() = default;
 
 void ThreadPool::Schedule(std::function<void()> task) { pool_->Schedule(std::move(task)); }
 
+bool ThreadPool::TrySchedule(size_t limit, std::function<void()> task) {
+  if (waiting_ >= limit) return false;
+  ++waiting_;
+  Schedule([this, task = std::move(task)] {
+    --waiting_;
+    task();
+  });
+  return true;
+}
+
 void ThreadPool::ForEach(size_t count, const std::function<void(size_t)>& task) {
   const auto loop = std::make_shared<Loop>(count, task);
   for (size_t helper = 1; helper < std::min(count, size_); ++helper) Schedule([loop] { loop->Help(); });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <functional>
 #include <memory>
@@ -17,6 +18,9 @@ class ThreadPool {
   size_t size() const { return size_; }
 
   void Schedule(std::function<void()> task);
+  // The same, unless `limit` tasks that were scheduled in this way have yet to start.
+  bool TrySchedule(size_t limit, std::function<void()> task);
+  size_t waiting() const { return waiting_; }
 
   // Calls `task(i)` for each i below `count`, on at most size() threads, the caller's among them, and
   // rethrows what a task throws. It may be called from a task.
@@ -25,6 +29,7 @@ class ThreadPool {
  private:
   struct Pool;
   size_t size_;
+  std::atomic<size_t> waiting_ = 0;
   std::unique_ptr<Pool> pool_;
 };
 

@@ -15,7 +15,7 @@
 namespace scorenet {
 namespace {
 
-std::shared_ptr<grpc::ServerCredentials> CredentialsFor(const GrpcOptions& options) {
+std::shared_ptr<grpc::ServerCredentials> CredentialsFor(const TlsIdentity& options) {
   if (options.certificate.empty()) return grpc::InsecureServerCredentials();
   // Client certificates are verified in the handshake but required per call, so health checks need none.
   grpc::SslServerCredentialsOptions tls(options.client_authority.empty()
@@ -107,7 +107,7 @@ class RunningServer final : public GrpcServer {
     grpc::ServerBuilder builder;
     Configure(transport_.backend.budgets, options.connection_time, builder);
     int port = 0;
-    builder.AddListeningPort(options.listen, CredentialsFor(options), &port);
+    builder.AddListeningPort(options.listen, CredentialsFor(options.tls), &port);
     AddSyncMethods(transport_);
     AddReflection(transport_);
     const auto add = [this](std::string_view service, const char* method) {

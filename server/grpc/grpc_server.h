@@ -5,6 +5,7 @@
 #include <string>
 
 #include "server/service/backend.h"
+#include "server/service/tls.h"
 
 namespace scorenet {
 
@@ -12,10 +13,7 @@ struct GrpcOptions {
   std::string listen;
   // Another address, with only the health check and no TLS, or "".
   std::string health;
-  // PEM text. With no certificate there is no TLS.
-  std::string certificate;
-  std::string key;
-  std::string client_authority;
+  TlsIdentity tls;
   std::chrono::milliseconds stop_time{};
   // How long a stream may wait for its caller.
   std::chrono::milliseconds idle_time{};

@@ -29,7 +29,7 @@ struct Exchange {
   absl::Status Parse(size_t max_bytes) {
     RETURN_IF_ERROR(Inflate(bytes, max_bytes));
     request_bytes = bytes.Length();
-    if (request_bytes > kSmallMessageBytes)
+    if (request_bytes > limits::kSmallMessageBytes)
       RETURN_IF_ERROR(memory->Resize(kParsedSizeFactor * request_bytes, "this request"));
     RETURN_IF_ERROR(ParseInto(bytes, request));
     rows = CountRows(request.rows());
@@ -41,8 +41,8 @@ struct Exchange {
     RETURN_IF_ERROR(service::Predict(backend, version, request, response, rows_before));
     RETURN_IF_ERROR(SerializeInto(response, bytes));
     const size_t size = request_bytes + bytes.Length();
-    is_large = is_large || size > kSmallMessageBytes;
-    memory->Force(size > kSmallMessageBytes ? size : 0);
+    is_large = is_large || size > limits::kSmallMessageBytes;
+    memory->Force(size > limits::kSmallMessageBytes ? size : 0);
     Recycle(request);
     passed_bytes += size;
     if (size > kReusedBytes || passed_bytes > 8 * kReusedBytes) {
@@ -138,7 +138,7 @@ class PredictStream : public std::enable_shared_from_this<PredictStream> {
     std::unique_lock lock(mutex_);
     read_state_ = ok && !is_finished_ ? ReadState::kOpening : ReadState::kOver;
     if (read_state_ == ReadState::kOver) return Advance();
-    if (incoming_.Length() > kSmallMessageBytes) SharedSpares::TakeOne(spare_);
+    if (incoming_.Length() > limits::kSmallMessageBytes) SharedSpares::TakeOne(spare_);
     if (spare_.empty()) spare_.emplace_back();
     exchanges_.splice(exchanges_.end(), spare_, spare_.begin());
     Exchange& exchange = exchanges_.back();
@@ -146,14 +146,14 @@ class PredictStream : public std::enable_shared_from_this<PredictStream> {
     exchange.bytes.Swap(&incoming_);
     const size_t bytes = exchange.held_bytes = exchange.bytes.Length();
     const absl::Status reserved = exchange.memory.emplace(backend_.budgets.memory)
-                                      .Resize(bytes > kSmallMessageBytes ? bytes : 0, "this request");
+                                      .Resize(bytes > limits::kSmallMessageBytes ? bytes : 0, "this request");
     if (!reserved.ok()) exchange.outcome = reserved;
     Advance();
     lock.unlock();
     if (!reserved.ok()) return;
     // Matrices parse quickly, and a stream's requests usually have the same form as the one before.
-    const bool is_quick =
-        bytes <= (has_matrices_ ? kSmallMatrixBytes : kSmallMessageBytes) && !IsCompressed(exchange.bytes);
+    const bool is_quick = bytes <= (has_matrices_ ? kSmallMatrixBytes : limits::kSmallMessageBytes) &&
+                          !IsCompressed(exchange.bytes);
     RunOn(is_quick ? nullptr : &backend_.scorers, nullptr, exchange, &PredictStream::Open);
   }
 
@@ -178,7 +178,7 @@ class PredictStream : public std::enable_shared_from_this<PredictStream> {
                  : service::RouteOf(backend_, request);
     ThreadPool* pool = route_.pool;
     // A few rows can still hold much text.
-    if (pool == nullptr && !has_matrices_ && exchange.request_bytes > kSmallMessageBytes)
+    if (pool == nullptr && !has_matrices_ && exchange.request_bytes > limits::kSmallMessageBytes)
       pool = &backend_.scorers;
     RunOn(pool, present, exchange, &PredictStream::Score);
     return absl::OkStatus();

@@ -1,8 +1,8 @@
 #include "server/grpc/raw_messages.h"
 
-#include <google/protobuf/io/gzip_stream.h>
 #include <grpcpp/impl/codegen/proto_utils.h>
-#include <zlib.h>
+
+#include "server/service/inflate.h"
 
 namespace scorenet {
 
@@ -22,15 +22,8 @@ absl::Status Inflate(grpc::ByteBuffer& bytes, size_t max_bytes) {
   std::vector<grpc::Slice> slices;
   {
     grpc::ProtoBufferReader reader(&bytes);
-    google::protobuf::io::GzipInputStream inflater(&reader);
-    const void* data = nullptr;
-    size_t total = 0;
-    for (int size = 0; inflater.Next(&data, &size);) {
-      if ((total += size) > max_bytes)
-        return Exhausted("a message may have {} bytes once it is inflated", max_bytes);
-      if (size > 0) slices.emplace_back(data, size);
-    }
-    if (inflater.ZlibErrorCode() != Z_STREAM_END) return Invalid("a compressed message is damaged");
+    RETURN_IF_ERROR(InflateInto(
+        reader, max_bytes, [&](std::string_view piece) { slices.emplace_back(piece.data(), piece.size()); }));
   }
   grpc::ByteBuffer inflated(slices.data(), slices.size());
   bytes.Swap(&inflated);

@@ -3,14 +3,13 @@
 #include <google/protobuf/message.h>
 #include <grpcpp/support/byte_buffer.h>
 
+#include "server/base/limits.h"
 #include "server/base/status.h"
 
 namespace scorenet {
 
 // Messages travel as bytes, so that the server decides when and on which thread each is inflated and parsed.
 
-// A larger message is parsed on a pool, and not on a completion queue's thread.
-constexpr size_t kSmallMessageBytes = 32'768;
 // A message usually takes under this many times its size once it is parsed.
 constexpr size_t kParsedSizeFactor = 5;
 

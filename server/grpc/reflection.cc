@@ -49,8 +49,9 @@ Answer AnswerTo(const Question& question) {
   return answer;
 }
 
-absl::Status Reflect(SyncCall& sync) {
-  for (Question question; sync.Read(question).value_or(nullptr) != nullptr;) sync.Write(AnswerTo(question));
+absl::Status Reflect(BlockingCall& sync) {
+  for (Question question; sync.Read(question).value_or(nullptr) != nullptr;)
+    sync.Write(AnswerTo(question), /*is_last=*/false);
   return absl::OkStatus();
 }
 

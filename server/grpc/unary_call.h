@@ -4,32 +4,18 @@
 
 #include <array>
 
-#include "server/base/cancellation.h"
-#include "server/base/limits.h"
 #include "server/grpc/call_queues.h"
 #include "server/grpc/raw_messages.h"
 #include "server/grpc/serve.h"
-#include "server/service/backend.h"
 #include "server/service/call.h"
-#include "server/service/predict.h"
+#include "server/service/unary_prediction.h"
 
 namespace scorenet {
-
-// ServerLive takes the prediction path but does no work, so benchmarks use it as their baseline.
-namespace service {
-inline Route RouteOf(Backend& /*backend*/, const inference::ServerLiveRequest& /*request*/) { return {}; }
-inline absl::Status Predict(Backend& /*backend*/, const VersionHandle& /*version*/,
-                            const inference::ServerLiveRequest& /*request*/,
-                            inference::ServerLiveResponse& response) {
-  response.set_live(true);
-  return absl::OkStatus();
-}
-}  // namespace service
 
 // One unary prediction on a completion queue: admitted, read when the gate allows, scored here or on a pool,
 // answered.
 template <Method kMethod, typename Request, typename Response>
-class UnaryCall final : public CallQueues::Operation {
+class UnaryCall final : public CallQueues::Operation, UnaryPrediction {
  public:
   // The call deletes itself. `position` is the method's in the transport's service.
   static void Await(CallQueues& queues, grpc::ServerCompletionQueue& queue, Transport& transport,
@@ -57,72 +43,48 @@ class UnaryCall final : public CallQueues::Operation {
   enum class Stage { kArriving, kReading, kFinishing };
 
   UnaryCall(CallQueues& queues, grpc::ServerCompletionQueue& queue, Transport& transport, int position)
-      : Operation(queues), queue_(queue), transport_(transport), position_(position) {}
+      : Operation(queues),
+        UnaryPrediction(transport.backend),
+        queue_(queue),
+        transport_(transport),
+        position_(position) {}
 
   void OnRead(bool ok) {
     transport_.gate.Leave(gate_round_);
     if (!ok) return Finish(Invalid("the call has no request"));
-    if (bytes_.Length() <= kSmallMessageBytes && !IsCompressed(bytes_)) return Advance(nullptr);
+    if (bytes_.Length() <= limits::kSmallMessageBytes && !IsCompressed(bytes_))
+      return Start(/*is_large=*/false);
     const absl::Status reserved = memory_.Resize(bytes_.Length(), "this request");
-    reserved.ok() ? HandOver(backend_.scorers) : Finish(reserved);
+    reserved.ok() ? Start(/*is_large=*/true) : Finish(reserved);
   }
 
-  // Goes as far as it can on `present`, the pool that this thread belongs to, if any.
-  void Advance(ThreadPool* present) {
-    if (request_ == nullptr) {
-      if (const absl::Status parsed = CatchExceptions([&] { return Parse(present != nullptr); });
-          !parsed.ok())
-        return Finish(parsed);
-      route_ = service::RouteOf(backend_, *request_);
-      if (route_.pool != nullptr && route_.pool != present) return HandOver(*route_.pool);
-    }
-    if (route_.version == nullptr && route_.pool != nullptr) {
-      if (const absl::Status loaded = CatchExceptions([&] { return service::Reroute(backend_, route_); });
-          !loaded.ok())
-        return Finish(loaded);
-      if (route_.pool != nullptr) return HandOver(*route_.pool);
-    }
-    Finish(CatchExceptions([this] {
-      Response* response = Response::default_instance().New(&arena_);
-      RETURN_IF_ERROR(
-          service::Predict(backend_, std::exchange(route_.version, nullptr), *request_, *response));
-      return SerializeInto(*response, bytes_);
-    }));
-  }
-
-  absl::Status Parse(bool is_large) {
+  absl::StatusOr<service::Route> Parse(bool is_large) override {
     if (is_large) {
       RETURN_IF_ERROR(Inflate(bytes_, backend_.budgets.max_message_bytes));
       RETURN_IF_ERROR(memory_.Resize(kParsedSizeFactor * bytes_.Length(), "this request"));
     }
     request_ = Request::default_instance().New(&arena_);
-    return ParseInto(bytes_, *request_);
+    RETURN_IF_ERROR(ParseInto(bytes_, *request_));
+    return service::RouteOf(backend_, *request_);
   }
 
-  void HandOver(ThreadPool& pool) {
-    std::atomic<size_t>& waiting = backend_.WaitingFor(pool);
-    if (waiting >= limits::kWaitingPredictions)
-      return Finish(Exhausted("the server is overloaded; try again later"));
-    ++waiting;
-    pool.Schedule([this, &pool, &waiting] {
-      --waiting;
-      const CancellationScope scope([&backend = backend_, deadline = context_.deadline()] {
-        if (backend.state == Backend::State::kStopped)
-          return absl::UnavailableError("the server has stopped");
-        return deadline < std::chrono::system_clock::now()
-                   ? absl::DeadlineExceededError("the deadline passed in the queue")
-                   : absl::OkStatus();
-      });
-      const absl::Status in_time = CancellationScope::Check();
-      in_time.ok() ? Advance(&pool) : Finish(in_time);
-    });
+  absl::Status Answer(const VersionHandle& version) override {
+    Response* response = Response::default_instance().New(&arena_);
+    RETURN_IF_ERROR(service::Predict(backend_, version, *request_, *response));
+    return SerializeInto(*response, bytes_);
   }
 
-  void Finish(const absl::Status& status) {
+  absl::Status CheckWanted() const override {
+    return context_.deadline() < std::chrono::system_clock::now()
+               ? absl::DeadlineExceededError("the deadline passed in the queue")
+               : absl::OkStatus();
+  }
+
+  void Finish(const absl::Status& status) override {
     stage_ = Stage::kFinishing;
     if (!status.ok()) bytes_.Clear();
     // Only the answer's bytes wait for a caller that is slow to read.
-    if (memory_.bytes() > 0 || bytes_.Length() > kSmallMessageBytes) {
+    if (memory_.bytes() > 0 || bytes_.Length() > limits::kSmallMessageBytes) {
       arena_.Reset();
       memory_.Force(bytes_.Length());
     }
@@ -133,11 +95,9 @@ class UnaryCall final : public CallQueues::Operation {
 
   grpc::ServerCompletionQueue& queue_;
   Transport& transport_;
-  Backend& backend_ = transport_.backend;
   int position_;
   Stage stage_ = Stage::kArriving;
   size_t gate_round_ = 0;
-  service::Route route_;
   Reservation memory_{backend_.budgets.memory};
   grpc::ServerContext context_;
   Call call_{backend_, kMethod};

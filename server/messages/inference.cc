@@ -26,9 +26,7 @@ class Outputs {
     const size_t rows = probabilities_.size() / classes_;
     if (name == "predict_proba") {
       Start(name, "FP32", {rows, classes_});
-      raw_ ? static_cast<void>(bytes_->assign(reinterpret_cast<const char*>(probabilities_.data()),
-                                              probabilities_.size_bytes()))
-           : contents_->mutable_fp32_contents()->Add(probabilities_.begin(), probabilities_.end());
+      AddFloats(probabilities_);
     } else if (name == "predict") {
       Start(name, "BYTES", {rows});
       for (size_t row = 0; row < rows && text_bytes_ <= limits::kAnswerBytes; ++row)
@@ -42,7 +40,25 @@ class Outputs {
     return text_bytes_ <= limits::kAnswerBytes ? absl::OkStatus() : AnswerTooLarge();
   }
 
+  // One output for each column of a frame, as a codec that takes each output for a column needs.
+  absl::Status AddColumns() {
+    RETURN_IF_ERROR(Add("predict"));
+    const size_t rows = probabilities_.size() / classes_;
+    std::vector<float> column(rows);
+    for (size_t k = 0; k < classes_; ++k) {
+      for (size_t row = 0; row < rows; ++row) column[row] = probabilities_[row * classes_ + k];
+      Start("p_" + model_.classes.names[k], "FP32", {rows});
+      AddFloats(column);
+    }
+    return absl::OkStatus();
+  }
+
  private:
+  void AddFloats(std::span<const float> values) {
+    if (!raw_) return contents_->mutable_fp32_contents()->Add(values.begin(), values.end());
+    bytes_->assign(reinterpret_cast<const char*>(values.data()), values.size_bytes());
+  }
+
   void Start(std::string_view name, const char* datatype, std::initializer_list<size_t> shape) {
     inference::InferTensor& tensor = *response_.add_outputs();
     tensor.set_name(name.data(), name.size());
@@ -129,6 +145,10 @@ absl::Status WriteOutputs(const inference::ModelInferRequest& request, const Mod
   Outputs outputs(model, scores, !request.raw_input_contents().empty(), response);
   for (const auto& wanted : request.outputs()) RETURN_IF_ERROR(outputs.Add(wanted.name()));
   if (!request.outputs().empty()) return absl::OkStatus();
+  // MLServer's pandas codec marks its requests so.
+  const auto content_type = request.parameters().find("content_type");
+  if (content_type != request.parameters().end() && content_type->second.string_param() == "pd")
+    return outputs.AddColumns();
   for (const char* name : {"predict_proba", "predict", "classes"}) RETURN_IF_ERROR(outputs.Add(name));
   return absl::OkStatus();
 }

@@ -24,6 +24,16 @@ absl::Status Fill(std::span<const Value* const> values, const Table& table, Colu
 
 }  // namespace
 
+absl::Status CheckRecordsFit(size_t columns, size_t rows, size_t cells) {
+  if (columns > limits::kFields || columns * rows > limits::kCellsInMessage)
+    return Exhausted("a message may have {} fields and {} cells", limits::kFields, limits::kCellsInMessage);
+  // Columns are stored densely, so very sparse records would take far more memory than the request did.
+  if (columns * rows <= 8 * cells + 10'000) return absl::OkStatus();
+  return Invalid(
+      "most of the rows' fields are absent from most rows; give every row the same fields, with null for an "
+      "unknown value");
+}
+
 absl::Status ReadRecords(const google::protobuf::RepeatedPtrField<google::protobuf::Struct>& records,
                          CellFormat format, Table& table) {
   // Column positions, by each spelling of a name and by its normalised key.
@@ -43,16 +53,7 @@ absl::Status ReadRecords(const google::protobuf::RepeatedPtrField<google::protob
         const size_t position = positions.try_emplace(table.columns[columns].key, columns).first->second;
         found = positions.try_emplace(name, position).first;
         columns = std::max(columns, position + 1);
-        if (columns > limits::kFields || columns * table.rows > limits::kCellsInMessage) {
-          return Exhausted("a message may have {} fields and {} cells", limits::kFields,
-                           limits::kCellsInMessage);
-        }
-        // Columns are stored densely, so very sparse records would take far more memory than the request did.
-        if (columns * table.rows > 8 * cells + 10'000) {
-          return Invalid(
-              "most of the rows' fields are absent from most rows; give every row the same fields, with null "
-              "for an unknown value");
-        }
+        RETURN_IF_ERROR(CheckRecordsFit(columns, table.rows, cells));
         values.resize(columns * table.rows);
       }
       if (std::exchange(values[found->second * table.rows + row], &value) != nullptr) {

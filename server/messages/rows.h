@@ -24,6 +24,10 @@ absl::Status CheckColumns(const Table& table);
 
 size_t CountRows(const v1::Rows& rows);
 
+// Fails if so many records, which hold `cells` values in all, are too many or too unlike each other to be
+// kept by column.
+absl::Status CheckRecordsFit(size_t columns, size_t rows, size_t cells);
+
 // Turns one object a row into the table's columns. The table knows its rows already.
 absl::Status ReadRecords(const google::protobuf::RepeatedPtrField<google::protobuf::Struct>& records,
                          CellFormat format, Table& table);

@@ -17,7 +17,10 @@ class Tensor {
  public:
   Tensor(const inference::ModelInferRequest& request, int index)
       : message_(request.inputs(index)),
-        raw_(request.raw_input_contents().empty() ? nullptr : &request.raw_input_contents(index)) {}
+        raw_(request.raw_input_contents().empty() ||
+                     (message_.has_contents() && request.raw_input_contents(index).empty())
+                 ? nullptr
+                 : &request.raw_input_contents(index)) {}
 
   // Checks that it is a list or a matrix, and notes its size.
   absl::Status ReadShape() {

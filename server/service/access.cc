@@ -17,6 +17,11 @@ constexpr size_t kShortestToken = 16;
 
 }  // namespace
 
+std::string_view BearerToken(std::string_view authorization) {
+  const bool is_bearer = absl::StartsWithIgnoreCase({authorization.data(), authorization.size()}, "Bearer ");
+  return is_bearer ? authorization.substr(sizeof("Bearer ") - 1) : std::string_view();
+}
+
 Access::Digest Access::DigestOf(std::string_view token) {
   Digest digest;
   SHA256(reinterpret_cast<const unsigned char*>(token.data()), token.size(), digest.data());

@@ -22,6 +22,9 @@ struct Caller {
   std::string address;
 };
 
+// The token in the value of an Authorization header, or "".
+std::string_view BearerToken(std::string_view authorization);
+
 // Authentication and roles. With neither tokens nor certificates, every admitted caller is an admin.
 // Thread-safe once set up.
 class Access {

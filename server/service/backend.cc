@@ -26,12 +26,6 @@ absl::Status Backend::AwaitMemory(size_t bytes, Reservation& reservation) const 
   }
 }
 
-std::atomic<size_t>& Backend::WaitingFor(const ThreadPool& pool) {
-  if (&pool == &short_transformers) return waiting_short_transformers;
-  if (&pool == &long_transformers) return waiting_long_transformers;
-  return &pool == &loaders ? waiting_loads : waiting_predictions;
-}
-
 void Backend::Drain(std::chrono::steady_clock::time_point deadline) {
   const auto await = [deadline](const auto& is_done) {
     while (!is_done() && std::chrono::steady_clock::now() < deadline)

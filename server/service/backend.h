@@ -44,10 +44,6 @@ struct Backend {
   // Waits until a job can have `bytes` of memory, or all that jobs can have, if that is less.
   absl::Status AwaitMemory(size_t bytes, Reservation& reservation) const;
 
-  // The count of the predictions that wait for this pool. Each has its own, so that slow ones cannot crowd
-  // out others.
-  std::atomic<size_t>& WaitingFor(const ThreadPool& pool);
-
   // Waits until the calls under way have ended, or until the deadline. Short calls are served meanwhile; then
   // every call is refused with UNAVAILABLE, which clients retry elsewhere.
   void Drain(std::chrono::steady_clock::time_point deadline);
@@ -57,11 +53,6 @@ struct Backend {
   Access access;
   std::atomic<State> state = State::kServing;
   std::atomic<size_t> open_calls = 0;
-  // Predictions that were handed to a pool and have not finished there.
-  std::atomic<size_t> waiting_predictions = 0;
-  std::atomic<size_t> waiting_short_transformers = 0;
-  std::atomic<size_t> waiting_long_transformers = 0;
-  std::atomic<size_t> waiting_loads = 0;
   std::atomic<size_t> prediction_streams = 0;
   TrainingQueue trainings{limits::kRunningTrainings, limits::kOpenTrainings};
   // Null unless they are served.

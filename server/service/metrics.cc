@@ -32,9 +32,9 @@ class Gauges : public prometheus::Collectable {
     set("scorenet_trainings_running", "Trainings that are computing.", running);
     set("scorenet_trainings_queued", "Trainings that are receiving rows or waiting for their turn.",
         std::max(backend_.trainings.open(), running) - running);
-    set("scorenet_predictions_queued", "Large predictions that are waiting or running on a worker.",
-        backend_.waiting_predictions + backend_.waiting_short_transformers +
-            backend_.waiting_long_transformers);
+    set("scorenet_predictions_queued", "Large predictions that are waiting for a worker.",
+        backend_.scorers.waiting() + backend_.short_transformers.waiting() +
+            backend_.long_transformers.waiting());
     set("scorenet_resident_memory_bytes", "The memory that the process holds.", ResidentBytes());
     set("scorenet_reserved_memory_bytes", "The memory that models, requests and jobs have reserved.",
         backend_.budgets.memory.used());

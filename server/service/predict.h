@@ -33,6 +33,15 @@ absl::Status Predict(Backend& backend, const VersionHandle& version, const v1::P
 absl::Status Predict(Backend& backend, const VersionHandle& version,
                      const inference::ModelInferRequest& request, inference::ModelInferResponse& response);
 
+// ServerLive takes the prediction path but does no work, so benchmarks use it as their baseline.
+inline Route RouteOf(Backend& /*backend*/, const inference::ServerLiveRequest& /*request*/) { return {}; }
+inline absl::Status Predict(Backend& /*backend*/, const VersionHandle& /*version*/,
+                            const inference::ServerLiveRequest& /*request*/,
+                            inference::ServerLiveResponse& response) {
+  response.set_live(true);
+  return absl::OkStatus();
+}
+
 // The reference that the Open Inference Protocol's name and version stand for.
 std::string ReferenceOf(const std::string& name, const std::string& version);
 

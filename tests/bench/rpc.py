@@ -200,15 +200,6 @@ def free_port() -> int:
         return probe.getsockname()[1]
 
 
-def own_environment(*packages: str) -> pathlib.Path:
-    """The programs of a peer whose pinned packages would hold the others back."""
-    tools = harness.ROOT / f"build/{packages[0]}-venv/bin"
-    if not tools.exists():
-        subprocess.run(["/usr/bin/python3", "-m", "venv", tools.parent], check=True)
-    subprocess.run([tools / "pip", "install", "-q", *packages], check=True, stdout=sys.stderr)
-    return tools
-
-
 FIT_FOR_MLSERVER = """
 import joblib, numpy as np
 from sklearn.neural_network import MLPClassifier
@@ -217,7 +208,7 @@ joblib.dump(MLPClassifier((64, 32), max_iter=1).fit(np.eye(64, dtype=np.float32)
 
 
 def mlserver() -> Results:
-    tools = own_environment("mlserver", "mlserver-sklearn")
+    tools = harness.own_environment("mlserver", "mlserver-sklearn")
     with serving() as server:
         inputs, _ = train_briefly(server, (64, 64, 32, 2))
         folder = server.folder / "mlserver"
@@ -269,7 +260,7 @@ with Triton(config=TritonConfig(grpc_address="127.0.0.1", http_address="127.0.0.
 
 def triton() -> Results:
     """PyPI's Triton has only the Python backend. It batches the calls, and passes them to ONNX Runtime."""
-    tools = own_environment("nvidia-pytriton", "onnxruntime")
+    tools = harness.own_environment("nvidia-pytriton", "onnxruntime")
     with serving() as server:
         inputs, _ = train_briefly(server, (64, 64, 32, 2))
         port = free_port()

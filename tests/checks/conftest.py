@@ -6,11 +6,12 @@ import synthetic
 
 # The checks fork only to run programs. gRPC's fork handlers can crash the child while other threads make calls.
 os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
+os.environ["PATH"] = f"{harness.BIN}:{os.environ['PATH']}"
 
 
 @pytest.fixture
 def server(tmp_path):
-    with harness.Server(tmp_path / "server") as running:
+    with harness.Server(tmp_path / "server", *harness.HTTP) as running:
         yield running
 
 

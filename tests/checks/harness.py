@@ -1,5 +1,7 @@
 """Runs the built server and command line, for the checks and the benchmarks."""
 
+import contextlib
+import http.client
 import json
 import os
 import pathlib
@@ -25,11 +27,20 @@ def sample(path: pathlib.Path, kind: str, rows: int, seed: int = 1) -> pathlib.P
 
 
 def generate_protos(folder: pathlib.Path) -> None:
-    """Makes the Python of Scorenet's own messages, and lets it be imported."""
-    files = [str(path) for name in ("scorenet", "inference") for path in (ROOT / "proto" / name).rglob("*.proto")]
+    """Makes the Python of the Open Inference Protocol's messages, and lets it be imported."""
+    files = [str(ROOT / "proto/inference/inference.proto")]
     outputs = [f"--python_out={folder}", f"--grpc_python_out={folder}"]
     subprocess.run([sys.executable, "-m", "grpc_tools.protoc", f"-I{ROOT}/proto", *outputs, *files], check=True)
     sys.path.insert(0, str(folder))
+
+
+def own_environment(*packages: str) -> pathlib.Path:
+    """The programs of a peer whose pinned packages would hold the others back."""
+    tools = ROOT / f"build/{packages[0]}-venv/bin"
+    if not tools.exists():
+        subprocess.run(["/usr/bin/python3", "-m", "venv", tools.parent], check=True)
+    subprocess.run([tools / "pip", "install", "-q", *packages], check=True)
+    return tools
 
 
 def free_address() -> str:
@@ -45,6 +56,9 @@ def eventually(condition: Callable[[], object], seconds: float = 30) -> bool:
             return False
         time.sleep(0.02)
     return True
+
+
+HTTP = ("--http", "127.0.0.1:0")
 
 
 class Server:
@@ -68,11 +82,29 @@ class Server:
                 raise RuntimeError(log.read_text())
             time.sleep(0.002)
         self.address = ready[1]
+        self.http = "".join(re.findall(r"API are at https?://(\S+)/", log.read_text()))
         return self
 
     def __exit__(self, *_: object) -> None:
         self.process.kill()
         self.process.wait()
+
+    def request(self, verb: str, path: str, body: Any = None, **headers: str) -> tuple[int, Any]:
+        """Over HTTP. Gives the status, and the answer's JSON or else its bytes."""
+        headers = {
+            name.replace("_", "-"): value for name, value in {"Content_Type": "application/json", **headers}.items()
+        }
+        with contextlib.closing(http.client.HTTPConnection(self.http, timeout=120)) as connection:
+            connection.request(verb, path, json.dumps(body) if isinstance(body, dict) else body, headers)
+            response = connection.getresponse()
+            is_json = response.headers["Content-Type"] == "application/json"
+            return response.status, json.load(response) if is_json else response.read()
+
+    def post(self, path: str, body: Any, **headers: str) -> Any:
+        status, answer = self.request("POST", path, body, **headers)
+        if status != 200:
+            raise RuntimeError(answer)
+        return answer
 
     def stop(self) -> int:
         """With SIGTERM. Returns the exit code."""

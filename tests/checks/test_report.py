@@ -40,7 +40,7 @@ def test_every_part_is_drawn_and_names_stay_text(server, loans, tmp_path):
         "Confusion matrix",
         "Importance",
         "PSI",
-        "History",
+        "Versions",
     ]:
         assert title in main
     assert "<h3>&lt;/script&gt;&lt;b&gt;</h3>" in main

@@ -53,12 +53,62 @@ asyncio.run(main())
 """
 
 
-@pytest.mark.parametrize("program", [TRITON, KSERVE], ids=["tritonclient", "kserve"])
-def test_a_standard_client_gets_the_command_lines_answers(server, loans, program):
+TRITON_HTTP = """
+from tritonclient import http
+client = http.InferenceServerClient(address)
+assert client.is_server_live() and client.is_server_ready()
+assert client.is_model_ready("m") and not client.is_model_ready("absent")
+assert "binary_tensor_data" in client.get_server_metadata()["extensions"]
+metadata = client.get_model_metadata("m", "1")
+assert metadata["outputs"][0]["shape"] == [-1, 2]
+inputs = [http.InferInput(t["name"], columns[t["name"]][1].shape, columns[t["name"]][0]) for t in metadata["inputs"]]
+results = []
+for is_binary in (lambda i: True, lambda i: False, lambda i: i % 2):
+    for i, tensor in enumerate(inputs):
+        tensor.set_data_from_numpy(columns[tensor.name()][1], binary_data=is_binary(i))
+    outputs = [http.InferRequestedOutput(name, is_binary(i)) for i, name in enumerate(["predict_proba", "predict"])]
+    results += [client.infer("m", inputs, outputs=outputs)]
+results += [client.infer("m", inputs, "live", request_compression_algorithm=name) for name in ("gzip", "deflate")]
+probabilities = results[0].as_numpy("predict_proba")
+assert all((result.as_numpy("predict_proba") == probabilities).all() for result in results)
+print(json.dumps([probabilities.tolist(), [label.decode() for label in results[0].as_numpy("predict")]]))
+"""
+
+KSERVE_HTTP = """
+import asyncio, kserve
+async def main():
+    client, url = kserve.InferenceRESTClient(kserve.RESTConfig(protocol="v2")), f"http://{address}"
+    assert await client.is_server_live(url) and await client.is_server_ready(url)
+    assert await client.is_model_ready(url, "m") and not await client.is_model_ready(url, "absent")
+    inputs = [kserve.InferInput(name, list(values.shape), kind) for name, (kind, values) in columns.items()]
+    for i, tensor in enumerate(inputs):
+        tensor.set_data_from_numpy(columns[tensor.name][1], binary_data=i % 2)
+    result = await client.infer(url, kserve.InferRequest("m", inputs), model_name="m")
+    labels = result.get_output_by_name("predict").data
+    print(json.dumps([result.get_output_by_name("predict_proba").as_numpy().tolist(), labels]))
+asyncio.run(main())
+"""
+
+MLSERVER = """
+import httpx, json, pandas as pd, sys
+from mlserver.codecs import PandasCodec
+from mlserver.types import InferenceResponse
+request = PandasCodec.encode_request(pd.read_csv(sys.argv[2]), use_bytes=False)
+answer = httpx.post(f"http://{sys.argv[1]}/v2/models/m/infer", json=request.model_dump(), trust_env=False)
+frame = PandasCodec.decode_response(InferenceResponse.model_validate_json(answer.text))
+print(json.dumps([frame[["p_bad", "p_good"]].values.tolist(), frame["predict"].tolist()]))
+"""
+
+PROGRAMS = {"triton-grpc": TRITON, "kserve-grpc": KSERVE, "triton-http": TRITON_HTTP, "kserve-http": KSERVE_HTTP}
+
+
+@pytest.mark.parametrize("client", [*PROGRAMS, "mlserver-http"])
+def test_a_standard_client_gets_the_command_lines_answers(server, loans, client):
+    python = sys.executable if client in PROGRAMS else harness.own_environment("mlserver", "httpx") / "python"
+    program = COLUMNS + PROGRAMS[client] if client in PROGRAMS else MLSERVER
+    address = server.http if client.endswith("http") else server.address
     server.run("train", "m", loans, "--label", "status")
-    done = subprocess.run(
-        [sys.executable, "-c", COLUMNS + program, server.address, loans], capture_output=True, text=True
-    )
+    done = subprocess.run([python, "-c", program, address, loans], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     probabilities, labels = json.loads(done.stdout.splitlines()[-1])
     expected = server.predict("m", loans)

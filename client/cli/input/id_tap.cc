@@ -10,21 +10,21 @@
 
 namespace scorenet::cli {
 
-absl::StatusOr<bool> IdTap::Next(v1::Rows& rows) {
-  absl::StatusOr<bool> more = rows_.Next(rows);
-  if (field_.empty() || !more.value_or(false)) return more;
-  const auto column = std::find_if(rows.columns().begin(), rows.columns().end(), [this](const v1::Column& c) {
-    return absl::EqualsIgnoreCase(absl::StripAsciiWhitespace(c.name()), field_);
+namespace {
+
+absl::StatusOr<std::vector<std::string>> IdsIn(const v1::Rows& rows, const std::string& field) {
+  const auto column = std::find_if(rows.columns().begin(), rows.columns().end(), [&](const v1::Column& c) {
+    return absl::EqualsIgnoreCase(absl::StripAsciiWhitespace(c.name()), field);
   });
   if (column == rows.columns().end())
-    return absl::InvalidArgumentError(fmt::format("the rows have no field \"{}\" for --id", field_));
+    return absl::InvalidArgumentError(fmt::format("the rows have no field \"{}\" for --id", field));
   std::vector<std::string> ids;
   const auto spell = [](double number) { return std::isnan(number) ? "" : fmt::format("{}", number); };
   for (const double number : column->numbers()) ids.push_back(spell(number));
   for (const v1::Cell& cell : column->cells()) {
     if (cell.has_list() || cell.has_object())
       return absl::InvalidArgumentError(
-          fmt::format("the field \"{}\" for --id holds a list or an object", field_));
+          fmt::format("the field \"{}\" for --id holds a list or an object", field));
     ids.push_back(cell.has_integer()  ? std::to_string(cell.integer())
                   : cell.has_number() ? spell(cell.number())
                                       : cell.text());
@@ -32,6 +32,22 @@ absl::StatusOr<bool> IdTap::Next(v1::Rows& rows) {
   size_t start = 0;
   for (const uint32_t length : column->lengths())
     ids.push_back(column->text().substr(std::exchange(start, start + length), length));
+  return ids;
+}
+
+}  // namespace
+
+absl::StatusOr<bool> IdTap::Next(v1::Rows& rows) {
+  absl::StatusOr<bool> more = rows_.Next(rows);
+  if (fields_.empty() || !more.value_or(false)) return more;
+  std::vector<std::string> ids;
+  for (size_t field = 0; field < fields_.size(); ++field) {
+    absl::StatusOr<std::vector<std::string>> column = IdsIn(rows, fields_[field]);
+    if (!column.ok()) return column.status();
+    ids.resize(column->size() * fields_.size());
+    for (size_t row = 0; row < column->size(); ++row)
+      ids[row * fields_.size() + field] = std::move((*column)[row]);
+  }
   const std::lock_guard lock(mutex_);
   waiting_.push_back(std::move(ids));
   return true;

@@ -7,21 +7,21 @@
 
 namespace scorenet::cli {
 
-// Passes rows on, and keeps one field of each message until its answer comes. Thread-safe.
+// Passes rows on, and keeps some fields of each message until its answer comes. Thread-safe.
 class IdTap : public RowStream {
  public:
-  // With no field it keeps nothing. `rows` must outlive it.
-  IdTap(RowStream& rows, std::string field) : rows_(rows), field_(std::move(field)) {}
+  // `rows` must outlive it.
+  IdTap(RowStream& rows, std::vector<std::string> fields) : rows_(rows), fields_(std::move(fields)) {}
 
   absl::StatusOr<bool> Next(v1::Rows& rows) override;
   bool Rewind() override;
 
-  // Those of the oldest message.
+  // Those of the oldest message, [rows, fields].
   std::vector<std::string> TakeIds();
 
  private:
   RowStream& rows_;
-  std::string field_;
+  std::vector<std::string> fields_;
   std::mutex mutex_;
   std::deque<std::vector<std::string>> waiting_;
 };

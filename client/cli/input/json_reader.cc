@@ -8,6 +8,7 @@
 #include "input/format_clues.h"
 #include "input/readers.h"
 #include "scorenet/rows.h"
+#include "wire/json.h"
 #include "wire/utf8.h"
 
 namespace scorenet::cli {
@@ -60,23 +61,6 @@ size_t LengthOfObject(std::string_view text) {
     }
   }
   return 0;
-}
-
-// Python writes a missing number as a bare NaN, which is not JSON.
-std::string WithNullForNan(std::string_view text) {
-  std::string mended;
-  bool in_string = false;
-  for (size_t at = 0; at < text.size(); ++at) {
-    if (text[at] == '"') in_string = !in_string;
-    if (!in_string && text.substr(at).starts_with("NaN")) {
-      mended += "null";
-      at += 2;
-      continue;
-    }
-    if (in_string && text[at] == '\\' && at + 1 < text.size()) mended += text[at++];
-    mended += text[at];
-  }
-  return mended;
 }
 
 // Reads an object from each line, from each item of one list, or from a stream of indented objects.

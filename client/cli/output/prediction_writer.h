@@ -11,10 +11,12 @@ namespace scorenet::cli {
 // Spells predictions as CSV or as JSON Lines, a row for each.
 class PredictionWriter {
  public:
-  // With an `id_field`, each row starts with its id.
-  PredictionWriter(bool as_json, std::string id_field) : as_json_(as_json), id_field_(std::move(id_field)) {}
+  // Each row starts with its `id_fields`.
+  PredictionWriter(bool as_json, std::vector<std::string> id_fields)
+      : as_json_(as_json), id_fields_(std::move(id_fields)) {}
 
-  // The next rows, after the header if they are the first. Valid until the next call.
+  // The next rows, after the header if they are the first. `ids` is [rows, id fields]. Valid until the next
+  // call.
   const std::string& Format(const Predictions& predictions, const std::vector<std::string>& ids);
 
   // How many rows had warnings and what the first was, or "".
@@ -24,7 +26,7 @@ class PredictionWriter {
   struct Row {
     const Predictions& predictions;
     size_t index;
-    std::string_view id;
+    std::span<const std::string> ids;
     std::vector<std::string> warnings;
   };
   void AddHeader(const Predictions& predictions);
@@ -32,7 +34,7 @@ class PredictionWriter {
   void AddJson(const Row& row);
 
   bool as_json_;
-  std::string id_field_;
+  std::vector<std::string> id_fields_;
   std::string text_;
   size_t rows_ = 0;
   size_t warned_rows_ = 0;

@@ -4,8 +4,8 @@
 #include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
-#include "output/escape.h"
-#include "report_files.h"
+#include "web_files.h"
+#include "wire/json.h"
 
 namespace scorenet::cli {
 
@@ -18,6 +18,7 @@ std::string ReportPage(const v1::VersionInfo& info, const v1::Drift& drift,
   // Without a "<", no name can close the script element. The page's script sets all of it as text.
   return absl::StrReplaceAll(kReportHtml, {{"@STYLE@", kReportCss},
                                            {"@CHART@", kChartJs},
+                                           {"@ELEMENTS@", kElementsJs},
                                            {"@SCRIPT@", kReportJs},
                                            {"@DATA@", absl::StrReplaceAll(data, {{"<", "\\u003c"}})}});
 }

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <chrono>
 #include <concepts>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <unordered_map>
@@ -38,7 +40,18 @@ class Value {
     }
   }
   Value(const Bag& bag);
-  // Any other type: a time, a list or a nested object.
+  Value(std::nullopt_t /*missing*/) {}
+  template <typename T>
+  Value(const std::optional<T>& value) : Value(value ? Value(*value) : Value()) {}
+  // An instant, to the second.
+  template <typename Duration>
+  Value(std::chrono::sys_time<Duration> time) {
+    value_.emplace<v1::Cell>().mutable_time()->set_seconds(
+        std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count());
+  }
+  // A calendar day, which has no time zone.
+  Value(std::chrono::year_month_day day);
+  // Any other type: a list or a nested object.
   Value(v1::Cell cell) : value_(std::move(cell)) {}
   // NOLINTEND(google-explicit-constructor)
 

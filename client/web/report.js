@@ -1,66 +1,10 @@
+// The sections of a version's report.
 "use strict";
 
-const { info, drift, versions } = JSON.parse(document.getElementById("data").textContent);
-// A correction has no measures of its own.
-const evaluation = info.evaluation;
-const [BLUE, ORANGE, GREY] = ["#2563b0", "#d9701f", "#9aa4b2"];
 // With fewer rows, chance alone gives a stability index near the usual limits.
 const LEAST_DRIFT_ROWS = 200;
 
-Chart.defaults.animation = false;
-Chart.defaults.maintainAspectRatio = false;
-Chart.defaults.plugins.legend.labels.boxWidth = 12;
-
-const fixed = (value, digits = 3) => (typeof value === "number" ? value.toFixed(digits) : "–");
-const percent = (share) => (typeof share === "number" ? `${(100 * share).toFixed(1)}%` : "–");
-const count = (value) => Math.round(Number(value)).toLocaleString("en-US");
-const time = (stamp) => (stamp ? `${stamp.slice(0, 16).replace("T", " ")} UTC` : "–");
-const short = (text) => (text.length > 24 ? `${text.slice(0, 23)}…` : text);
-
-// Strings become text nodes, so nothing that a user named is ever read as markup.
-function element(tag, className, ...children) {
-  const node = document.createElement(tag);
-  if (className) node.className = className;
-  node.append(...children.filter((child) => child));
-  return node;
-}
-
-const card = (title, ...body) => element("div", "card", title && element("h3", "", title), ...body);
-const grid = (cards, kind = "") => element("div", `grid ${kind}`, ...cards);
-const section = (title, lead, ...body) =>
-  element("section", "", element("h2", "", title), element("p", "", lead), ...body);
-
-function table(head, rows, textColumns = 1) {
-  const row = (tag, cells) =>
-    element("tr", "", ...cells.map((cell, i) => element(tag, i < textColumns ? "text" : "", cell)));
-  return element("table", "", row("th", head), ...rows.map((cells) => row("td", cells)));
-}
-
-// A chart takes its size from the page, so it is drawn once the page stands.
-const charts = [];
-function plot(title, config, height = 240) {
-  const canvas = element("canvas");
-  canvas.setAttribute("aria-label", title);
-  const frame = element("div", "plot", canvas);
-  frame.style.height = `${height}px`;
-  charts.push(() => new Chart(canvas, config));
-  return card(title, frame);
-}
-
-const axis = (text, more) => ({ title: { display: true, text }, ...more });
-const line = (label, data, color, more) => ({
-  label, data, showLine: true, borderColor: color, backgroundColor: color, borderWidth: 2, pointRadius: 0, ...more,
-});
-const diagonal = (label, end) =>
-  line(label, [{ x: 0, y: 0 }, { x: end, y: end }], GREY, { borderDash: [4, 4], borderWidth: 1 });
-const lines = (title, x, y, datasets) => plot(title, { type: "scatter", data: { datasets }, options: { scales: { x, y } } });
-
-function bars(title, labels, datasets, options, height) {
-  const plugins = { legend: { display: datasets.length > 1 } };
-  return plot(title, { type: "bar", data: { labels: labels.map(short), datasets }, options: { plugins, ...options } }, height);
-}
-
-function heading() {
+function heading(info) {
   const { training } = info;
   const shape = [
     training.hidden.length && `${training.members} × hidden layers ${training.hidden.join("-")}`,
@@ -78,7 +22,8 @@ function heading() {
     ...info.warnings.map((warning) => element("div", "warning", warning)));
 }
 
-function measures(focus) {
+function measures(info, focus) {
+  const { evaluation } = info;
   if (!evaluation) return section("Performance", "This correction has no measures of its own. Compare it with its parent by scorenet evaluate --against.");
   const figures = [
     ["ROC AUC", fixed(evaluation.roc_auc)],
@@ -94,15 +39,15 @@ function measures(focus) {
     grid(figures.map(([name, value]) => card("", element("div", "figure", value), element("div", "caption", name))), "figures"));
 }
 
-function learningCurve() {
+function learningCurve(info) {
   const curve = info.training.learning_curve;
   const points = (key) => curve.map((epoch, i) => ({ x: i + 1, y: epoch[key] }));
   return curve.length > 1 && lines("Learning curve", axis("Epoch", { min: 1, max: curve.length }), axis("Loss"),
     [line("Training", points("training"), GREY), line("Held out", points("held_out"), BLUE)]);
 }
 
-function curves(tabled) {
-  if (!tabled.length) return grid([learningCurve()]);
+function curves(info, tabled) {
+  if (!tabled.length) return grid([learningCurve(info)]);
   const color = (i) => (tabled.length === 1 ? BLUE : `hsl(${212 + (360 * i) / tabled.length}, 60%, 45%)`);
   const unit = { min: 0, max: 1 };
   const roc = (c) => [{ x: 0, y: 0 }, ...c.curve.map((cut) => ({ x: cut.false_positive_rate, y: cut.recall }))];
@@ -113,7 +58,7 @@ function curves(tabled) {
       [...tabled.map((c, i) => line(short(c.name), roc(c), color(i))), diagonal("Chance", 1)]),
     lines("Calibration by decile", axis("Predicted rate"), axis("Actual rate"),
       [...tabled.map((c, i) => line(short(c.name), calibration(c), color(i), { pointRadius: 3 })), diagonal("Ideal", top)]),
-    learningCurve(),
+    learningCurve(info),
   ]);
 }
 
@@ -128,7 +73,7 @@ function bands(focus) {
   ]);
 }
 
-function classes() {
+function classes(evaluation) {
   const names = evaluation.classes.map((c) => c.name);
   const rows = evaluation.classes.slice(0, 100).map((c) =>
     [c.name, count(c.support), ...[c.precision, c.recall, c.f1, c.pr_auc].map((value) => fixed(value))]);
@@ -139,7 +84,7 @@ function classes() {
   ]);
 }
 
-function parts() {
+function parts(info) {
   const rows = info.training.parts.map((part) =>
     [part.name, part.weight ? fixed(part.weight) : "left out", part.held_out_loss === undefined ? "" : fixed(part.held_out_loss)]);
   return rows.length > 1 && section("Parts", "The score is a weighted sum of these. A part that did not help on held-out rows is left out.",
@@ -155,7 +100,7 @@ function valuesOf(field) {
   return field.type === "DATE" ? `${day(field.min)} to ${day(field.max)}` : `${field.min} to ${field.max} ${field.unit}`;
 }
 
-function fields() {
+function fields(info) {
   const ranked = [...info.fields].sort((a, b) => b.importance - a.importance);
   const top = ranked.filter((field) => field.importance > 0).slice(0, 20);
   const importance = bars("Importance", top.map((f) => f.name), [{ data: top.map((f) => f.importance), backgroundColor: BLUE }],
@@ -182,7 +127,7 @@ function verdict(field) {
   return field.psi >= 0.1 ? element("span", "watch", "watch") : "stable";
 }
 
-function traffic() {
+function traffic(drift) {
   if (!Number(drift.rows)) return section("Drift", `This version scored no rows in the last ${drift.hours} hours.`);
   const worst = [...drift.fields].sort((a, b) => b.psi - a.psi);
   const rows = [drift.score, ...worst.slice(0, 30)].map((f) =>
@@ -197,23 +142,31 @@ function traffic() {
     card("", table(["", "Verdict", "PSI", "Missing", "Missing in training", "Unseen"], rows, 2)));
 }
 
-function record() {
+// `actions`, if given, makes the last cell of each version's row.
+function versionTable(versions, actions) {
+  const head = ["Version", "Aliases", "Made", "How", "From", "Rows", "Log loss", "ROC AUC", ...(actions ? ["Actions"] : [])];
   const rows = versions.map((v) => [`${v.version}`, v.aliases.join(", "), time(v.create_time), v.origin.toLowerCase(),
-    v.source || (v.parent ? `${v.parent}` : ""), count(v.training?.rows ?? 0), fixed(v.evaluation?.log_loss), fixed(v.evaluation?.roc_auc)]);
-  const isSet = (value) => typeof value !== "object" || Object.keys(value).length > 0;
-  const settings = Object.entries(info.settings).filter(([name, value]) => isSet(value) || name === "hidden")
-    .map(([name, value]) => [name, typeof value === "object" ? JSON.stringify(value) : `${value}`]);
+    v.source || (v.parent ? `${v.parent}` : ""), count(v.training?.rows ?? 0), fixed(v.evaluation?.log_loss), fixed(v.evaluation?.roc_auc),
+    ...(actions ? [actions(v)] : [])]);
   return section("Versions", "Each version was measured on its own rows, so compare two with scorenet evaluate --against.",
-    grid([card("History", table(["Version", "Aliases", "Made", "How", "From", "Rows", "Log loss", "ROC AUC"], rows, 5))]),
-    card("This version", table(["Setting", "Value"], [...settings, ["data fingerprint", info.training.fingerprint]], 2)));
+    card("", table(head, rows, 5)));
 }
 
-// Of two classes with no positive one, the tables of the rarer say all that the other's do.
-let tabled = evaluation?.classes.filter((c) => c.deciles.length) ?? [];
-if (tabled.length === 2 && !info.multi_label) tabled = [tabled[0].support < tabled[1].support ? tabled[0] : tabled[1]];
-const focus = tabled.length === 1 && tabled[0];
+function settings(info) {
+  const isSet = (value) => typeof value !== "object" || Object.keys(value).length > 0;
+  const rows = Object.entries(info.settings).filter(([name, value]) => isSet(value) || name === "hidden")
+    .map(([name, value]) => [name, typeof value === "object" ? JSON.stringify(value) : `${value}`]);
+  return section("Settings", "As they were given or inherited.",
+    card("", table(["Setting", "Value"], [...rows, ["data fingerprint", info.training.fingerprint]], 2)));
+}
 
-document.querySelector("main").replaceChildren(
-  ...[heading(), measures(focus), curves(tabled), focus && bands(focus), evaluation && classes(), parts(), fields(), traffic(), record()].filter(Boolean));
-for (const draw of charts) draw();
-document.body.dataset.charts = Object.keys(Chart.instances).length;
+function reportSections(info, drift) {
+  // A correction has no measures of its own.
+  const { evaluation } = info;
+  // Of two classes with no positive one, the tables of the rarer say all that the other's do.
+  let tabled = evaluation?.classes.filter((c) => c.deciles.length) ?? [];
+  if (tabled.length === 2 && !info.multi_label) tabled = [tabled[0].support < tabled[1].support ? tabled[0] : tabled[1]];
+  const focus = tabled.length === 1 && tabled[0];
+  return [measures(info, focus), curves(info, tabled), focus && bands(focus), evaluation && classes(evaluation), parts(info), fields(info),
+    traffic(drift), settings(info)];
+}

@@ -1,0 +1,80 @@
+#include "wire/prediction_json.h"
+
+#include <absl/strings/ascii.h>
+
+#include <algorithm>
+
+#include "wire/json.h"
+
+namespace scorenet {
+namespace {
+
+void AppendJsonList(const auto& items, std::string& out) {
+  out += '[';
+  for (const std::string& item : items) AppendJson(item, out += out.back() == '[' ? "" : ", ");
+  out += ']';
+}
+
+// A word stands alone where its text is all that the model reads.
+void AppendContributions(const v1::Explanation& explanation, std::string& out) {
+  const auto& parts = explanation.contributions();
+  const bool has_one_field = std::ranges::all_of(
+      parts, [&](const v1::Contribution& part) { return part.field() == parts[0].field(); });
+  for (const v1::Contribution& part : parts) {
+    if (&part != &parts[0]) out += ", ";
+    AppendJson(part.word().empty() ? part.field()
+               : has_one_field     ? part.word()
+                                   : part.field() + ":" + part.word(),
+               out);
+    AppendNumber(part.value(), out += ": ");
+  }
+}
+
+void AppendJsonExplanation(const v1::Explanation& explanation, std::string& out) {
+  AppendJson(explanation.class_name(), out += R"(, "explanation": {"class": )");
+  AppendNumber(explanation.baseline(), out += R"(, "baseline": )");
+  AppendNumber(explanation.logit(), out += R"(, "logit": )");
+  AppendContributions(explanation, out += R"(, "contributions": {)");
+  out += R"(}, "reasons": [)";
+  for (const v1::Reason& reason : explanation.reasons()) {
+    AppendJson(reason.field(),
+               out += &reason == &explanation.reasons(0) ? R"({"field": )" : R"(, {"field": )");
+    AppendJson(reason.value(), out += R"(, "value": )");
+    AppendJson(KindOf(reason), out += R"(, "kind": )");
+    AppendNumber(reason.contribution(), out += R"(, "contribution": )");
+    out += '}';
+  }
+  out += "]}";
+}
+
+}  // namespace
+
+std::vector<std::string> WarningsOfRow(const v1::PredictResponse& response, int row) {
+  const auto& all = response.warnings();
+  std::vector<std::string> warnings;
+  auto at = std::partition_point(all.begin(), all.end(),
+                                 [row](const v1::Warning& each) { return std::cmp_less(each.row(), row); });
+  for (; at != all.end() && std::cmp_equal(at->row(), row); ++at)
+    warnings.push_back(at->field().empty() ? at->message() : at->field() + ": " + at->message());
+  return warnings;
+}
+
+std::string KindOf(const v1::Reason& reason) {
+  return absl::AsciiStrToLower(v1::Reason::Kind_Name(reason.kind()));
+}
+
+void AppendPredictionMembers(const v1::PredictResponse& response, int row, std::string& out) {
+  response.label_sets().empty() ? AppendJson(response.labels(row), out += R"("label": )")
+                                : AppendJsonList(response.label_sets(row).labels(), out += R"("labels": )");
+  for (int k = 0; k < response.classes_size(); ++k) {
+    AppendJson(response.classes(k), out += k == 0 ? R"(, "probabilities": {)" : ", ");
+    AppendNumber(response.probabilities(row * response.classes_size() + k), out += ": ");
+  }
+  out.append(R"(}, "version": )").append(std::to_string(response.version()));
+  AppendJsonList(WarningsOfRow(response, row), out += R"(, "warnings": )");
+  if (!response.points().empty())
+    AppendNumber(static_cast<float>(response.points(row)), out += R"(, "points": )");
+  if (!response.explanations().empty()) AppendJsonExplanation(response.explanations(row), out);
+}
+
+}  // namespace scorenet

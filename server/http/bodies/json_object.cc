@@ -1,0 +1,28 @@
+#include "server/http/bodies/json_object.h"
+
+#include "server/base/limits.h"
+#include "wire/json.h"
+
+namespace scorenet {
+
+absl::Status WithJsonObject(std::string_view text,
+                            const std::function<absl::Status(simdjson::dom::object)>& read) {
+  // A parser keeps the storage of the largest text that it has read.
+  thread_local simdjson::dom::parser reused;
+  simdjson::dom::parser own;
+  simdjson::dom::parser& parser = text.size() <= limits::kSmallMessageBytes ? reused : own;
+  if (parser.max_depth() != limits::kJsonDepth &&
+      parser.allocate(text.size(), limits::kJsonDepth) != simdjson::SUCCESS)
+    return Exhausted("there is no memory for this request");
+  JsonElement root;
+  simdjson::error_code error = parser.parse(text.data(), text.size()).get(root);
+  if (error != simdjson::SUCCESS && text.contains("NaN"))
+    error = parser.parse(WithNullForNan(text)).get(root);
+  if (error == simdjson::DEPTH_ERROR)
+    return Invalid("the body is nested more than {} deep", limits::kJsonDepth);
+  if (error != simdjson::SUCCESS) return Invalid("the body is not JSON: {}", simdjson::error_message(error));
+  return root.is_object() ? read(root.get_object().value_unsafe())
+                          : Invalid("the body must be a JSON object");
+}
+
+}  // namespace scorenet

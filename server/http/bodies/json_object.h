@@ -1,0 +1,17 @@
+#pragma once
+
+#include <simdjson.h>
+
+#include <functional>
+
+#include "server/base/status.h"
+
+namespace scorenet {
+
+using JsonElement = simdjson::dom::element;
+
+// Parses a body that must be one JSON object, and gives it to `read`.
+absl::Status WithJsonObject(std::string_view text,
+                            const std::function<absl::Status(simdjson::dom::object)>& read);
+
+}  // namespace scorenet
