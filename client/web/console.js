@@ -100,7 +100,8 @@ async function navigate() {
     charts.length = 0;
     if (visit === visits) show(main, errorBox(error), button("Try again", navigate));
   }
-  main.focus();
+  main.focus({ preventScroll: true });
+  scrollTo(0, 0);
 }
 
 byId("sign-out").onclick = () => {

@@ -24,7 +24,10 @@ function rowInputs(info) {
   const inputs = used.map(fieldInput);
   return {
     nodes: inputs.flatMap(({ nodes }) => nodes),
-    rows: () => ({ records: [Object.fromEntries(used.map((field, i) => [field.name, inputs[i].input.value]))] }),
+    rows: () => ({
+      records: [Object.fromEntries(used.map((field, i) => [field.name, inputs[i].input.value]))],
+      rows: { format: { decimal: "PROBABLY_POINT" } },
+    }),
   };
 }
 

@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import importlib
 import json
 import os
 import pathlib
@@ -17,6 +16,7 @@ from typing import Any
 import grpc
 import harness
 import numpy as np
+from scorenet.v1 import scorenet_pb2, scorenet_pb2_grpc
 
 SERVER_CPU, CLIENT_CPU = sorted(os.sched_getaffinity(0))[:2]
 
@@ -64,7 +64,9 @@ def serving(threads: int = 1, binaries: pathlib.Path = harness.BIN) -> Iterator[
     launcher = on_cpu(SERVER_CPU) if threads == 1 else []
     with (
         tempfile.TemporaryDirectory() as folder,
-        harness.Server(pathlib.Path(folder), "--threads", str(threads), binaries=binaries, launcher=launcher) as server,
+        harness.Server(
+            pathlib.Path(folder), "--threads", str(threads), *harness.HTTP, binaries=binaries, launcher=launcher
+        ) as server,
     ):
         yield server
 
@@ -98,12 +100,12 @@ def megabytes(pid: int, key: str) -> float:
 
 
 def messages() -> Any:
-    return importlib.import_module("scorenet.v1.scorenet_pb2")
+    return scorenet_pb2
 
 
 def stub(server: harness.Server) -> Any:
     channel = grpc.insecure_channel(server.address, [("grpc.max_receive_message_length", -1)])
-    return importlib.import_module("scorenet.v1.scorenet_pb2_grpc").ScorenetStub(channel)
+    return scorenet_pb2_grpc.ScorenetStub(channel)
 
 
 def vectors(rows: int, width: int, classes: int) -> tuple[Any, Any]:

@@ -11,7 +11,6 @@ import socket
 import statistics
 import struct
 import subprocess
-import sys
 import time
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -207,33 +206,33 @@ joblib.dump(MLPClassifier((64, 32), max_iter=1).fit(np.eye(64, dtype=np.float32)
 """
 
 
-def mlserver() -> Results:
+@contextlib.contextmanager
+def serving_mlserver(folder: pathlib.Path) -> Iterator[tuple[str, str]]:
+    """A 64-64-32-2 network as the model "m". Gives the gRPC and the HTTP address."""
     tools = harness.own_environment("mlserver", "mlserver-sklearn")
+    folder.mkdir()
+    subprocess.run([tools / "python", "-W", "ignore", "-c", FIT_FOR_MLSERVER], cwd=folder, check=True)
+    ports = {"grpc_port": free_port(), "http_port": free_port()}
+    settings = {"host": "127.0.0.1", **ports, "parallel_workers": 0, "debug": False, "metrics_endpoint": None}
+    (folder / "settings.json").write_text(json.dumps(settings))
+    model = {"name": "m", "implementation": "mlserver_sklearn.SKLearnModel", "parameters": {"uri": "model.joblib"}}
+    (folder / "model-settings.json").write_text(json.dumps(model))
+    with running(
+        [tools / "mlserver", "start", folder], cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    ):
+        grpc_address, http_address = (f"127.0.0.1:{port}" for port in ports.values())
+        answer((grpc_address, LIVE, b""))
+        time.sleep(5)  # it is live before its model is loaded
+        yield grpc_address, http_address
+
+
+def mlserver() -> Results:
     with serving() as server:
         inputs, _ = train_briefly(server, (64, 64, 32, 2))
-        folder = server.folder / "mlserver"
-        folder.mkdir()
-        subprocess.run([tools / "python", "-W", "ignore", "-c", FIT_FOR_MLSERVER], cwd=folder, check=True)
-        port = free_port()
-        settings = {
-            "host": "127.0.0.1",
-            "grpc_port": port,
-            "http_port": free_port(),
-            "parallel_workers": 0,
-            "debug": False,
-            "metrics_endpoint": None,
-        }
-        (folder / "settings.json").write_text(json.dumps(settings))
-        model = {"name": "m", "implementation": "mlserver_sklearn.SKLearnModel", "parameters": {"uri": "model.joblib"}}
-        (folder / "model-settings.json").write_text(json.dumps(model))
-        with running(
-            [tools / "mlserver", "start", folder], cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-        ):
-            call = (f"127.0.0.1:{port}", INFER, infer_request(inputs[0], raw=False))
-            answer((call[0], LIVE, b""))
-            time.sleep(5)  # it is live before its model is loaded
-            (theirs,) = saturated(folder, [call], 1000)
-        (ours,) = saturated(folder, [(server.address, *call[1:])])
+        call = (INFER, infer_request(inputs[0], raw=False))
+        with serving_mlserver(server.folder / "mlserver") as (address, _):
+            (theirs,) = saturated(server.folder, [(address, *call)], 1000)
+        (ours,) = saturated(server.folder, [(server.address, *call)])
         assert stub(server).GetDrift(messages().GetDriftRequest(model="m")).rows > 200_000
         yield Result("ModelInfer, one row, Debian", "MLServer", ours, theirs, target=10)
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import http.client
+import importlib
 import json
 import os
 import pathlib
@@ -27,11 +28,12 @@ def sample(path: pathlib.Path, kind: str, rows: int, seed: int = 1) -> pathlib.P
 
 
 def generate_protos(folder: pathlib.Path) -> None:
-    """Makes the Python of the Open Inference Protocol's messages, and lets it be imported."""
-    files = [str(ROOT / "proto/inference/inference.proto")]
+    """Makes the Python of the messages that the client package lacks, and lets it be imported."""
+    files = [str(path) for name in ("scorenet/stored", "inference") for path in (ROOT / "proto" / name).glob("*.proto")]
     outputs = [f"--python_out={folder}", f"--grpc_python_out={folder}"]
     subprocess.run([sys.executable, "-m", "grpc_tools.protoc", f"-I{ROOT}/proto", *outputs, *files], check=True)
     sys.path.insert(0, str(folder))
+    importlib.import_module("scorenet").__path__.append(str(folder / "scorenet"))
 
 
 def own_environment(*packages: str) -> pathlib.Path:

@@ -1,10 +1,10 @@
-"""A stock gRPC client, with none of the C++ client's own ways. Call harness.generate_protos first."""
+"""A stock gRPC client, with none of the C++ client's own ways."""
 
-import importlib
 import json
 from typing import Any
 
 import grpc
+from scorenet.v1 import scorenet_pb2, scorenet_pb2_grpc
 
 RETRY = {
     "maxAttempts": 5,
@@ -17,7 +17,7 @@ BALANCED = {"loadBalancingConfig": [{"round_robin": {}}], "methodConfig": [{"nam
 
 
 def messages() -> Any:
-    return importlib.import_module("scorenet.v1.scorenet_pb2")
+    return scorenet_pb2
 
 
 def stub(*addresses: str, **options: int) -> Any:
@@ -27,7 +27,7 @@ def stub(*addresses: str, **options: int) -> Any:
     if len(addresses) > 1:
         own["service_config"] = json.dumps(BALANCED)
     channel = grpc.insecure_channel("ipv4:" + ",".join(addresses), [(f"grpc.{k}", v) for k, v in own.items()])
-    return importlib.import_module("scorenet.v1.scorenet_pb2_grpc").ScorenetStub(channel)
+    return scorenet_pb2_grpc.ScorenetStub(channel)
 
 
 def train_rate(client: Any, name: str, percent: int) -> int:

@@ -91,7 +91,7 @@ class Cluster:
 
 
 @pytest.mark.parametrize("seed", range(ROUNDS))
-def test_no_call_fails_or_is_answered_wrongly_and_the_replicas_agree(protos, tmp_path, seed):
+def test_no_call_fails_or_is_answered_wrongly_and_the_replicas_agree(tmp_path, seed):
     dice = random.Random(seed)
     with contextlib.ExitStack() as stack:
         cluster = Cluster(stack, tmp_path)

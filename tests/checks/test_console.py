@@ -65,7 +65,7 @@ def test_a_loan_is_scored_by_keyboard_as_the_command_line_scores_it(browser, ser
             expect(page.locator("main")).to_contain_text(title)
         assert int(page.get_attribute("body", "data-charts")) == page.locator("canvas").count() > 10
         keep_screenshot(page, "console.png")
-        page.get_by_label("income", exact=True).fill("about 5k")
+        page.get_by_role("textbox", name="income").fill("23.800")
         page.keyboard.press("Enter")
         expect(page.get_by_role("alert")).to_contain_text('field "income"')
 
@@ -101,7 +101,7 @@ def test_tokens_are_asked_for_and_only_an_admin_rolls_back(browser, tmp_path, lo
 
 
 def test_users_text_stays_text_on_a_narrow_screen(browser, server, tmp_path):
-    reviews = harness.sample(tmp_path / "reviews.csv", "reviews", 600)
+    reviews = harness.sample(tmp_path / "reviews.csv", "reviews", 2000)
     reviews.write_text(reviews.read_text().replace("text", MARKUP, 1).replace("negative", MARKUP))
     server.run("train", "m", reviews, "--label", "sentiment")
     with visit(browser, server, "#/m", width=360) as page:

@@ -17,7 +17,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 pytestmark = pytest.mark.filterwarnings("ignore::scorenet.ScorenetWarning")
 
 # docs/python.md lists these for users.
-CANNOT_APPLY = {}
+WEIGHTS = "rows are dealt to folds and batches one by one, so a weight of 2 equals a second row only on average"
+CANNOT_APPLY = {f"check_sample_weight_equivalence_on_{form}_data": WEIGHTS for form in ("dense", "sparse")}
 
 
 @parametrize_with_checks([ScorenetClassifier()], expected_failed_checks=lambda _: CANNOT_APPLY, xfail_strict=True)

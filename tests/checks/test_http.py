@@ -123,8 +123,8 @@ def test_errors_are_json_with_the_right_status(server, records):
 def test_schemathesis_finds_the_description_true(server, tmp_path):
     for name in ("loans", "0"):
         server.post(f"/v1/models/{name}:train", {"rows": {"dense": [[0], [1]], "labels": ["no", "yes"]}})
-    # No schema can say that rows must suit the model. Protobuf's JSON also takes a number in quotes, and null for anything.
-    unsayable = "positive_data_acceptance,negative_data_rejection"
+    # No schema can say that rows must suit the model.
+    unsayable = "positive_data_acceptance"
     flags = ["--exclude-checks", unsayable, "--max-examples", "20", "--seed", "1", "--generation-database", "none"]
     command = [f"{sys.prefix}/bin/schemathesis", "run", f"http://{server.http}/openapi.json", *flags]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)

@@ -14,7 +14,7 @@ LIMIT = 512
 
 
 @pytest.fixture
-def server(protos, tmp_path):
+def server(tmp_path):
     with harness.Server(tmp_path / "server", "--memory-mb", str(LIMIT), "--threads", "2") as running:
         stock.train_rate(stock.stub(running.address), "m", 30)
         yield running

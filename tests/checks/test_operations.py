@@ -15,8 +15,6 @@ import pytest
 import stock
 from postgres import Postgres
 
-pytestmark = pytest.mark.usefixtures("protos")
-
 
 def scrape(address):
     connection = http.client.HTTPConnection(address, timeout=5)

@@ -38,7 +38,7 @@ def test_a_frame_trains_and_scores_as_its_file_does(server, client, tmp_path):
     server.run("train", "file", path, "--label", "status", "--positive", "bad", "--scorecard", "600,50,20")
     assert version.live and repr(version).startswith("m@1 is live\n  9,000 rows") and "<table" in version._repr_html_()
     frame.iloc[8_000, frame.columns.get_loc("home")] = "boat"
-    frame.to_csv(path, index=False)
+    frame.to_csv(path, index=False, float_format="%.15g")
     with pytest.warns(scorenet.ScorenetWarning, match="row 8001, home"):
         scores = client.predict("m", frame, explain=True)
     pd.testing.assert_frame_equal(
@@ -163,7 +163,7 @@ def test_a_models_life(server, client, loans):
     assert client.update("m", frame[1000:]).number == 2
     assert client.threshold("m", 0.3, positive="bad").info.threshold == 0.3
     with pytest.warns(scorenet.ScorenetWarning, match="held back"):
-        assert not client.train("m", frame, "home").live
+        assert not client.train("m", frame, "home", reset="all").live
     measures = client.evaluate("m", frame, against="m@1", by="home")
     assert measures["evaluation"]["roc_auc"] == server.json("evaluate", "m", loans)["evaluation"]["roc_auc"]
     with pytest.raises(scorenet.Conflict):
@@ -221,7 +221,11 @@ def test_a_local_server_is_private_and_ends_with_python(tmp_path, monkeypatch):
         client.train("m", [[0], [1]], ["no", "yes"])
         with pytest.raises(scorenet.Unavailable, match="another server is using it"):
             scorenet.local(tmp_path / "kept")
-    program = "import os, scorenet, sys; c = scorenet.local(sys.argv[1]); print(*c.models(), c.address, flush=True); os.abort()"
+    program = """if True:
+        import os, scorenet, sys
+        client = scorenet.local(sys.argv[1])
+        print(*client.models(), client.address, flush=True)
+        os.abort()"""
     name, address = subprocess.run(
         [sys.executable, "-c", program, tmp_path / "kept"], cwd=tmp_path, capture_output=True, text=True
     ).stdout.split()

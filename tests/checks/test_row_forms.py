@@ -84,7 +84,7 @@ class Forms:
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_a_rows_answer_does_not_depend_on_its_batch_or_its_form(model, protos, seed):
+def test_a_rows_answer_does_not_depend_on_its_batch_or_its_form(model, seed):
     dice = random.Random(seed)
     rows = [any_row(dice) for _ in range(600)]
     labelled = [{**as_json(row), "status": outcome(dice, 2 if row["code"] == 42 else -1)} for row in rows]
@@ -99,7 +99,7 @@ def test_a_rows_answer_does_not_depend_on_its_batch_or_its_form(model, protos, s
             assert np.array_equal(np.float32(form([asked[i] for i in chosen])), alone[chosen]), form.__name__
 
 
-def test_a_dense_row_with_its_label_left_in_is_refused(model, server, protos, tmp_path):
+def test_a_dense_row_with_its_label_left_in_is_refused(model, server, tmp_path):
     dice = random.Random(1)
     values = [(dice.gauss(0, 1), dice.gauss(0, 1)) for _ in range(200)]
     (tmp_path / "rows").write_text("".join(f"{'az'[x < y]} 1:{x:.2f} 2:{y:.2f}\n" for x, y in values))

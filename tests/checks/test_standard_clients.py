@@ -104,7 +104,9 @@ PROGRAMS = {"triton-grpc": TRITON, "kserve-grpc": KSERVE, "triton-http": TRITON_
 
 @pytest.mark.parametrize("client", [*PROGRAMS, "mlserver-http"])
 def test_a_standard_client_gets_the_command_lines_answers(server, loans, client):
-    python = sys.executable if client in PROGRAMS else harness.own_environment("mlserver", "httpx") / "python"
+    python = (
+        sys.executable if client in PROGRAMS else harness.own_environment("mlserver", "httpx", "pandas<3") / "python"
+    )
     program = COLUMNS + PROGRAMS[client] if client in PROGRAMS else MLSERVER
     address = server.http if client.endswith("http") else server.address
     server.run("train", "m", loans, "--label", "status")

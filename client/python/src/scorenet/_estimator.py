@@ -93,6 +93,8 @@ class ScorenetClassifier(ClassifierMixin, BaseEstimator):
         seed = None if self.random_state is None else check_random_state(self.random_state).randint(2**31)
         settings = {"trees": self.trees, "hidden": self.hidden, "seed": seed, "classes": names, **(self.settings or {})}
         weights = None if sample_weight is None else column_or_1d(sample_weight, dtype=float)
+        if weights is not None and not weights.any():
+            raise InvalidInput("every sample weight is zero")
         client, name = _workbench(os.getpid()).client, uuid.uuid4().hex
         self.version_ = client.train(name, rows, np.array(names, object)[positions], weights=weights, **settings)
         self.model_ = client.export_model(name)

@@ -29,7 +29,7 @@ def _read_delimited(path: pathlib.Path) -> tuple[pd.DataFrame, CellFormat]:
     with pa.input_stream(path) as file:
         header = file.read(1 << 16).lstrip().partition(b"\n")[0]
     separator = max(",;\t|", key=lambda mark: header.count(mark.encode()))
-    layout = csv.ParseOptions(separator, newlines_in_values=True)
+    layout = csv.ParseOptions(delimiter=separator, newlines_in_values=True)
     # The server types the cells.
     texts = csv.ConvertOptions(column_types=dict.fromkeys(csv.open_csv(path, None, layout).schema.names, pa.string()))
     frame = csv.read_csv(path, None, layout, texts).to_pandas(types_mapper=pd.ArrowDtype)

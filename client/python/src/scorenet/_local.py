@@ -9,16 +9,17 @@ import time
 import weakref
 
 from scorenet._client import Client
-from scorenet._connection import Path
+from scorenet._connection import Connection, Path
 from scorenet._errors import Unavailable
 
 # Runs the server until standard input closes, which it does however Python ends, and then removes the folder $0.
 _SUPERVISOR = 'exec 3<&0; "$@" & server=$!; (read -r _ <&3; kill $server) & wait $server; rm -rf "$0"'
 
 
-def _stop(supervisor: subprocess.Popen[bytes], owner: int) -> None:
+def _stop(connection: Connection, supervisor: subprocess.Popen[bytes], owner: int) -> None:
     # A forked copy of this process must leave the server alone. One that lives on holds the pipe open, hence the line.
     if os.getpid() == owner:
+        connection.channel.close()
         supervisor.communicate(b"\n")
 
 
@@ -39,15 +40,14 @@ class _LocalClient(Client):
                 env=environment,
                 start_new_session=True,
             )
-            self._stop = weakref.finalize(self, _stop, supervisor, os.getpid())
             while not (folder / "socket").exists():
                 if supervisor.poll() is not None:
                     raise Unavailable(f"the server did not start: {logged.read().strip()}")
                 time.sleep(0.005)
         super().__init__(f"unix:{folder}/socket", token="")
+        self._stop = weakref.finalize(self, _stop, self._connection, supervisor, os.getpid())
 
     def close(self) -> None:
-        super().close()
         self._stop()
 
 
