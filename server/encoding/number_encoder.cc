@@ -64,10 +64,12 @@ class NumberEncoder : public FieldEncoder {
   }
 
   bool HasUnconfirmedPoint(const Cell& cell) const {
-    if (cell.format.decimal != CellFormat::Decimal::kProbablyPoint || !field().reading().whole_numbers()) return false;
+    if (cell.format.decimal != CellFormat::Decimal::kProbablyPoint || !field().reading().whole_numbers())
+      return false;
     // A thousands mark has three digits after it.
     const size_t point = cell.text.find('.');
-    return point != std::string_view::npos && std::min(cell.text.find_first_not_of("0123456789", point + 1), cell.text.size()) == point + 4;
+    return point != std::string_view::npos &&
+           std::min(cell.text.find_first_not_of("0123456789", point + 1), cell.text.size()) == point + 4;
   }
 
   // A currency sign is accepted on a field that was trained without a unit; a percent sign is not.

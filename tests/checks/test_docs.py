@@ -9,16 +9,16 @@ import harness
 import pytest
 
 
-@pytest.mark.parametrize("page", ["loans.md", "reviews.md", "models.md", "api.md"])
+@pytest.mark.parametrize("page", ["loans.md", "reviews.md", "models.md", "api.md", "http.md", "python.md"])
 def test_the_examples_of_a_page_work(server, tmp_path, page):
     text = (harness.ROOT / "docs" / page).read_text().replace("127.0.0.1:50051", server.address)
+    text = text.replace("127.0.0.1:8080", server.http)
     script = ""
     for language, code in re.findall(r"^```(sh|python)\n(.*?)^```", text, re.MULTILINE | re.DOTALL):
         script += code if language == "sh" else f"python3 - <<'END'\n{code}END\n"
     if "grpcurl" in script and not shutil.which("grpcurl"):
         pytest.skip("grpcurl is absent; with micromamba, ./run check installs it")
-    (tmp_path / "proto").symlink_to(harness.ROOT / "proto")
-    environment = {**os.environ, "PATH": f"{harness.BIN}:{os.environ['PATH']}", "SCORENET_SERVER": server.address}
+    environment = {**os.environ, "no_proxy": "127.0.0.1", "SCORENET_SERVER": server.address}
     done = subprocess.run(
         ["bash", "-euo", "pipefail", "-c", script], cwd=tmp_path, env=environment, capture_output=True, text=True
     )

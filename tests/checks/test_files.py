@@ -176,3 +176,12 @@ def test_a_training_whose_caller_is_killed_leaves_nothing(server, tmp_path):
     assert server.process.wait() == 0
     server.restart()
     assert "no model" in server.attempt("show", "cut").stderr
+
+
+def test_several_id_columns_are_carried_through(server, loans):
+    server.run("train", "m", loans, "--label", "status")
+    assert server.run("predict", "m", loans, "--id", "region,loan_id").startswith("region,loan_id,label,")
+    assert server.predict("m", loans, "--id", "region", "--id", "loan_id")[1]["id"] == {
+        "region": "east",
+        "loan_id": "L0000002",
+    }

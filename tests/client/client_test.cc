@@ -121,5 +121,15 @@ TEST(CsvOutput, NeverStartsACellWithAFormula) {
   EXPECT_EQ(cell("-1"), "-1");
 }
 
+TEST(Value, TakesOptionalsAndTimes) {
+  using namespace std::chrono_literals;
+  EXPECT_EQ(*Value(std::optional(3)).number(), 3);
+  EXPECT_EQ(*Value(std::optional<std::string>("rent")).text(), "rent");
+  for (const Value& missing : {Value(std::optional<bool>()), Value(std::nullopt)})
+    EXPECT_TRUE(missing.number() == nullptr && missing.text() == nullptr && missing.cell() == nullptr);
+  EXPECT_EQ(Value(std::chrono::sys_days(1970y / 1 / 1) - 1500ms).cell()->time().seconds(), -2);
+  EXPECT_EQ(*Value(2024y / 3 / 9).text(), "2024-03-09");
+}
+
 }  // namespace
 }  // namespace scorenet

@@ -2,6 +2,8 @@
 
 #include "fuzz/targets.h"
 #include "server/analysis/drift.h"
+#include "server/http/bodies/messages.h"
+#include "server/http/bodies/tensors.h"
 #include "server/messages/inference.h"
 #include "server/messages/predictions.h"
 #include "server/messages/rows.h"
@@ -139,9 +141,28 @@ void Tensors(std::string_view input) {
   }
 }
 
+void JsonBodies(std::string_view input) {
+  v1::TrainRequest request;
+  ReadQuery(input, request).IgnoreError();
+  Table table;
+  if (ReadJsonRequest(input, request).ok() && ReadLabelledRows(request.rows(), 0, table).ok()) {
+    for (const auto& [trained, rows] : Samples()) Serve(trained.model, table);
+  }
+  inference::ModelInferRequest tensors;
+  if (ReadInferRequest(input, std::to_string(input.rfind('}') + 1), tensors).ok())
+    Tensors(tensors.SerializeAsString());
+}
+
 }  // namespace
 
 void AddMessageTargets(Targets& targets) {
+  targets["json"] = {
+      JsonBodies,
+      {R"({"records": [{"t": "so good", "o": {"k": [1, true]}}, {"T": NaN, "n": 18446744073709551615}], "settings": {"types": {"t": "TEXT"}}})",
+       R"({"rows": {"dense": [[1, 2e3], {"values": [3, 4]}], "labels": ["a", "b"]}, "promotion": "NEVER"})",
+       R"({"inputs": [{"name": "x", "datatype": "FP16", "shape": [1, 2], "parameters": {"binary_data_size": 4}}]}abcd)",
+       R"({"inputs": [{"name": "t", "datatype": "BYTES", "shape": [2], "data": [["no"], null]}], "outputs": [{"name": "predict"}]})",
+       "promotion=NEVER&request_id=a%20b+c"}};
   targets["requests"] = {TrainRequests, Requests()};
   targets["model"] = {Models};
   for (const auto& [trained, rows] : Samples()) targets["model"].seeds.push_back(Serialize(trained.model));

@@ -12,8 +12,8 @@ namespace {
 class Fuzz : public testing::TestWithParam<std::string> {};
 
 INSTANTIATE_TEST_SUITE_P(Targets, Fuzz,
-                         testing::Values("cells", "files", "word_vectors", "tokenizer", "tensors", "requests",
-                                         "model", "encoder_files"),
+                         testing::Values("cells", "files", "word_vectors", "tokenizer", "tensors", "json",
+                                         "requests", "model", "encoder_files"),
                          [](const auto& target) { return target.param; });
 
 // A target aborts on a fault.

@@ -3,6 +3,7 @@
 #include <poll.h>
 
 #include <boost/asio/dispatch.hpp>
+#include <boost/asio/post.hpp>
 
 #include "server/http/listener/errors.h"
 #include "server/table/unicode.h"
@@ -102,20 +103,22 @@ void BeastConnection::Receive(Done done) {
                    });
 }
 
+// Queued even on the socket's own thread, as is Send. Under load the connections then read, score and write
+// in rounds, and each step finds its code and weights still in the cache.
 void BeastConnection::ReadBody(size_t max_bytes, size_t enough, Done done) {
-  asio::dispatch(socket_.tcp().get_executor(),
-                 [this, self = shared_from_this(), max_bytes, enough, done = std::move(done)] {
-                   if (parser_->content_length().value_or(0) > max_bytes) return done(TooLarge(max_bytes));
-                   parser_->eager(true);
-                   StartClock();
-                   if (std::exchange(has_asked_for_body_, true) || is_body_whole() ||
-                       !EqualsInAnyCase(Header("Expect"), "100-continue"))
-                     return ContinueBody(max_bytes, enough, done);
-                   head_ = "HTTP/1.1 100 Continue\r\n\r\n";
-                   Write([=, this](const absl::Status& status) {
-                     status.ok() ? ContinueBody(max_bytes, enough, done) : done(status);
-                   });
-                 });
+  asio::post(socket_.tcp().get_executor(),
+             [this, self = shared_from_this(), max_bytes, enough, done = std::move(done)] {
+               if (parser_->content_length().value_or(0) > max_bytes) return done(TooLarge(max_bytes));
+               parser_->eager(true);
+               StartClock();
+               if (std::exchange(has_asked_for_body_, true) || is_body_whole() ||
+                   !EqualsInAnyCase(Header("Expect"), "100-continue"))
+                 return ContinueBody(max_bytes, enough, done);
+               head_ = "HTTP/1.1 100 Continue\r\n\r\n";
+               Write([=, this](const absl::Status& status) {
+                 status.ok() ? ContinueBody(max_bytes, enough, done) : done(status);
+               });
+             });
 }
 
 void BeastConnection::ContinueBody(size_t max_bytes, size_t enough, const Done& done) {
@@ -146,14 +149,14 @@ void BeastConnection::WriteHead(const Reply& reply, std::string_view framing) {
 }
 
 void BeastConnection::Send(Reply reply, Done done) {
-  asio::dispatch(socket_.tcp().get_executor(), [this, self = shared_from_this(), reply = std::move(reply),
-                                                done = std::move(done)]() mutable {
-    WriteHead(reply, fmt::format("Content-Length: {}\r\n", reply.body.size()));
-    if (verb() != "HEAD") payload_ = std::move(reply.body);
-    std::string().swap(body());
-    memory_.Force(payload_.size() > limits::kSmallMessageBytes ? payload_.size() : 0);
-    FinishAnswer(done);
-  });
+  asio::post(socket_.tcp().get_executor(),
+             [this, self = shared_from_this(), reply = std::move(reply), done = std::move(done)]() mutable {
+               WriteHead(reply, fmt::format("Content-Length: {}\r\n", reply.body.size()));
+               if (verb() != "HEAD") payload_ = std::move(reply.body);
+               std::string().swap(body());
+               memory_.Force(payload_.size() > limits::kSmallMessageBytes ? payload_.size() : 0);
+               FinishAnswer(done);
+             });
 }
 
 void BeastConnection::SendPiece(std::string_view piece, Done done) {
