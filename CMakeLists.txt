@@ -33,6 +33,8 @@ if(PROJECT_IS_TOP_LEVEL)
   # Fusing a multiply and an add is left to the kernels, so that every path rounds alike.
   add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off
                       -fno-math-errno $<$<BOOL:${SCORENET_WERROR}>:-Werror>)
+  # Position-independent code would otherwise keep the compiler from inlining a library's own functions.
+  add_compile_options(-fno-semantic-interposition)
   # Debian's Abseil includes <ciso646>, which has a #warning.
   add_compile_options(-Wno-cpp)
   if(SCORENET_SANITIZE)

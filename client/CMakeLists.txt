@@ -4,7 +4,7 @@ target_include_directories(scorenet_address PUBLIC $<BUILD_INTERFACE:${CMAKE_CUR
 
 target_compile_features(scorenet_address PUBLIC cxx_std_23)
 
-add_library(scorenet_client STATIC src/channel.cc src/client.cc src/encoder_folder.cc src/grpc_connection.cc
+add_library(scorenet_client STATIC src/channel.cc src/client.cc src/client_decisions.cc src/encoder_folder.cc src/grpc_connection.cc
                                    src/predictions.cc src/rows.cc)
 add_library(scorenet::client ALIAS scorenet_client)
 set_target_properties(scorenet_client PROPERTIES EXPORT_NAME client)

@@ -62,7 +62,8 @@ scorenet_folder(training PUBLIC scorenet_fitting scorenet_learners)
 scorenet_folder(training/update PUBLIC scorenet_training)
 scorenet_folder(store PUBLIC scorenet_base PRIVATE absl::cleanup absl::strings OpenSSL::Crypto PkgConfig::libpq PkgConfig::zstd SQLite3::SQLite3)
 scorenet_folder(registry PUBLIC scorenet_training scorenet_store PRIVATE spdlog::spdlog)
-scorenet_folder(service PUBLIC scorenet_messages scorenet_registry scorenet_update
+scorenet_folder(decisions PUBLIC scorenet_messages scorenet_registry PRIVATE scorenet_json absl::time spdlog::spdlog)
+scorenet_folder(service PUBLIC scorenet_decisions scorenet_update
                 PRIVATE OpenSSL::Crypto prometheus-cpp::core spdlog::spdlog ZLIB::ZLIB)
 target_compile_definitions(scorenet_service PUBLIC SCORENET_VERSION="${PROJECT_VERSION}")
 scorenet_folder(grpc PUBLIC scorenet_service PRIVATE scorenet_health scorenet_reflection absl::synchronization)

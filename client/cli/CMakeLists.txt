@@ -18,7 +18,7 @@ target_link_libraries(scorenet_cli_io
   PUBLIC scorenet::client scorenet_json fmt::fmt
   PRIVATE absl::cleanup absl::strings absl::time ${CSV_LIBRARY} ICU::uc LibArchive::LibArchive nlohmann_json::nlohmann_json ZLIB::ZLIB)
 
-add_executable(scorenet commands.cc flags.cc health.cc hub.cc main.cc settings_flags.cc)
+add_executable(scorenet commands.cc decision_commands.cc flags.cc health.cc hub.cc main.cc settings_flags.cc)
 target_include_directories(scorenet PRIVATE ..)
 target_compile_definitions(scorenet PRIVATE SCORENET_VERSION="${PROJECT_VERSION}")
 target_link_libraries(scorenet PRIVATE scorenet_cli_io scorenet_health CLI11::CLI11 CURL::libcurl)

@@ -36,6 +36,18 @@ struct Arguments {
   bool is_confirmed = false;
   uint32_t keep = 10;
   bool removes_threshold = false;
+  std::string note;
+  std::string reasons_file;
+  bool recorded = false;
+
+  v1::SetRecordingRequest recording;
+  v1::SetSplitRequest split;
+  DecisionQuery query;
+  std::string id_field;
+
+  std::map<std::string, std::string> label_map() const {
+    return {train.settings.label_map().begin(), train.settings.label_map().end()};
+  }
 };
 
 using Command = void (*)(const Client& client, const Arguments& arguments);

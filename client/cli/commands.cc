@@ -6,6 +6,7 @@
 #include "hub.h"
 #include "input/id_tap.h"
 #include "input/input_file.h"
+#include "input/reasons_file.h"
 #include "input/row_file.h"
 #include "input/word_vector_file.h"
 #include "output/flag_names.h"
@@ -46,8 +47,12 @@ void ShowStored(const Arguments& arguments, const v1::TrainResponse& response) {
                  advice);
 }
 
-std::map<std::string, std::string> LabelMapOf(const Arguments& arguments) {
-  return {arguments.train.settings.label_map().begin(), arguments.train.settings.label_map().end()};
+// The file's rows or, where the recorded decisions stand in for it, none.
+std::unique_ptr<RowStream> OpenRows(const Arguments& arguments) {
+  if (!arguments.file.empty()) return std::make_unique<RowFile>(arguments.file, arguments.file_options);
+  if (!arguments.recorded) throw Failure("FILE is required, or --recorded");
+  static const Rows none;
+  return std::make_unique<RowsInMemory>(none);
 }
 
 void ShowDone(const Arguments& arguments, std::string_view done) {
@@ -58,8 +63,11 @@ void ShowDone(const Arguments& arguments, std::string_view done) {
 // Opens the files and shows progress around a call that learns from them.
 template <typename Call>
 v1::TrainResponse Learn(const Arguments& arguments, const Call& call) {
-  RowFile rows(arguments.file, arguments.file_options);
+  const std::unique_ptr<RowStream> rows = OpenRows(arguments);
   TrainOptions options = arguments.train;
+  options.recorded = arguments.recorded;
+  if (!arguments.reasons_file.empty())
+    ReadReasons(arguments.reasons_file, arguments.file_options.encoding, options.settings);
   std::optional<RowFile> validation;
   if (!arguments.validation_file.empty())
     options.validation = &validation.emplace(arguments.validation_file, arguments.file_options);
@@ -78,7 +86,7 @@ v1::TrainResponse Learn(const Arguments& arguments, const Call& call) {
   options.on_progress = [&bar](const v1::Progress& progress) {
     bar.Show(progress.stage(), progress.fraction(), fmt::format("{} rows", progress.rows()));
   };
-  return OrFail(call(rows, options));
+  return OrFail(call(*rows, options));
 }
 
 }  // namespace
@@ -93,7 +101,7 @@ void RunUpdate(const Client& client, const Arguments& arguments) {
   ShowStored(arguments, Learn(arguments, [&](RowStream& rows, const LearningOptions& options) {
                return client.Update(
                    arguments.model, rows,
-                   {options, arguments.update_mode, arguments.train.settings.label(), LabelMapOf(arguments)});
+                   {options, arguments.update_mode, arguments.train.settings.label(), arguments.label_map()});
              }));
 }
 
@@ -139,11 +147,12 @@ void RunPredict(const Client& client, const Arguments& arguments) {
 }
 
 void RunEvaluate(const Client& client, const Arguments& arguments) {
-  RowFile rows(arguments.file, arguments.file_options);
+  const std::unique_ptr<RowStream> rows = OpenRows(arguments);
   EvaluateOptions options = arguments.evaluate;
+  options.recorded = arguments.recorded;
   options.label = arguments.train.settings.label();
-  options.label_map = LabelMapOf(arguments);
-  const v1::EvaluateResponse response = OrFail(client.Evaluate(arguments.model, rows, options));
+  options.label_map = arguments.label_map();
+  const v1::EvaluateResponse response = OrFail(client.Evaluate(arguments.model, *rows, options));
   Show(arguments, response);
   for (const std::string& warning : response.evaluation().warnings()) Note("warning: " + warning);
 }
@@ -211,7 +220,7 @@ void RunDelete(const Client& client, const Arguments& arguments) {
       !Confirm(fmt::format("{} has a live version. Delete it, with all its versions?", arguments.model))) {
     throw Failure("nothing was deleted");
   }
-  OrFail(client.Delete(arguments.model));
+  OrFail(client.Delete(arguments.model, arguments.force));
   ShowDone(arguments, "deleted");
 }
 

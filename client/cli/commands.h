@@ -21,6 +21,12 @@ void RunThreshold(const Client& client, const Arguments& arguments);
 void RunPrune(const Client& client, const Arguments& arguments);
 void RunBackup(const Client& client, const Arguments& arguments);
 void RunDelete(const Client& client, const Arguments& arguments);
+void RunHistory(const Client& client, const Arguments& arguments);
+void RunRecord(const Client& client, const Arguments& arguments);
+void RunDecisions(const Client& client, const Arguments& arguments);
+void RunOutcomes(const Client& client, const Arguments& arguments);
+void RunSplit(const Client& client, const Arguments& arguments);
+void RunForget(const Client& client, const Arguments& arguments);
 void RunHealth(const Client& client, const Arguments& arguments);
 
 }  // namespace scorenet::cli

@@ -133,19 +133,66 @@ void AddPromotion(CLI::App& command, Arguments& arguments) {
                      "A repeat with the same id returns the first result");
 }
 
+// The recorded decisions can stand in for the file.
+void AddRecorded(CLI::App& command, Arguments& arguments, const char* help) {
+  command.get_option("FILE")->required(false);
+  command.add_flag("--recorded", arguments.recorded, help);
+}
+
 void AddTraining(CLI::App& command, Arguments& arguments) {
   AddFile(command, arguments);
+  AddRecorded(command, arguments, "Learn from the recorded decisions that have an outcome, besides any FILE");
   AddPromotion(command, arguments);
   command.add_option("--validation", arguments.validation_file, "Labelled rows that only measure the result")
       ->type_name("FILE");
 }
 
-void AddCommands(CLI::App& app, Arguments& arguments, Command& chosen) {
-  const auto add = [&](const char* name, const char* model, const char* help, Command run) -> CLI::App& {
-    CLI::App& command = *app.add_subcommand(name, help)->callback([&chosen, run] { chosen = run; });
-    if (*model != '\0') command.add_option("MODEL", arguments.model, model)->required();
-    return command;
-  };
+// Adds a command that takes `model`, such as "NAME@REF", or none.
+using AddCommand =
+    std::function<CLI::App&(const char* name, const char* model, const char* help, Command run)>;
+
+void AddDecisionCommands(const AddCommand& add, Arguments& arguments) {
+  add("history", "NAME", "List who changed a model, when and how", RunHistory);
+  CLI::App& record =
+      add("record", "NAME", "Store every decision of a model, or show whether it does", RunRecord);
+  record.add_option("--id", *arguments.recording.mutable_id_field(), "The field that identifies a row")
+      ->type_name("FIELD");
+  record.add_option_function<uint32_t>(
+      "--keep-days", [&](uint32_t days) { arguments.recording.set_keep_days(days); },
+      "How long decisions are kept; at first 0, which is until they are erased");
+  record
+      .add_flag_callback(
+          "--off", [&] { arguments.recording.set_off(true); }, "Stop recording; what is stored stays")
+      ->excludes("--id");
+
+  CLI::App& decisions = add("decisions", "NAME[@REF]", "List the recorded decisions", RunDecisions);
+  CLI::App& forget = add("forget", "NAME", "Erase an id's decisions and its outcome", RunForget);
+  decisions.add_option("--id", arguments.query.id, "Only those of this id");
+  forget.add_option("--id", arguments.query.id, "The id")->required();
+  decisions
+      .add_option("--uncertain", arguments.query.uncertain,
+                  "Only this many closest calls that have no outcome")
+      ->check(CLI::PositiveNumber.description(""));
+
+  CLI::App& outcomes = add("outcomes", "NAME", "Join outcomes to the recorded decisions", RunOutcomes);
+  AddFile(outcomes, arguments);
+  outcomes.add_option("--id", arguments.id_field, "The column that holds the id")->type_name("COLUMN");
+  AddSettings(outcomes, arguments.train.settings, {"--label", "--label-map"});
+
+  CLI::App& split =
+      add("split", "NAME[@REF]", "Try a challenger beside the live version, or show the trial", RunSplit);
+  split.add_option_function<double>(
+      "--share", [&](double share) { arguments.split.set_share(share); },
+      "The share of ids that it answers, such as 0.1");
+  split.add_flag_callback(
+           "--shadow", [&] { arguments.split.set_shadow(true); }, "Only record its scores")
+      ->excludes("--share");
+  split.add_flag_callback(
+           "--off", [&] { arguments.split.set_off(true); }, "End the trial")
+      ->excludes("--share", "--shadow");
+}
+
+void AddModelCommands(const AddCommand& add, Arguments& arguments) {
   CLI::App& train = add("train", "NAME", "Train a new version", RunTrain);
   AddTraining(train, arguments);
   AddSettings(train, arguments.train.settings);
@@ -160,6 +207,8 @@ void AddCommands(CLI::App& app, Arguments& arguments, Command& chosen) {
   train.add_flag_callback(
       "--frozen", [&] { arguments.train.settings.set_frozen(true); },
       "Only embed with the encoder, which is much faster than fine-tuning it");
+  train.add_option("--reasons", arguments.reasons_file, "Rows of field, code and wording, for the reasons")
+      ->type_name("FILE");
   AddFlag(train, "--reset", "A,B|all", "Settings not to inherit from the live version", [&](Text v) {
     for (Text name : SplitList(v)) arguments.train.reset.push_back(name);
   });
@@ -180,12 +229,17 @@ void AddCommands(CLI::App& app, Arguments& arguments, Command& chosen) {
   AddFile(predict, arguments);
   AddFlag(predict, "--id", "A,B", "Columns to carry through",
           [&](Text v) { arguments.id_fields.append_range(SplitList(v)); });
+  predict.add_flag("--back-test", arguments.predict.back_test,
+                   "Neither record these rows nor count them as drift");
   predict.add_flag("--explain", arguments.predict.explain,
                    "Add each row's reasons and, with --json, all contributions");
 
   CLI::App& evaluate = add("evaluate", "NAME[@REF]", "Measure a version on labelled rows", RunEvaluate);
   AddFile(evaluate, arguments);
-  evaluate.add_option("--by", arguments.evaluate.group_by, "Also measure each value of this column")
+  AddRecorded(evaluate, arguments, "Measure the recorded decisions, in place of FILE");
+  evaluate
+      .add_option("--by", arguments.evaluate.group_by,
+                  "Also measure each value, or band of numbers or dates, of this column")
       ->type_name("COLUMN");
   AddSettings(evaluate, arguments.train.settings, {"--label", "--label-map"});
   evaluate.add_option("--against", arguments.evaluate.against, "A second version to set beside it")
@@ -217,10 +271,11 @@ void AddCommands(CLI::App& app, Arguments& arguments, Command& chosen) {
   threshold.add_flag("--remove", arguments.removes_threshold, "Give each row its most probable class again")
       ->excludes("--threshold", "--target-recall");
   AddPromotion(threshold, arguments);
-  add("delete", "NAME[@NUMBER]", "Delete a model, or one version", RunDelete)
-      .add_flag("--yes", arguments.is_confirmed,
-                "Do not ask before deleting a model that has a live version");
-  add("prune", "NAME", "Delete a model's older versions, except those with an alias", RunPrune)
+  CLI::App& deleter = add("delete", "NAME[@NUMBER]", "Delete a model, or one version", RunDelete);
+  deleter.add_flag("--force", arguments.force, "Even if it has recorded decisions");
+  deleter.add_flag("--yes", arguments.is_confirmed,
+                   "Do not ask before deleting a model that has a live version");
+  add("prune", "NAME", "Delete a model's older versions, except those with an alias or decisions", RunPrune)
       .add_option("--keep", arguments.keep, "How many of the newest versions stay")
       ->capture_default_str();
   add("backup", "", "Write a consistent copy of all that the server stores", RunBackup)
@@ -237,7 +292,17 @@ Command ParseFlags(int argc, char** argv, Arguments& arguments, int& exit_code) 
   app.require_subcommand(1)->fallthrough();
   Command chosen = nullptr;
   AddConnectionFlags(app, arguments);
-  AddCommands(app, arguments, chosen);
+  const AddCommand add = [&](const char* name, const char* model, const char* help,
+                             Command run) -> CLI::App& {
+    CLI::App& command = *app.add_subcommand(name, help)->callback([&chosen, run] { chosen = run; });
+    if (*model != '\0') command.add_option("MODEL", arguments.model, model)->required();
+    return command;
+  };
+  AddModelCommands(add, arguments);
+  AddDecisionCommands(add, arguments);
+  for (const char* name : {"train", "update", "import", "promote", "unalias", "threshold", "delete", "prune",
+                           "record", "outcomes", "split", "forget"})
+    app.get_subcommand(name)->add_option("--note", arguments.note, "Why, for the history");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

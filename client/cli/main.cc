@@ -6,7 +6,8 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only if
   try {
     int exit_code = 0;
     const scorenet::cli::Command command = scorenet::cli::ParseFlags(argc, argv, arguments, exit_code);
-    if (command != nullptr) command(scorenet::Client(arguments.server, arguments.connection), arguments);
+    if (command != nullptr)
+      command(scorenet::Client(arguments.server, arguments.connection).WithNote(arguments.note), arguments);
     return exit_code;
   } catch (const scorenet::cli::HeldBack& held_back) {
     scorenet::cli::Note(held_back.what());

@@ -15,8 +15,8 @@ namespace {
 // Moving an alias or deleting is left out: a repeat could undo what another caller did in between.
 std::string ServiceConfig(int attempts) {
   std::string methods;
-  for (const char* method :
-       {"Predict", "ListModels", "GetModel", "ListVersions", "GetDrift", "SetThreshold"}) {
+  for (const char* method : {"Predict", "ListModels", "GetModel", "ListVersions", "GetDrift", "ListHistory",
+                             "GetPolicy", "SetThreshold"}) {
     absl::StrAppend(&methods, methods.empty() ? "" : ",",
                     R"({"service": "scorenet.v1.Scorenet", "method": ")", method, R"("})");
   }

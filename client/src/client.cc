@@ -1,51 +1,18 @@
 #include "scorenet/client.h"
 
-#include <thread>
-
 #include "absl/random/random.h"
 #include "absl/strings/str_cat.h"
+#include "calls.h"
 #include "encoder_folder.h"
 
 namespace scorenet {
 namespace {
-
-absl::Status StatusOf(const absl::Status& status) { return status; }
-template <typename T>
-const absl::Status& StatusOf(const absl::StatusOr<T>& result) {
-  return result.status();
-}
-
-// gRPC retries unary calls itself, but cannot hold a whole stream to send it again.
-template <typename Attempt, typename Rewind>
-auto Retry(int max_attempts, const Attempt& attempt, const Rewind& rewind) {
-  auto result = attempt();
-  std::chrono::milliseconds pause(50);
-  for (int attempts = 1; attempts < max_attempts && absl::IsUnavailable(StatusOf(result)) && rewind();
-       ++attempts) {
-    std::this_thread::sleep_for(pause);
-    pause = std::min(3 * pause, std::chrono::milliseconds(1000));
-    result = attempt();
-  }
-  return result;
-}
 
 std::string OrNewId(const std::string& request_id) {
   if (!request_id.empty()) return request_id;
   absl::BitGen random;
   return absl::StrCat(absl::Hex(absl::Uniform<uint64_t>(random)), "-",
                       absl::Hex(absl::Uniform<uint64_t>(random)));
-}
-
-// The requests of one attempt: each has the next rows, and the first also has what `first` does. With no
-// rows that one is still sent, for the server to say so.
-template <typename Request>
-Connection::Source<Request> RowRequests(Request first, RowStream& rows) {
-  return
-      [first = std::move(first), &rows, is_first = true](Request& request) mutable -> absl::StatusOr<bool> {
-        if (is_first) request = first;
-        const absl::StatusOr<bool> more = rows.Next(*request.mutable_rows());
-        return std::exchange(is_first, false) && more.ok() ? true : more;
-      };
 }
 
 // The requests of each source in turn.
@@ -60,32 +27,9 @@ Connection::Source<Request> Chain(std::vector<Connection::Source<Request>> sourc
   };
 }
 
-template <typename Request, typename Page, typename Item>
-absl::StatusOr<std::vector<Item>> AllPages(Connection& connection,
-                                           absl::StatusOr<Page> (Connection::*list)(const Request&),
-                                           Request request,
-                                           const google::protobuf::RepeatedPtrField<Item>& (Page::*items)()
-                                               const) {
-  std::vector<Item> all;
-  do {
-    const absl::StatusOr<Page> page = (connection.*list)(request);
-    if (!page.ok()) return page.status();
-    all.insert(all.end(), (*page.*items)().begin(), (*page.*items)().end());
-    request.set_page_token(page->next_page_token());
-  } while (!request.page_token().empty());
-  return all;
-}
-
 template <typename Request>
-Request About(const std::string& model) {
-  Request request;
-  request.set_model(model);
-  return request;
-}
-
-template <typename Request>
-Request FirstRequest(const std::string& model, const VersionOptions& options) {
-  auto request = About<Request>(model);
+Request FirstRequest(const std::string& model, const VersionOptions& options, const std::string& note) {
+  auto request = WithNoteIn(About<Request>(model), note);
   request.set_promotion(options.promotion);
   request.set_request_id(OrNewId(options.request_id));
   return request;
@@ -109,6 +53,7 @@ Connection::Source<v1::PredictRequest> PredictRequests(const std::string& model,
       [source = RowRequests(About<v1::PredictRequest>(model), rows), options](v1::PredictRequest& request) {
         absl::StatusOr<bool> more = source(request);
         request.set_explain(options.explain);
+        request.set_back_test(options.back_test);
         request.set_numbered_labels(true);
         return more;
       };
@@ -120,6 +65,7 @@ class UnaryRequest {
   UnaryRequest(const std::string& model, const Rows& rows, PredictOptions options)
       : request_(About<v1::PredictRequest>(model)) {
     request_.set_explain(options.explain);
+    request_.set_back_test(options.back_test);
     if (!rows.messages().empty())
       request_.unsafe_arena_set_allocated_rows(const_cast<v1::Rows*>(rows.messages().data()));
   }
@@ -140,6 +86,12 @@ absl::StatusOr<Predictions> ToPredictions(absl::StatusOr<v1::PredictResponse> re
 
 }  // namespace
 
+Client Client::WithNote(std::string note) const {
+  Client noted = *this;
+  noted.note_ = std::move(note);
+  return noted;
+}
+
 absl::StatusOr<v1::TrainResponse> Client::Train(const std::string& name, const Rows& rows,
                                                 const TrainOptions& options) const {
   RowsInMemory stream(rows);
@@ -148,7 +100,8 @@ absl::StatusOr<v1::TrainResponse> Client::Train(const std::string& name, const R
 
 absl::StatusOr<v1::TrainResponse> Client::Train(const std::string& name, RowStream& rows,
                                                 const TrainOptions& options) const {
-  auto first = FirstRequest<v1::TrainRequest>(name, options);
+  auto first = FirstRequest<v1::TrainRequest>(name, options, note_);
+  first.set_recorded(options.recorded);
   *first.mutable_settings() = options.settings;
   if (!options.encoder_folder.empty() && options.settings.encoder().empty())
     first.mutable_settings()->set_encoder(NameOfFolder(options.encoder_folder));
@@ -176,7 +129,8 @@ absl::StatusOr<v1::TrainResponse> Client::Update(const std::string& model, const
 
 absl::StatusOr<v1::TrainResponse> Client::Update(const std::string& model, RowStream& rows,
                                                  const UpdateOptions& options) const {
-  auto first = FirstRequest<v1::UpdateRequest>(model, options);
+  auto first = FirstRequest<v1::UpdateRequest>(model, options, note_);
+  first.set_recorded(options.recorded);
   first.set_mode(options.mode);
   first.mutable_label_map()->insert(options.label_map.begin(), options.label_map.end());
   first.set_label(options.label);
@@ -243,6 +197,7 @@ absl::StatusOr<v1::EvaluateResponse> Client::Evaluate(const std::string& model, 
                                                       const EvaluateOptions& options) const {
   auto first = About<v1::EvaluateRequest>(model);
   first.set_group_by(options.group_by);
+  first.set_recorded(options.recorded);
   first.set_against(options.against);
   first.mutable_label_map()->insert(options.label_map.begin(), options.label_map.end());
   first.set_label(options.label);
@@ -272,12 +227,12 @@ absl::StatusOr<v1::SetAliasResponse> Client::SetAlias(const std::string& model, 
   request.set_alias(alias);
   request.set_force(force);
   if (expected_version) request.set_expected_version(*expected_version);
-  return connection_->SetAlias(request);
+  return connection_->SetAlias(WithNoteIn(request, note_));
 }
 
 absl::StatusOr<v1::TrainResponse> Client::SetThreshold(v1::SetThresholdRequest request) const {
   request.set_request_id(OrNewId(request.request_id()));
-  return connection_->SetThreshold(request);
+  return connection_->SetThreshold(WithNoteIn(request, note_));
 }
 
 absl::StatusOr<v1::Drift> Client::GetDrift(const std::string& model, uint32_t hours) const {
@@ -302,7 +257,7 @@ absl::StatusOr<std::string> Client::Export(const std::string& model) const {
 
 absl::StatusOr<v1::TrainResponse> Client::Import(const std::string& name, std::string_view bytes,
                                                  const VersionOptions& options) const {
-  const auto first = FirstRequest<v1::ImportModelRequest>(name, options);
+  const auto first = FirstRequest<v1::ImportModelRequest>(name, options, note_);
   const auto pieces = [&first, bytes, sent = size_t{0}](v1::ImportModelRequest& request) mutable {
     if (sent > bytes.size()) return false;
     request = first;
@@ -313,15 +268,20 @@ absl::StatusOr<v1::TrainResponse> Client::Import(const std::string& name, std::s
   return Retry(max_attempts_, [&] { return connection_->ImportModel(pieces); }, [] { return true; });
 }
 
-absl::Status Client::Delete(const std::string& model) const {
-  return !model.contains('@') ? connection_->DeleteModel(About<v1::DeleteModelRequest>(model))
-                              : connection_->DeleteVersion(About<v1::DeleteVersionRequest>(model));
+absl::Status Client::Delete(const std::string& model, bool force) const {
+  const auto filled = [&](auto request) {
+    request.set_model(model);
+    request.set_force(force);
+    return WithNoteIn(request, note_);
+  };
+  return model.contains('@') ? connection_->DeleteVersion(filled(v1::DeleteVersionRequest()))
+                             : connection_->DeleteModel(filled(v1::DeleteModelRequest()));
 }
 
 absl::StatusOr<v1::PruneVersionsResponse> Client::Prune(const std::string& name, uint32_t keep) const {
   auto request = About<v1::PruneVersionsRequest>(name);
   request.set_keep(keep);
-  return connection_->PruneVersions(request);
+  return connection_->PruneVersions(WithNoteIn(request, note_));
 }
 
 absl::Status Client::Backup(const std::function<absl::Status(std::string_view)>& sink) const {
@@ -334,7 +294,7 @@ absl::Status Client::Backup(const std::function<absl::Status(std::string_view)>&
 }
 
 absl::Status Client::DeleteAlias(const std::string& model) const {
-  return connection_->DeleteAlias(About<v1::DeleteAliasRequest>(model));
+  return connection_->DeleteAlias(WithNoteIn(About<v1::DeleteAliasRequest>(model), note_));
 }
 
 }  // namespace scorenet

@@ -162,6 +162,30 @@ class GrpcConnection final : public Connection {
     return Unary(&Stub::DeleteVersion, request).status();
   }
 
+  absl::StatusOr<v1::ListHistoryResponse> ListHistory(const v1::ListHistoryRequest& request) override {
+    return Unary(&Stub::ListHistory, request);
+  }
+  absl::StatusOr<v1::Policy> GetPolicy(const v1::GetPolicyRequest& request) override {
+    return Unary(&Stub::GetPolicy, request);
+  }
+  absl::StatusOr<v1::Policy> SetRecording(const v1::SetRecordingRequest& request) override {
+    return Unary(&Stub::SetRecording, request);
+  }
+  absl::StatusOr<v1::Policy> SetSplit(const v1::SetSplitRequest& request) override {
+    return Unary(&Stub::SetSplit, request);
+  }
+  absl::StatusOr<v1::ForgetResponse> Forget(const v1::ForgetRequest& request) override {
+    return Unary(&Stub::Forget, request);
+  }
+  absl::Status ListDecisions(const v1::ListDecisionsRequest& request,
+                             const Sink<v1::Decisions>& pages) override {
+    return Download(&Stub::ListDecisions, request, pages);
+  }
+  absl::StatusOr<v1::AddOutcomesResponse> AddOutcomes(
+      const Source<v1::AddOutcomesRequest>& requests) override {
+    return Upload(&Stub::AddOutcomes, requests);
+  }
+
  private:
   void SetUp(grpc::ClientContext& context, std::optional<std::chrono::milliseconds> timeout) const {
     if (timeout) context.set_deadline(std::chrono::system_clock::now() + *timeout);
@@ -191,10 +215,10 @@ class GrpcConnection final : public Connection {
     return Outcome(status, response);
   }
 
-  template <typename Request>
-  absl::Status Download(std::unique_ptr<grpc::ClientReader<v1::ModelBytes>> (Stub::*method)(
-                            grpc::ClientContext*, const Request&),
-                        const Request& request, const Sink<v1::ModelBytes>& pieces) {
+  template <typename Request, typename Piece>
+  absl::Status Download(std::unique_ptr<grpc::ClientReader<Piece>> (Stub::*method)(grpc::ClientContext*,
+                                                                                   const Request&),
+                        const Request& request, const Sink<Piece>& pieces) {
     grpc::ClientContext context;
     SetUp(context, stream_timeout_);
     const auto reader = (*stub_.*method)(&context, request);

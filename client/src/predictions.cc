@@ -64,6 +64,13 @@ void Predictions::Append(v1::PredictResponse& later) {
   // Numbered and spelled labels cannot be mixed.
   if (!later.labels().empty() && spelled_ != nullptr) response_ = response();
   if (!later.label_numbers().empty() && !response_.labels().empty()) later = Predictions(later).response();
+  if (size() > 0 &&
+      (later.version() != version() || !later.row_versions().empty() || !response_.row_versions().empty())) {
+    const int rows = later.probabilities_size() / classes().size();
+    if (later.row_versions().empty()) later.mutable_row_versions()->Resize(rows, later.version());
+    response_.mutable_row_versions()->Resize(static_cast<int>(size()), version());
+    later.clear_version();
+  }
   if (size() > 0) later.clear_classes();
   response_.MergeFrom(later);
   ResetSpelled();

@@ -171,6 +171,11 @@ Rows& Rows::Weight(double weight) {
   return *this;
 }
 
+Rows& Rows::Id(std::string id) {
+  messages_.at(messages_.size() - 1).add_ids(std::move(id));
+  return *this;
+}
+
 Rows& Rows::Line(uint64_t line) {
   messages_.at(messages_.size() - 1).add_lines(line);
   return *this;

@@ -1,4 +1,4 @@
-// The console's pages: #/ lists the models, and #/NAME or #/NAME@3 shows a version.
+// The console's pages: #/ lists the models, #/NAME or #/NAME@3 shows a version, and #/NAME/audit the history and the decisions.
 "use strict";
 
 const main = document.querySelector("main");
@@ -30,7 +30,9 @@ async function call(path, body) {
     byId("sign-out").hidden = !token;
     const headers = { ...(token && { Authorization: `Bearer ${token}` }), ...(body && { "Content-Type": "application/json" }) };
     const response = await fetch(`v1/${path}`, { method: body ? "POST" : "GET", headers, body: body && JSON.stringify(body) });
-    const answer = await response.json();
+    const text = await response.text();
+    const isLines = response.headers.get("Content-Type") === "application/jsonl";
+    const answer = isLines ? text.split("\n").filter(Boolean).map((each) => JSON.parse(each)) : JSON.parse(text);
     if (response.ok) return answer;
     const question = { 401: token ? "The server does not know that token." : "This server needs a token.", 403: "This needs an admin's token." }[response.status];
     if (!question || !(await ask(question, "Use this token", true))) throw Object.assign(new Error(answer.error), { code: answer.code });
@@ -83,18 +85,32 @@ async function versionPage(reference) {
   const info = await call(`models/${name}@${chosen ?? (live || versions[0].version)}`);
   const path = `models/${name}@${info.version}`;
   const drift = await call(`${path}/drift`);
+  const policy = await call(`models/${name}/policy`);
   const actions = ({ version }) => element("span", "", version !== info.version && link(`Open ${version}`, `${name}@${version}`),
     version !== live && button(`${version < live ? "Roll back to" : "Promote"} ${version}`, () => promote(name, version, live)));
-  return () => [heading(info), scoreForm(info, (body) => call(`${path}:predict`, body)), versionTable(versions, actions), ...reportSections(info, drift)];
+  return () => [heading(info), element("p", "", `${policyText(policy)} `, link("History and decisions", `${name}/audit`)),
+    scoreForm(info, (body) => call(`${path}:predict`, body)), versionTable(versions, actions), ...reportSections(info, drift)];
+}
+
+async function auditPage(name) {
+  const path = `models/${encodeURIComponent(name)}`;
+  const changes = await allPages(`${path}/history`, "changes");
+  // The history outlives the model.
+  const policy = await call(`${path}/policy`).catch((error) => (error.code === "NOT_FOUND" ? null : Promise.reject(error)));
+  return () => {
+    document.title = `${name}: history and decisions`;
+    return [element("h1", "", document.title), element("p", "", ...(policy ? [`${policyText(policy)} `, link("Versions", name)] : ["The model has been deleted."])),
+      ...(policy?.id_field ? decisionSections((rest, body) => call(path + rest, body)) : []), historySection(changes)];
+  };
 }
 
 // A page fetches first and is built afterwards, so that one which the user has left draws nothing.
 let visits = 0;
 async function navigate() {
   const visit = ++visits;
-  const reference = location.hash.slice(2).replace("%40", "@");
+  const [reference, page] = location.hash.slice(2).replace("%40", "@").split("/");
   try {
-    const build = await (reference ? versionPage(reference) : modelsPage());
+    const build = await (page ? auditPage(reference) : reference ? versionPage(reference) : modelsPage());
     if (visit === visits) show(main, ...build());
   } catch (error) {
     charts.length = 0;

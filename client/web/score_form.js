@@ -41,7 +41,7 @@ function predictionCard(prediction) {
     [{ data, backgroundColor: data.map((value) => (value > 0 ? ORANGE : BLUE)) }],
     { indexAxis: "y", scales: { y: { ticks: { autoSkip: false } } } }, 40 + 20 * largest.length);
   const reasons = (explanation?.reasons ?? []).map((reason) =>
-    [reason.field, reason.kind === "ordinary" ? reason.value : `${reason.value} (${reason.kind})`, `+${fixed(reason.contribution, 2)}`]);
+    [reason.code ? `${reason.code} ${reason.wording} (${reason.field})` : reason.field, reason.kind === "ordinary" ? reason.value : `${reason.value} (${reason.kind})`, `+${fixed(reason.contribution, 2)}`]);
   return card("",
     element("div", "figure", prediction.label ?? (prediction.labels.join(", ") || "no label")),
     element("p", "", facts.filter(Boolean).join(" · ")),
@@ -58,8 +58,8 @@ function scoreForm(info, predict) {
   form.onsubmit = async (event) => {
     event.preventDefault();
     const turn = ++latest;
-    const answer = await predict({ ...rows(), explain: true }).catch((error) => error);
+    const answer = await predict({ ...rows(), explain: true, back_test: true }).catch((error) => error);
     if (turn === latest) show(result, answer instanceof Error ? errorBox(answer) : predictionCard(answer.predictions[0]));
   };
-  return section("Score a row", info.takes_vectors ? "" : "An empty field is a missing value.", grid([form, result]));
+  return section("Score a row", `${info.takes_vectors ? "" : "An empty field is a missing value. "}It is a trial, which is not recorded.`, grid([form, result]));
 }

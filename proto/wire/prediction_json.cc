@@ -1,6 +1,7 @@
 #include "wire/prediction_json.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_format.h>
 
 #include <algorithm>
 
@@ -42,6 +43,10 @@ void AppendJsonExplanation(const v1::Explanation& explanation, std::string& out)
     AppendJson(reason.value(), out += R"(, "value": )");
     AppendJson(KindOf(reason), out += R"(, "kind": )");
     AppendNumber(reason.contribution(), out += R"(, "contribution": )");
+    if (!reason.code().empty()) {
+      AppendJson(reason.code(), out += R"(, "code": )");
+      AppendJson(reason.wording(), out += R"(, "wording": )");
+    }
     out += '}';
   }
   out += "]}";
@@ -63,6 +68,14 @@ std::string KindOf(const v1::Reason& reason) {
   return absl::AsciiStrToLower(v1::Reason::Kind_Name(reason.kind()));
 }
 
+std::string ReasonText(const v1::Reason& reason) {
+  const std::string kind = reason.kind() == v1::Reason::ORDINARY ? "" : " (" + KindOf(reason) + ")";
+  const std::string cause =
+      !reason.code().empty() ? reason.code() + " " + reason.wording()
+                             : reason.field() + (reason.value().empty() ? "" : " = ") + reason.value() + kind;
+  return absl::StrFormat("%s: %+.2f", cause, reason.contribution());
+}
+
 void AppendPredictionMembers(const v1::PredictResponse& response, int row, std::string& out) {
   response.label_sets().empty() ? AppendJson(response.labels(row), out += R"("label": )")
                                 : AppendJsonList(response.label_sets(row).labels(), out += R"("labels": )");
@@ -70,7 +83,7 @@ void AppendPredictionMembers(const v1::PredictResponse& response, int row, std::
     AppendJson(response.classes(k), out += k == 0 ? R"(, "probabilities": {)" : ", ");
     AppendNumber(response.probabilities(row * response.classes_size() + k), out += ": ");
   }
-  out.append(R"(}, "version": )").append(std::to_string(response.version()));
+  out.append(R"(}, "version": )").append(std::to_string(VersionOfRow(response, row)));
   AppendJsonList(WarningsOfRow(response, row), out += R"(, "warnings": )");
   if (!response.points().empty())
     AppendNumber(static_cast<float>(response.points(row)), out += R"(, "points": )");

@@ -11,8 +11,15 @@ namespace scorenet {
 // Each as "FIELD: MESSAGE".
 std::vector<std::string> WarningsOfRow(const v1::PredictResponse& response, int row);
 
+inline uint32_t VersionOfRow(const v1::PredictResponse& response, int row) {
+  return response.row_versions().empty() ? response.version() : response.row_versions(row);
+}
+
 // Such as "unseen".
 std::string KindOf(const v1::Reason& reason);
+
+// Such as "home = boat (unseen): +0.31", or "R01 Income is too low: +1.42".
+std::string ReasonText(const v1::Reason& reason);
 
 // Appends the members of the row's object, without its braces. The response must spell its labels out.
 void AppendPredictionMembers(const v1::PredictResponse& response, int row, std::string& out);

@@ -1,10 +1,11 @@
 #pragma once
 
-#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "scorenet/v1/evaluation.pb.h"
+#include "server/analysis/grouper.h"
 #include "server/analysis/scored_rows.h"
 #include "server/analysis/warning_tally.h"
 #include "server/labels/label_reader.h"
@@ -14,11 +15,6 @@ namespace scorenet {
 
 // A model's scores for labelled rows.
 struct ScoredDataset {
-  struct Group {
-    std::string value;
-    std::vector<uint32_t> rows;
-  };
-
   Targets targets;
   // [rows, classes]
   std::vector<float> probabilities;
@@ -27,10 +23,14 @@ struct ScoredDataset {
   size_t unlabelled_rows = 0;
   WarningTally warnings;
   std::vector<std::string> label_notes;
-  // The rows for each value of the `group_by` field, by its normalised key.
-  std::map<std::string, Group> groups;
+  // By the `group_by` field.
+  std::vector<RowGroup> groups;
+  // As in ScoredRows.
+  std::optional<Targets> given;
 
-  ScoredRows scored() const { return {targets, probabilities, rows}; }
+  ScoredRows scored() const { return {targets, probabilities, rows, given ? &*given : nullptr}; }
+  // Without tables and curves.
+  v1::Evaluation MeasureSome(const Model& model, std::span<const uint32_t> some) const;
   v1::Evaluation Evaluate(const Model& model) const;
 };
 
@@ -38,7 +38,8 @@ struct ScoredDataset {
 class Evaluator {
  public:
   // The settings say where the labels are. The model and the workers must outlive this.
-  Evaluator(const Model& model, const v1::Settings& settings, std::string group_by, ThreadPool& workers);
+  Evaluator(const Model& model, const v1::Settings& settings, const std::string& group_by,
+            ThreadPool& workers);
 
   // The most memory that scoring and measuring this many rows takes. The probabilities are held three times
   // while their list grows, and multi-label ones are also ranked all together.
@@ -50,12 +51,9 @@ class Evaluator {
   absl::StatusOr<ScoredDataset> Finish();
 
  private:
-  absl::Status AddToGroups(const Table& table);
-
   const Model& model_;
   LabelReader labels_;
-  std::string group_by_;
-  stored::Reading reading_;
+  std::optional<Grouper> grouper_;
   ThreadPool& workers_;
   ScoredDataset dataset_;
 };

@@ -20,6 +20,15 @@ struct Tally {
   double f1() const { return Share(2 * both, actual + chosen); }
 };
 
+size_t GivenClass(const ScoredRows& scored, size_t row, const stored::Decision& decision) {
+  return scored.given != nullptr ? scored.given->labels[row] : ChooseClass(decision, scored.Of(row));
+}
+
+bool IsGiven(const ScoredRows& scored, size_t row, size_t klass, const stored::Decision& decision) {
+  return scored.given != nullptr ? scored.given->HasClass(row, klass)
+                                 : IsChosen(decision, klass, scored.Of(row)[klass]);
+}
+
 class CalibrationGaps {
  public:
   void Add(float probability, bool outcome, double weight) {
@@ -49,9 +58,10 @@ struct Totals {
   // [classes, classes], if it is kept.
   std::vector<double> confusion;
 
-  void AddSingle(std::span<const float> probabilities, size_t label, double row_weight,
-                 const stored::Decision& decision) {
-    const size_t chosen = ChooseClass(decision, probabilities);
+  void AddSingle(const ScoredRows& scored, size_t row, double row_weight, const stored::Decision& decision) {
+    const std::span<const float> probabilities = scored.Of(row);
+    const size_t label = scored.targets.labels[row];
+    const size_t chosen = GivenClass(scored, row, decision);
     tallies[label].actual += row_weight;
     tallies[chosen].chosen += row_weight;
     if (chosen == label) {
@@ -70,7 +80,7 @@ struct Totals {
     for (size_t k = 0; k < tallies.size(); ++k) {
       const float probability = scored.Of(row)[k];
       const bool actual = scored.targets.HasClass(row, k);
-      const bool chosen = IsChosen(decision, k, probability);
+      const bool chosen = IsGiven(scored, row, k, decision);
       tallies[k].actual += actual ? row_weight : 0;
       tallies[k].chosen += chosen ? row_weight : 0;
       tallies[k].both += actual && chosen ? row_weight : 0;
@@ -120,6 +130,15 @@ void AddClasses(const ScoredRows& scored, const Classes& classes, const stored::
 
 }  // namespace
 
+bool IsCorrect(const ScoredRows& scored, size_t row, const stored::Decision& decision) {
+  if (scored.targets.task != Task::kMultilabel)
+    return GivenClass(scored, row, decision) == scored.targets.labels[row];
+  for (size_t k = 0; k < scored.targets.classes; ++k) {
+    if (IsGiven(scored, row, k, decision) != scored.targets.HasClass(row, k)) return false;
+  }
+  return true;
+}
+
 v1::Evaluation Measure(const ScoredRows& scored, const Classes& classes, const stored::Decision& decision,
                        Detail detail) {
   const size_t count = classes.names.size();
@@ -131,7 +150,7 @@ v1::Evaluation Measure(const ScoredRows& scored, const Classes& classes, const s
     const double weight = scored.targets.weights[row];
     totals.weight += weight;
     classes.multi_label ? totals.AddMulti(scored, row, weight, decision)
-                        : totals.AddSingle(scored.Of(row), scored.targets.labels[row], weight, decision);
+                        : totals.AddSingle(scored, row, weight, decision);
   }
   const double cells = totals.weight * static_cast<double>(count);
   v1::Evaluation evaluation;

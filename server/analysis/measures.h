@@ -14,6 +14,9 @@ namespace scorenet {
 // Clipped at 1e-7: floats near 1 are 6e-8 apart, so a smaller 1 - p cannot be told from 0.
 inline double NegativeLogLikelihood(double probability) { return -std::log(std::max(probability, 1e-7)); }
 
+// Whether the row was given its class or, if multi-label, exactly its classes.
+bool IsCorrect(const ScoredRows& scored, size_t row, const stored::Decision& decision);
+
 enum class Detail { kMeasuresOnly, kWithTables };
 
 v1::Evaluation Measure(const ScoredRows& scored, const Classes& classes, const stored::Decision& decision,

@@ -14,6 +14,8 @@ struct ScoredRows {
   std::span<const float> probabilities;
   // The rows that count.
   std::span<const uint32_t> rows;
+  // The classes that the rows were given. If null, they follow from the probabilities.
+  const Targets* given = nullptr;
 
   std::span<const float> Of(size_t row) const {
     return probabilities.subspan(row * targets.classes, targets.classes);

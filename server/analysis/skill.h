@@ -13,6 +13,10 @@ constexpr size_t kFewRows = 40;
 struct Estimate {
   double value = 0;
   double error = 0;
+
+  // The ends of its 95% confidence interval.
+  double low() const { return value - 1.96 * error; }
+  double high() const { return value + 1.96 * error; }
 };
 
 // The weighted mean of a value for each row.

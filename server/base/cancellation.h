@@ -29,6 +29,17 @@ class CancellationScope {
 // Nothing signals a cancellation, so a wait looks for one this often.
 constexpr std::chrono::milliseconds kCancellationPeriod(50);
 
+// Runs `work` until it has spent `time` in waits. A scope is checked once for each period of a wait, so work
+// that only takes long, such as loading a large model, is not cut short.
+inline absl::Status WithPatience(std::chrono::milliseconds time, const std::function<absl::Status()>& work) {
+  const CancellationScope scope([time, periods = time / kCancellationPeriod]() mutable {
+    return --periods >= 0 ? absl::OkStatus()
+                          : Error(absl::StatusCode::kUnavailable, "the database has not answered for {} ms",
+                                  time.count());
+  });
+  return CatchExceptions(work);
+}
+
 // Takes the lock, unless the thread's scope is cancelled first.
 inline absl::StatusOr<std::unique_lock<std::timed_mutex>> LockUnlessCancelled(std::timed_mutex& mutex) {
   std::unique_lock lock(mutex, std::defer_lock);

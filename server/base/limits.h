@@ -42,6 +42,12 @@ constexpr size_t kScoringWork = 500'000'000'000;
 // In one message, for a model that has a transformer.
 constexpr size_t kTransformerRows = 4'096;
 constexpr size_t kDriftHours = 744;
+constexpr size_t kIdBytes = 256;
+constexpr size_t kNoteBytes = 4'096;
+// A recorded row, with its answer and its explanation.
+constexpr size_t kDecisionBytes = 2 * kMegabyte;
+constexpr size_t kUncertainDecisions = 10'000;
+constexpr size_t kKeepDays = 36'600;
 
 constexpr size_t kRunningTrainings = 2;
 constexpr size_t kOpenTrainings = 32;

@@ -36,9 +36,10 @@ struct Exchange {
     return absl::OkStatus();
   }
 
-  absl::Status Answer(Backend& backend, const VersionHandle& version, uint64_t rows_before) {
+  absl::Status Answer(Backend& backend, const service::Route& route, PendingDecisions& decisions,
+                      uint64_t rows_before) {
     response.Clear();
-    RETURN_IF_ERROR(service::Predict(backend, version, request, response, rows_before));
+    RETURN_IF_ERROR(service::Predict(backend, route, request, response, decisions, rows_before));
     RETURN_IF_ERROR(SerializeInto(response, bytes));
     const size_t size = request_bytes + bytes.Length();
     is_large = is_large || size > limits::kSmallMessageBytes;
@@ -174,7 +175,7 @@ class PredictStream : public std::enable_shared_from_this<PredictStream> {
     has_matrices_ = !request.rows().matrix().empty();
     // A request with no model keeps the version of the one before.
     route_ = request.model().empty() && route_.version != nullptr
-                 ? service::RouteOf(backend_, route_.version, exchange.rows, request.explain())
+                 ? service::RouteAfter(backend_, route_, request)
                  : service::RouteOf(backend_, request);
     ThreadPool* pool = route_.pool;
     // A few rows can still hold much text.
@@ -190,18 +191,26 @@ class PredictStream : public std::enable_shared_from_this<PredictStream> {
       RunOn(route_.pool, present, exchange, &PredictStream::Score);
       return absl::OkStatus();
     }
-    const VersionHandle version = route_.version;
+    const service::Route route = route_;
     const uint64_t rows_before = std::exchange(rows_, rows_ + exchange.rows);
     {
       const std::lock_guard lock(mutex_);
-      exchange.held_bytes += exchange.AnswerBytes(version->model);
+      exchange.held_bytes += exchange.AnswerBytes(route.version->model);
       read_state_ = ReadState::kIdle;
       Advance();
     }
     const CancellationScope scope(
         [this] { return is_done_ ? absl::CancelledError("the caller has gone") : absl::OkStatus(); });
-    RETURN_IF_ERROR(exchange.Answer(backend_, version, rows_before));
-    End(exchange, absl::OkStatus());
+    PendingDecisions decisions;
+    RETURN_IF_ERROR(exchange.Answer(backend_, route, decisions, rows_before));
+    if (decisions.batch.decisions.empty()) {
+      End(exchange, absl::OkStatus());
+    } else {
+      backend_.recorder.Submit(std::move(decisions),
+                               [self = shared_from_this(), &exchange](const absl::Status& stored) {
+                                 self->End(exchange, stored);
+                               });
+    }
     return absl::OkStatus();
   }
 

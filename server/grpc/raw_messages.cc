@@ -22,8 +22,10 @@ absl::Status Inflate(grpc::ByteBuffer& bytes, size_t max_bytes) {
   std::vector<grpc::Slice> slices;
   {
     grpc::ProtoBufferReader reader(&bytes);
-    RETURN_IF_ERROR(InflateInto(
-        reader, max_bytes, [&](std::string_view piece) { slices.emplace_back(piece.data(), piece.size()); }));
+    RETURN_IF_ERROR(InflateInto(reader, max_bytes, [&](std::string_view piece) {
+      slices.emplace_back(piece.data(), piece.size());
+      return absl::OkStatus();
+    }));
   }
   grpc::ByteBuffer inflated(slices.data(), slices.size());
   bytes.Swap(&inflated);

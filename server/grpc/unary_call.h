@@ -68,9 +68,9 @@ class UnaryCall final : public CallQueues::Operation, UnaryPrediction {
     return service::RouteOf(backend_, *request_);
   }
 
-  absl::Status Answer(const VersionHandle& version) override {
+  absl::Status Answer(const service::Route& route, PendingDecisions& decisions) override {
     Response* response = Response::default_instance().New(&arena_);
-    RETURN_IF_ERROR(service::Predict(backend_, version, *request_, *response));
+    RETURN_IF_ERROR(service::Predict(backend_, route, *request_, *response, decisions));
     return SerializeInto(*response, bytes_);
   }
 

@@ -7,6 +7,7 @@
 #include "server/http/calls.h"
 #include "server/http/listener/errors.h"
 #include "server/service/handlers.h"
+#include "wire/decision_json.h"
 #include "wire/json.h"
 
 namespace scorenet {
@@ -41,8 +42,8 @@ class HttpBlockingCall final : public BlockingCall {
     call.End(outcome);
     if (has_sent_piece_ && !outcome.ok()) return connection_.Abort();
     Await([&](Connection::Done done) {
-      has_sent_piece_
-          ? connection_.SendPiece("", std::move(done))
+      outcome.ok() && DescriptorOf(call.method()).server_streaming()
+          ? connection_.SendPiece(type_of_pieces(), "", std::move(done))
           : connection_.Send(outcome.ok() ? std::move(reply_) : ErrorReply(outcome), std::move(done));
     }).IgnoreError();
   }
@@ -54,10 +55,11 @@ class HttpBlockingCall final : public BlockingCall {
   }
 
   bool Write(const google::protobuf::Message& message, bool /*is_last*/) override {
-    if (const auto* piece = dynamic_cast<const v1::ModelBytes*>(&message)) {
-      has_sent_piece_ = true;
-      return Await([&](Connection::Done done) { connection_.SendPiece(piece->data(), std::move(done)); })
-          .ok();
+    if (const auto* piece = dynamic_cast<const v1::ModelBytes*>(&message)) return SendPiece(piece->data());
+    if (const auto* some = dynamic_cast<const v1::Decisions*>(&message)) {
+      std::string lines;
+      for (const v1::Decision& decision : some->decisions()) AppendDecisionLine(decision, lines);
+      return SendPiece(lines);
     }
     const auto* metadata = dynamic_cast<const inference::ModelMetadataResponse*>(&message);
     reply_.body = metadata != nullptr ? MetadataJson(*metadata) : ToJson(message) + '\n';
@@ -68,6 +70,18 @@ class HttpBlockingCall final : public BlockingCall {
   }
 
  private:
+  std::string_view type_of_pieces() const {
+    return call.method() == MethodNamed("ListDecisions") ? "application/jsonl" : "application/octet-stream";
+  }
+
+  bool SendPiece(std::string_view piece) {
+    has_sent_piece_ = true;
+    return Await([&](Connection::Done done) {
+             connection_.SendPiece(type_of_pieces(), piece, std::move(done));
+           })
+        .ok();
+  }
+
   // The body is the only request, except that the file of an import comes in pieces.
   absl::StatusOr<bool> ReadInto(google::protobuf::Message& message) override {
     if (std::exchange(has_read_, true) && connection_.is_body_whole()) return false;
@@ -79,9 +93,11 @@ class HttpBlockingCall final : public BlockingCall {
     }));
     std::string& body = connection_.body();
     if (piece != nullptr) {
+      if (!connection_.Header("Content-Encoding").empty())
+        return WithHttpStatus(415, Invalid("send the file as it is, not compressed"));
       piece->set_data(body);
     } else {
-      RETURN_IF_ERROR(InflateBody(connection_, max_bytes));
+      RETURN_IF_ERROR(InflateBody(connection_, call.backend.budgets, inflated_));
       RETURN_IF_ERROR(
           ReserveForRequest(body.size() > limits::kSmallMessageBytes ? kParsedJsonFactor * body.size() : 0));
       RETURN_IF_ERROR(ReadJsonRequest(body, message));
@@ -94,6 +110,7 @@ class HttpBlockingCall final : public BlockingCall {
   static inline std::atomic<size_t> open_ = 0;
   Connection& connection_;
   RouteMatch match_;
+  Reservation inflated_{call.backend.budgets.memory};
   bool has_read_ = false;
   bool has_sent_piece_ = false;
   Reply reply_;

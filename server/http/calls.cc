@@ -13,7 +13,7 @@ absl::Status BeginCall(Connection& connection, Call& call) {
   return connection.verb() == "POST" ? CheckContentType(connection) : absl::OkStatus();
 }
 
-absl::Status InflateBody(Connection& connection, size_t max_bytes) {
+absl::Status InflateBody(Connection& connection, const Budgets& budgets, Reservation& memory) {
   const std::string_view encoding = connection.Header("Content-Encoding");
   if (encoding.empty() || encoding == "identity") return absl::OkStatus();
   if (encoding != "gzip" && encoding != "deflate")
@@ -21,7 +21,13 @@ absl::Status InflateBody(Connection& connection, size_t max_bytes) {
                           Invalid("a body may be compressed with gzip or deflate, not {}", Quoted(encoding)));
   const std::string compressed = std::exchange(connection.body(), {});
   google::protobuf::io::ArrayInputStream stream(compressed.data(), static_cast<int>(compressed.size()));
-  return InflateInto(stream, max_bytes, [&](std::string_view piece) { connection.body() += piece; });
+  const absl::Status status = InflateInto(stream, budgets.max_message_bytes, [&](std::string_view piece) {
+    connection.body() += piece;
+    return memory.Resize(2 * connection.body().size(), "this request");
+  });
+  return connection.body().size() + limits::kMegabyte > budgets.max_message_bytes && !status.ok()
+             ? WithHttpStatus(413, status)
+             : status;
 }
 
 void EndCall(Connection& connection, const Call& call, absl::StatusOr<Reply> outcome,

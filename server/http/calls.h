@@ -14,8 +14,8 @@ void ServeBlockingCall(Backend& backend, std::shared_ptr<Connection> connection,
 
 // Checks the caller's role, and then the type of the body.
 absl::Status BeginCall(Connection& connection, Call& call);
-// Replaces the body with what it holds, if it is compressed.
-absl::Status InflateBody(Connection& connection, size_t max_bytes);
+// Replaces the body with what it holds, if it is compressed, and charges that to `memory` as it grows.
+absl::Status InflateBody(Connection& connection, const Budgets& budgets, Reservation& memory);
 // Answers with the reply or the error. `owner` is kept until that has been sent, so that a server which is
 // stopping waits.
 void EndCall(Connection& connection, const Call& call, absl::StatusOr<Reply> outcome,

@@ -67,6 +67,8 @@ class Describer {
                                         ? FileContent()
                                         : Content("application/json", SchemaOf(*method.output_type()))}};
     responses["default"] = {{"$ref", "#/components/responses/Error"}};
+    if (route.method == MethodNamed("ListDecisions"))
+      responses["200"]["content"] = {{"application/jsonl", Json::object()}};
     if (route.method == MethodNamed("ModelReady")) responses["404"] = responses["200"];
     if (route.method == MethodNamed("ModelInfer")) responses["200"]["content"].update(FileContent());
   }

@@ -15,6 +15,7 @@ struct Page {
 constexpr std::string_view kScript = "text/javascript; charset=utf-8";
 constexpr std::string_view kStyle = "text/css; charset=utf-8";
 constexpr auto kPages = std::to_array<Page>({{"/", "text/html; charset=utf-8", kConsoleHtml},
+                                             {"/static/audit.js", kScript, kAuditJs},
                                              {"/static/chart.js", kScript, kChartJs},
                                              {"/static/console.css", kStyle, kConsoleCss},
                                              {"/static/console.js", kScript, kConsoleJs},

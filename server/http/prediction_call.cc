@@ -57,7 +57,7 @@ class PredictionCall final : public UnaryPrediction,
  private:
   absl::StatusOr<service::Route> Parse(bool is_large) override {
     if (is_large) {
-      RETURN_IF_ERROR(InflateBody(*connection_, backend_.budgets.max_message_bytes));
+      RETURN_IF_ERROR(InflateBody(*connection_, backend_.budgets, memory_));
       RETURN_IF_ERROR(memory_.Resize(kParsedJsonFactor * connection_->body().size(), "this request"));
     }
     request_ = Request::default_instance().New(&arena_);
@@ -68,9 +68,9 @@ class PredictionCall final : public UnaryPrediction,
     return service::RouteOf(backend_, *request_);
   }
 
-  absl::Status Answer(const VersionHandle& version) override {
+  absl::Status Answer(const service::Route& route, PendingDecisions& decisions) override {
     Response* response = Response::default_instance().New(&arena_);
-    RETURN_IF_ERROR(service::Predict(backend_, version, *request_, *response));
+    RETURN_IF_ERROR(service::Predict(backend_, route, *request_, *response, decisions));
     ASSIGN_OR_RETURN(reply_, ReplyTo(*request_, *response));
     return absl::OkStatus();
   }

@@ -27,8 +27,8 @@ float ElementOf(const Table& table, size_t row, uint32_t element) {
 
 class ExplanationWriter {
  public:
-  ExplanationWriter(const Model& model, const Table& table, const Scores& scores)
-      : model_(model), table_(table), scores_(scores) {}
+  ExplanationWriter(const Model& model, const ReasonCodes& codes, const Table& table, const Scores& scores)
+      : model_(model), codes_(codes), table_(table), scores_(scores) {}
 
   absl::Status AddAll(v1::PredictResponse& response) {
     for (size_t row = 0; row < table_.rows; ++row) {
@@ -39,6 +39,13 @@ class ExplanationWriter {
   }
 
  private:
+  // One part, or all those of a reason code.
+  struct Candidate {
+    const ReasonCodes::Code* code;
+    Contribution largest;
+    float sum;
+  };
+
   void Add(size_t row, v1::Explanation& message) {
     const Explanations& all = scores_.explanations;
     message.set_class_name(model_.classes.names[all.rows[row].klass]);
@@ -53,26 +60,40 @@ class ExplanationWriter {
       spelled.set_value(part.value);
       bytes_ += spelled.field().size() + part.word_size + 12;
     }
-    std::array<Contribution, kReasons> largest{};
     reasons_.clear();
-    std::ranges::copy_if(parts, std::back_inserter(reasons_),
-                         [this](const Contribution& part) { return IsReason(part); });
-    const auto end = std::ranges::partial_sort_copy(reasons_, largest, std::greater(), &Contribution::value,
-                                                    &Contribution::value)
-                         .out;
-    for (const Contribution& part : std::span(largest.begin(), end))
-      WriteReason(row, part, *message.add_reasons());
+    for (const Contribution& part : parts) Consider(part);
+    std::erase_if(reasons_, [](const Candidate& candidate) { return candidate.sum < kMinReason; });
+    std::array<Candidate, kReasons> largest{};
+    const auto end =
+        std::ranges::partial_sort_copy(reasons_, largest, std::greater(), &Candidate::sum, &Candidate::sum)
+            .out;
+    for (const Candidate& candidate : std::span(largest.begin(), end))
+      WriteReason(row, candidate, *message.add_reasons());
   }
 
-  bool IsReason(const Contribution& part) const {
-    return part.value >= kAlwaysReasonLogOdds ||
-           (part.value >= kMinReason &&
-            !std::ranges::binary_search(model_.statistics.uninformative_fields(), part.source));
+  void Consider(const Contribution& part) {
+    if (std::abs(part.value) < kAlwaysReasonLogOdds &&
+        std::ranges::binary_search(model_.statistics.uninformative_fields(), part.source))
+      return;
+    const ReasonCodes::Code* code = codes_.Of(part.source);
+    const auto same = code == nullptr ? reasons_.end() : std::ranges::find(reasons_, code, &Candidate::code);
+    if (same == reasons_.end()) {
+      if (code != nullptr || part.value >= kMinReason) reasons_.push_back({code, part, part.value});
+      return;
+    }
+    same->sum += part.value;
+    if (part.value > same->largest.value) same->largest = part;
   }
 
-  void WriteReason(size_t row, const Contribution& part, v1::Reason& reason) {
+  void WriteReason(size_t row, const Candidate& candidate, v1::Reason& reason) {
+    const Contribution& part = candidate.largest;
+    if (candidate.code != nullptr) {
+      reason.set_code(candidate.code->code);
+      reason.set_wording(candidate.code->wording);
+      bytes_ += reason.code().size() + reason.wording().size();
+    }
     reason.set_field(model_.encoder->NameOf(part.source));
-    reason.set_contribution(part.value);
+    reason.set_contribution(candidate.sum);
     if (table_.has_vectors()) return reason.set_value(fmt::format("{}", ElementOf(table_, row, part.source)));
     const Cell cell = scores_.columns[part.source][row];
     std::string storage;
@@ -87,17 +108,18 @@ class ExplanationWriter {
   }
 
   const Model& model_;
+  const ReasonCodes& codes_;
   const Table& table_;
   const Scores& scores_;
-  std::vector<Contribution> reasons_;
+  std::vector<Candidate> reasons_;
   size_t bytes_ = 0;
 };
 
 }  // namespace
 
-absl::Status AddExplanations(const Model& model, const Table& table, const Scores& scores,
-                             v1::PredictResponse& response) {
-  return ExplanationWriter(model, table, scores).AddAll(response);
+absl::Status AddExplanations(const Model& model, const ReasonCodes& codes, const Table& table,
+                             const Scores& scores, v1::PredictResponse& response) {
+  return ExplanationWriter(model, codes, table, scores).AddAll(response);
 }
 
 }  // namespace scorenet

@@ -1,10 +1,13 @@
 #include "server/messages/inference.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
+#include <ranges>
 
 #include "server/base/limits.h"
 #include "server/messages/predictions.h"
-#include "server/model/decision.h"
+#include "wire/prediction_json.h"
 
 namespace scorenet {
 namespace {
@@ -13,10 +16,10 @@ constexpr size_t kWarningsShown = 10;
 
 class Outputs {
  public:
-  Outputs(const Model& model, const Scores& scores, bool raw, inference::ModelInferResponse& response)
-      : model_(model),
-        probabilities_(scores.probabilities),
-        classes_(model.classes.names.size()),
+  Outputs(const v1::PredictResponse& scored, bool raw, inference::ModelInferResponse& response)
+      : scored_(scored),
+        probabilities_(scored.probabilities().data(), scored.probabilities_size()),
+        classes_(scored.classes_size()),
         raw_(raw),
         response_(response) {}
 
@@ -30,12 +33,17 @@ class Outputs {
     } else if (name == "predict") {
       Start(name, "BYTES", {rows});
       for (size_t row = 0; row < rows && text_bytes_ <= limits::kAnswerBytes; ++row)
-        AddText(LabelOf(probabilities_.subspan(row * classes_, classes_)));
+        AddLabel(static_cast<int>(row));
     } else if (name == "classes") {
       Start(name, "BYTES", {classes_});
-      for (const std::string& klass : model_.classes.names) AddText(klass);
+      for (const std::string& klass : scored_.classes()) AddText(klass);
+    } else if (name == "version") {
+      Start(name, "BYTES", {rows});
+      for (size_t row = 0; row < rows; ++row)
+        AddText(std::to_string(VersionOfRow(scored_, static_cast<int>(row))));
     } else {
-      return Invalid("there is no output {}; there are predict_proba, predict and classes", Quoted(name));
+      return Invalid("there is no output {}; there are predict_proba, predict, classes and version",
+                     Quoted(name));
     }
     return text_bytes_ <= limits::kAnswerBytes ? absl::OkStatus() : AnswerTooLarge();
   }
@@ -47,7 +55,7 @@ class Outputs {
     std::vector<float> column(rows);
     for (size_t k = 0; k < classes_; ++k) {
       for (size_t row = 0; row < rows; ++row) column[row] = probabilities_[row * classes_ + k];
-      Start("p_" + model_.classes.names[k], "FP32", {rows});
+      Start("p_" + scored_.classes(static_cast<int>(k)), "FP32", {rows});
       AddFloats(column);
     }
     return absl::OkStatus();
@@ -76,17 +84,13 @@ class Outputs {
   }
 
   // A multi-label row's classes are joined by "|".
-  std::string LabelOf(std::span<const float> row) const {
-    if (!model_.classes.multi_label) return model_.classes.names[ChooseClass(model_.decision, row)];
-    std::string joined;
-    for (size_t k = 0; k < classes_; ++k) {
-      if (IsChosen(model_.decision, k, row[k]))
-        joined += (joined.empty() ? "" : "|") + model_.classes.names[k];
-    }
-    return joined;
+  void AddLabel(int row) {
+    if (scored_.label_sets().empty())
+      return AddText(scored_.classes(static_cast<int>(scored_.label_numbers(row))));
+    AddText(fmt::format("{}", fmt::join(scored_.label_sets(row).labels(), "|")));
   }
 
-  const Model& model_;
+  const v1::PredictResponse& scored_;
   std::span<const float> probabilities_;
   size_t classes_;
   bool raw_;
@@ -97,15 +101,16 @@ class Outputs {
   size_t text_bytes_ = 0;
 };
 
-void AddWarnings(const Table& table, const std::vector<Warning>& warnings,
+void AddWarnings(const Table& table, const google::protobuf::RepeatedPtrField<v1::Warning>& warnings,
                  inference::ModelInferResponse& response) {
   if (warnings.empty()) return;
   std::string text;
-  for (const Warning& warning : std::span(warnings).first(std::min(kWarningsShown, warnings.size()))) {
-    text += fmt::format("{}{}: {}\n", table.Where(warning.row),
-                        warning.field.empty() ? "" : ", field " + Quoted(warning.field), warning.message);
+  for (const v1::Warning& warning : warnings | std::views::take(kWarningsShown)) {
+    text +=
+        fmt::format("{}{}: {}\n", table.Where(warning.row()),
+                    warning.field().empty() ? "" : ", field " + Quoted(warning.field()), warning.message());
   }
-  (*response.mutable_parameters())["warning_count"].set_int64_param(static_cast<int64_t>(warnings.size()));
+  (*response.mutable_parameters())["warning_count"].set_int64_param(warnings.size());
   (*response.mutable_parameters())["warnings"].set_string_param(text);
 }
 
@@ -138,19 +143,22 @@ void DescribeTensors(const Model& model, inference::ModelMetadataResponse& respo
   DescribeTensor("classes", "BYTES", {classes}, *response.add_outputs());
 }
 
-absl::Status WriteOutputs(const inference::ModelInferRequest& request, const Model& model, const Table& table,
-                          const Scores& scores, inference::ModelInferResponse& response) {
+absl::Status WriteOutputs(const inference::ModelInferRequest& request, const Table& table,
+                          const v1::PredictResponse& scored, inference::ModelInferResponse& response) {
+  response.set_model_version(std::to_string(scored.version()));
   if (!request.id().empty()) response.set_id(request.id());
-  AddWarnings(table, scores.notes.warnings, response);
-  Outputs outputs(model, scores, !request.raw_input_contents().empty(), response);
+  AddWarnings(table, scored.warnings(), response);
+  Outputs outputs(scored, !request.raw_input_contents().empty(), response);
   for (const auto& wanted : request.outputs()) RETURN_IF_ERROR(outputs.Add(wanted.name()));
   if (!request.outputs().empty()) return absl::OkStatus();
   // MLServer's pandas codec marks its requests so.
   const auto content_type = request.parameters().find("content_type");
-  if (content_type != request.parameters().end() && content_type->second.string_param() == "pd")
-    return outputs.AddColumns();
-  for (const char* name : {"predict_proba", "predict", "classes"}) RETURN_IF_ERROR(outputs.Add(name));
-  return absl::OkStatus();
+  if (content_type != request.parameters().end() && content_type->second.string_param() == "pd") {
+    RETURN_IF_ERROR(outputs.AddColumns());
+  } else {
+    for (const char* name : {"predict_proba", "predict", "classes"}) RETURN_IF_ERROR(outputs.Add(name));
+  }
+  return scored.row_versions().empty() ? absl::OkStatus() : outputs.Add("version");
 }
 
 }  // namespace scorenet

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "inference/inference.pb.h"
+#include "scorenet/v1/scorenet.pb.h"
 #include "server/model/model.h"
 #include "server/table/table.h"
 
@@ -8,9 +9,9 @@ namespace scorenet {
 
 // Converts to and from the tensors of the Open Inference Protocol (KServe v2).
 
-// Fills in the outputs that the request asks for, and the warnings.
-absl::Status WriteOutputs(const inference::ModelInferRequest& request, const Model& model, const Table& table,
-                          const Scores& scores, inference::ModelInferResponse& response);
+// Fills in the outputs that the request asks for, and the warnings. `scored` has numbered labels.
+absl::Status WriteOutputs(const inference::ModelInferRequest& request, const Table& table,
+                          const v1::PredictResponse& scored, inference::ModelInferResponse& response);
 
 // Fills in the tensors that the model takes and gives.
 void DescribeTensors(const Model& model, inference::ModelMetadataResponse& response);

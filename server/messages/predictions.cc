@@ -1,7 +1,6 @@
 #include "server/messages/predictions.h"
 
 #include "server/base/limits.h"
-#include "server/messages/predictions.h"
 #include "server/model/decision.h"
 
 namespace scorenet {
@@ -38,8 +37,8 @@ void AddLabelNumbers(const Model& model, std::span<const float> probabilities,
 
 }  // namespace
 
-absl::Status WritePredictions(const v1::PredictRequest& request, const Model& model, const Table& table,
-                              const Scores& scores, v1::PredictResponse& response) {
+absl::Status WritePredictions(const Model& model, const ReasonCodes& codes, bool numbers_labels,
+                              const Table& table, const Scores& scores, v1::PredictResponse& response) {
   for (const std::string& name : model.classes.names) response.add_classes(name);
   response.mutable_probabilities()->Add(scores.probabilities.begin(), scores.probabilities.end());
   for (const Warning& warning : scores.notes.warnings) {
@@ -52,9 +51,9 @@ absl::Status WritePredictions(const v1::PredictRequest& request, const Model& mo
   for (size_t row = 0; row < table.rows && decision.has_scorecard(); ++row) {
     response.add_points(PointsOf(decision, std::span(scores.probabilities).subspan(2 * row, 2)));
   }
-  if (!scores.explanations.rows.empty()) RETURN_IF_ERROR(AddExplanations(model, table, scores, response));
-  if (!request.numbered_labels() || model.classes.multi_label)
-    return AddLabels(model, scores.probabilities, response);
+  if (!scores.explanations.rows.empty())
+    RETURN_IF_ERROR(AddExplanations(model, codes, table, scores, response));
+  if (!numbers_labels || model.classes.multi_label) return AddLabels(model, scores.probabilities, response);
   AddLabelNumbers(model, scores.probabilities, response);
   return absl::OkStatus();
 }

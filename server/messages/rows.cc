@@ -206,6 +206,8 @@ absl::Status BorrowRows(const v1::Rows& rows, uint64_t first_row, Table& table) 
   table.feature_names.assign(rows.feature_names().begin(), rows.feature_names().end());
   RETURN_IF_ERROR(CheckOnePerRow(rows.lines_size(), "lines", table));
   table.lines.assign(rows.lines().begin(), rows.lines().end());
+  RETURN_IF_ERROR(CheckOnePerRow(rows.ids_size(), "ids", table));
+  table.ids.assign(rows.ids().begin(), rows.ids().end());
   RETURN_IF_ERROR(ReadForm(rows, table));
   if (table.feature_names.empty() || table.rows == 0) return absl::OkStatus();
   if (table.width == 0) table.width = table.feature_names.size();

@@ -69,6 +69,26 @@ absl::StatusOr<Cell> ToCell(const Value& message, std::string& storage) {
   }
 }
 
+void FromCell(const Cell& cell, v1::Cell& message) {
+  switch (cell.kind) {
+    case Cell::Kind::kText: return message.set_text(cell.text.data(), cell.text.size());
+    case Cell::Kind::kNumber:
+      return std::isnan(cell.number) ? message.Clear() : message.set_number(cell.number);
+    case Cell::Kind::kInteger: return message.set_integer(cell.integer);
+    case Cell::Kind::kTime: return message.mutable_time()->set_seconds(static_cast<int64_t>(cell.number));
+    case Cell::Kind::kAbsent: return message.Clear();
+    case Cell::Kind::kList: message.mutable_list()->Clear(); break;
+    case Cell::Kind::kObject: message.mutable_object()->Clear(); break;
+  }
+  const Members members(cell);
+  for (size_t i = 0; i < members.size(); ++i) {
+    FromCell(members[i].cell,
+             message.has_list()
+                 ? *message.mutable_list()->add_items()
+                 : (*message.mutable_object()->mutable_members())[std::string(members[i].name)]);
+  }
+}
+
 absl::Status NotUtf8() { return Invalid("the text is not UTF-8; check its `encoding`"); }
 
 }  // namespace scorenet

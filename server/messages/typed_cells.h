@@ -13,6 +13,9 @@ namespace scorenet {
 absl::StatusOr<Cell> ToCell(const v1::Cell& message, std::string& storage);
 absl::StatusOr<Cell> ToCell(const google::protobuf::Value& message, std::string& storage);
 
+// The reverse. It replaces what the message held; an absent cell becomes null.
+void FromCell(const Cell& cell, v1::Cell& message);
+
 // The error for text that is not UTF-8.
 absl::Status NotUtf8();
 

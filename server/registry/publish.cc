@@ -47,7 +47,12 @@ absl::StatusOr<std::string> ReasonToHoldBack(const VersionHandle& live, const Tr
     if (!validation)
       return fmt::format("version {} cannot score the validation rows; evaluate it on them to see why",
                          live->number());
-    if (validation->losses.excess.value >= 0) return DescribeLosses(validation->losses, live->number());
+    const Estimate& excess = validation->losses.excess;
+    if (excess.value >= 0) return DescribeLosses(validation->losses, live->number());
+    if (validation->rows < kFewRows || excess.high() >= 0) {
+      return fmt::format("{}, a gain that is within the noise of {} rows",
+                         DescribeLosses(validation->losses, live->number()), validation->rows);
+    }
   }
   return QualityProblem(*live, next.model, next.info, validation);
 }
@@ -61,7 +66,8 @@ absl::Status Publish(Registry& registry, const PublishOptions& options, const Tr
   const NewVersion placement{.name = options.name,
                              .request_id = options.request_id,
                              .held_back = held_back.empty() ? no_room : held_back,
-                             .expected_live = expected_live};
+                             .expected_live = expected_live,
+                             .author = options.author};
   ASSIGN_OR_RETURN(const uint32_t version, registry.Add(placement, trained.info, trained.model));
   return Answer(registry, options.name, version, response);
 }

@@ -12,6 +12,7 @@ struct PublishOptions {
   std::string name;
   std::string request_id;
   v1::Promotion promotion = v1::IF_COMPATIBLE;
+  Author author;
   // Scores the call's validation rows with another model.
   std::function<absl::StatusOr<ScoredDataset>(const Model&)> score_validation;
 

@@ -85,6 +85,8 @@ absl::StatusOr<uint32_t> Registry::Add(NewVersion placement, v1::VersionInfo inf
   }
   placement.info = info_bytes;
   placement.model = model_bytes;
+  // In the order of VersionInfo::Origin.
+  placement.action = std::to_array({"train", "update", "threshold", "import"}).at(info.origin());
   placement.format = kModelFormat;
   placement.parent = info.origin() == v1::VersionInfo::TRAINED ? 0 : info.parent();
   ASSIGN_OR_RETURN(const Store::Committed committed, store_->Commit(placement));
@@ -93,42 +95,25 @@ absl::StatusOr<uint32_t> Registry::Add(NewVersion placement, v1::VersionInfo inf
     info.set_version(committed.version);
     cache_.Add(std::make_shared<const Version>(std::move(info), model, committed.fingerprint, memory_));
   }
-  RETURN_IF_ERROR(Publish(absl::OkStatus()));
+  Refresh().IgnoreError();
   return committed.version;
 }
 
 absl::StatusOr<Store::Move> Registry::SetAlias(const ModelRef& target, std::string_view alias,
-                                               std::optional<uint32_t> expected) {
+                                               std::optional<uint32_t> expected, const Author& author) {
   // Loading it first keeps an alias from ever moving to a damaged version.
   ASSIGN_OR_RETURN(const VersionHandle version, ResolveFresh(target));
   const ModelRef exact{target.name, version->number()};
   if (version != Find({target.name, 0, kLiveAlias}))
     RETURN_IF_ERROR(CheckRoom(target.name, alias, version->bytes()));
-  absl::StatusOr<Store::Move> move = store_->SetAlias(exact, alias, expected);
-  RETURN_IF_ERROR(Publish(move.status()));
-  return move;
+  return Change([&](Store& store) { return store.SetAlias(exact, alias, expected, author); });
 }
 
-absl::Status Registry::DeleteAlias(std::string_view name, std::string_view alias) {
-  return Publish(store_->DeleteAlias(name, alias));
-}
-
-absl::Status Registry::DeleteVersion(std::string_view name, uint32_t number) {
-  return Publish(store_->DeleteVersion(name, number));
-}
-
-absl::Status Registry::DeleteModel(std::string_view name) { return Publish(store_->DeleteModel(name)); }
-
-absl::StatusOr<std::vector<uint32_t>> Registry::Prune(std::string_view name, uint32_t keep) {
-  absl::StatusOr<std::vector<uint32_t>> deleted = store_->Prune(name, keep);
-  RETURN_IF_ERROR(Publish(deleted.status()));
-  return deleted;
-}
-
-absl::Status Registry::Publish(const absl::Status& outcome) {
-  // The change is durable, so it is acknowledged even if serving it has to wait for a poll.
-  if (outcome.ok()) Refresh().IgnoreError();
-  return outcome;
+PolicyHandle Registry::PolicyOf(std::string_view name) const {
+  if (!has_policies_) return nullptr;
+  const std::lock_guard lock(served_mutex_);
+  const auto found = policies_.find(name);
+  return found != policies_.end() ? found->second : nullptr;
 }
 
 }  // namespace scorenet

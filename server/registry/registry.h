@@ -8,6 +8,12 @@
 
 namespace scorenet {
 
+// A model's policy, as predictions read it.
+struct ServedPolicy : StoredPolicy {
+  FieldBinder id_binder;
+};
+using PolicyHandle = std::shared_ptr<const ServedPolicy>;
+
 // The named models being served. It keeps the versions that have an alias in memory, as far as they fit, and
 // follows what other replicas change in the store, even if the store goes back in time. Thread-safe.
 class Registry {
@@ -31,11 +37,17 @@ class Registry {
   // Stores the model with `placement`'s name, request id and conditions, and returns its number.
   absl::StatusOr<uint32_t> Add(NewVersion placement, v1::VersionInfo info, const Model& model);
   absl::StatusOr<Store::Move> SetAlias(const ModelRef& target, std::string_view alias,
-                                       std::optional<uint32_t> expected);
-  absl::Status DeleteAlias(std::string_view name, std::string_view alias);
-  absl::Status DeleteVersion(std::string_view name, uint32_t number);
-  absl::Status DeleteModel(std::string_view name);
-  absl::StatusOr<std::vector<uint32_t>> Prune(std::string_view name, uint32_t keep);
+                                       std::optional<uint32_t> expected, const Author& author = {});
+  // Runs another of the store's changes, and serves its result at once. Returns what `change` does.
+  auto Change(const auto& change) {
+    auto outcome = change(*store_);
+    // The change is durable, so it is acknowledged even if serving it has to wait for a poll.
+    if (outcome.ok()) Refresh().IgnoreError();
+    return outcome;
+  }
+
+  // Null if the model neither records nor has a challenger. It never waits for the store.
+  PolicyHandle PolicyOf(std::string_view name) const;
 
   // Those that are kept in memory, in the order of their names.
   std::vector<VersionHandle> LiveVersions() const;
@@ -69,8 +81,7 @@ class Registry {
   absl::Status Serve(const std::string& name, Store::AliasedVersions aliased);
   absl::StatusOr<VersionHandle> LoadIfRoom(const std::string& name, uint32_t number, int64_t fingerprint,
                                            size_t room);
-  // After a successful change, refreshes what is served. Returns `outcome`.
-  absl::Status Publish(const absl::Status& outcome);
+  void ServePolicy(const std::string& name, const StoredPolicy& policy);
   void Poll(const std::stop_token& stop);
 
   std::unique_ptr<Store> store_;
@@ -81,6 +92,9 @@ class Registry {
   // Held only to look one model up, or to swap it. Only a refresh writes.
   mutable std::mutex served_mutex_;
   std::map<std::string, Served, std::less<>> served_;
+  std::map<std::string, PolicyHandle, std::less<>> policies_;
+  // Saves the lock where no model has one.
+  std::atomic<bool> has_policies_ = false;
   // Kept until a later poll, so that a large model is freed there and not by the last request to use it.
   std::vector<Served> retired_;
   std::atomic<size_t> served_bytes_ = 0;

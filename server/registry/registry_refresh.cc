@@ -13,17 +13,6 @@ namespace {
 constexpr std::chrono::milliseconds kPollPeriod(200);
 constexpr size_t kPollsPerSave = 25;
 
-// Runs `work` until it has spent `time` in waits. A scope is checked once for each period of a wait, so work
-// that only takes long, such as loading a large model, is not cut short.
-absl::Status WithPatience(std::chrono::milliseconds time, const std::function<absl::Status()>& work) {
-  const CancellationScope scope([time, periods = time / kCancellationPeriod]() mutable {
-    return --periods >= 0 ? absl::OkStatus()
-                          : Error(absl::StatusCode::kUnavailable, "the database has not answered for {} ms",
-                                  time.count());
-  });
-  return CatchExceptions(work);
-}
-
 }  // namespace
 
 size_t Registry::Served::bytes() const {
@@ -44,10 +33,23 @@ absl::Status Registry::Refresh() {
     // With more changes than there are tokens, it may only have moved on.
     if (position.revision < position_.revision + kKeptTokens) RETURN_IF_ERROR(LogLostVersions());
     for (const auto& [name, served] : served_) changed.try_emplace(name);
+    for (const auto& [name, policy] : policies_) changed.try_emplace(name);
   }
+  // Recording must not wait for a model to load.
+  for (const auto& [name, aliased] : changed) ServePolicy(name, aliased.policy);
   for (auto& [name, aliased] : changed) RETURN_IF_ERROR(Serve(name, std::move(aliased)));
   position_ = position;
   return absl::OkStatus();
+}
+
+void Registry::ServePolicy(const std::string& name, const StoredPolicy& policy) {
+  const std::lock_guard lock(served_mutex_);
+  if (policy.records || policy.challenger != 0) {
+    policies_[name] = std::make_shared<const ServedPolicy>(policy, FieldBinder({policy.id_field}));
+  } else {
+    policies_.erase(name);
+  }
+  has_policies_ = !policies_.empty();
 }
 
 absl::Status Registry::LogLostVersions() {

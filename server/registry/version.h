@@ -8,6 +8,7 @@
 #include "server/base/budget.h"
 #include "server/model/explainer.h"
 #include "server/model/model.h"
+#include "server/model/reason_codes.h"
 #include "server/registry/histograms.h"
 #include "server/store/store.h"
 
@@ -33,6 +34,7 @@ class Version {
   Model model;
   // As in StoredVersion.
   int64_t fingerprint;
+  ReasonCodes reason_codes{model, info.settings()};
   size_t work_per_row = WorkPerRow(model);
   std::shared_ptr<VersionHistograms> histograms = std::make_shared<VersionHistograms>();
 

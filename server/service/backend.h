@@ -5,6 +5,7 @@
 #include "server/base/budget.h"
 #include "server/base/limits.h"
 #include "server/base/thread_pool.h"
+#include "server/decisions/recorder.h"
 #include "server/registry/registry.h"
 #include "server/service/access.h"
 #include "server/service/metrics.h"
@@ -66,6 +67,7 @@ struct Backend {
   // For predictions that have to wait for the store.
   ThreadPool loaders{2, ThreadPool::Priority::kBackground};
   ThreadPool trainers;
+  Recorder recorder{registry, budgets.memory};
 };
 
 }  // namespace scorenet

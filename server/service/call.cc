@@ -42,11 +42,19 @@ void Call::End(const absl::Status& outcome) const {
       std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count());
 }
 
-void Call::LogChange(std::string_view change) const {
+std::string Call::Who() const {
   std::string who = token_name_.empty() ? "" : "token " + Quoted(token_name_) + " ";
   for (const std::string& name : caller_.certificate_names) who += "certificate " + Quoted(name) + " ";
-  spdlog::info("{}: {}, by {}at {}", kMethods[method_].name, change, who.empty() ? "an unnamed caller " : who,
-               caller_.address);
+  return fmt::format("{}at {}", who.empty() ? "an unnamed caller " : who, caller_.address);
+}
+
+void Call::LogChange(std::string_view change) const {
+  spdlog::info("{}: {}, by {}", kMethods[method_].name, change, Who());
+}
+
+absl::StatusOr<Author> Call::AuthorWith(const std::string& note) const {
+  if (note.size() > limits::kNoteBytes) return Invalid("a note may have {} bytes", limits::kNoteBytes);
+  return Author{Who(), note};
 }
 
 }  // namespace scorenet

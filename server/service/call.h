@@ -24,6 +24,9 @@ class Call {
   // Logs a change to a model, with who made it.
   void LogChange(std::string_view change) const;
 
+  // The caller, for the history. It fails if the note is too long.
+  absl::StatusOr<Author> AuthorWith(const std::string& note) const;
+
   Method method() const { return method_; }
 
   Backend& backend;
@@ -34,6 +37,8 @@ class Call {
   std::function<bool()> is_connected;
 
  private:
+  std::string Who() const;
+
   Method method_;
   bool is_open_ = false;
   Caller caller_;

@@ -1,6 +1,9 @@
 #include "server/service/catalog.h"
 
+#include <google/protobuf/util/time_util.h>
+
 #include <algorithm>
+#include <ranges>
 
 #include "absl/strings/numbers.h"
 #include "server/base/limits.h"
@@ -33,20 +36,23 @@ v1::VersionInfo Summary(const std::string& name, const StoredVersion& stored) {
 
 // The alias moves only from the version that the target was checked against.
 absl::StatusOr<Store::Move> PromoteIfCompatible(Registry& registry, const ModelRef& ref,
-                                                std::optional<uint32_t> expected) {
+                                                std::optional<uint32_t> expected, const Author& author) {
   ASSIGN_OR_RETURN(const StoredVersion stored, registry.store().Describe(ref));
   const ModelRef target{ref.name, stored.version};
   absl::StatusOr<Store::Move> move;
   do {
     ASSIGN_OR_RETURN(const uint32_t live, CheckPromotion(registry, target));
-    move = registry.SetAlias(target, kLiveAlias, expected.value_or(live));
+    move = registry.SetAlias(target, kLiveAlias, expected.value_or(live), author);
   } while (absl::IsAborted(move.status()) && !expected);
   return move;
 }
 
-absl::Status LogDeleted(const Call& call, const std::string& reference, const absl::Status& outcome) {
-  if (outcome.ok()) call.LogChange("deleted " + reference);
-  return outcome;
+absl::Status Delete(const Call& call, const auto& request,
+                    const std::function<absl::Status(Store&, const Author&)>& change) {
+  ASSIGN_OR_RETURN(const Author author, call.AuthorWith(request.note()));
+  RETURN_IF_ERROR(call.backend.registry.Change([&](Store& store) { return change(store, author); }));
+  call.LogChange("deleted " + request.model());
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -88,6 +94,27 @@ absl::Status ListVersions(Call& call, const v1::ListVersionsRequest& request,
   return absl::OkStatus();
 }
 
+absl::Status ListHistory(Call& call, const v1::ListHistoryRequest& request,
+                         v1::ListHistoryResponse& response) {
+  RETURN_IF_ERROR(CheckName(request.model()));
+  int64_t below = INT64_MAX;
+  if (!request.page_token().empty() && !absl::SimpleAtoi(request.page_token(), &below)) return BadToken();
+  const uint32_t size = PageSize(request.page_size());
+  ASSIGN_OR_RETURN(const std::vector<HistoryEntry> entries,
+                   call.backend.registry.store().History(request.model(), below, size + 1));
+  for (const HistoryEntry& entry : entries | std::views::take(size)) {
+    v1::Change& change = *response.add_changes();
+    *change.mutable_time() = google::protobuf::util::TimeUtil::MicrosecondsToTimestamp(entry.time);
+    change.set_who(entry.author.who);
+    change.set_action(entry.action);
+    change.set_version(entry.version);
+    change.set_what(entry.what);
+    change.set_note(entry.author.note);
+  }
+  if (entries.size() > size) response.set_next_page_token(std::to_string(entries[size - 1].number));
+  return absl::OkStatus();
+}
+
 absl::Status SetAlias(Call& call, const v1::SetAliasRequest& request, v1::SetAliasResponse& response) {
   ASSIGN_OR_RETURN(const ModelRef ref, ModelRef::Parse(request.model()));
   const std::string_view alias = request.alias().empty() ? kLiveAlias : std::string_view(request.alias());
@@ -95,10 +122,11 @@ absl::Status SetAlias(Call& call, const v1::SetAliasRequest& request, v1::SetAli
   if (ref.alias == alias) return Invalid("say which version is to be {}, as in {}@3", alias, ref.name);
   const std::optional<uint32_t> expected =
       request.has_expected_version() ? std::optional(request.expected_version()) : std::nullopt;
+  ASSIGN_OR_RETURN(const Author author, call.AuthorWith(request.note()));
   const bool is_checked = alias == kLiveAlias && !request.force();
-  ASSIGN_OR_RETURN(const Store::Move move, is_checked
-                                               ? PromoteIfCompatible(call.backend.registry, ref, expected)
-                                               : call.backend.registry.SetAlias(ref, alias, expected));
+  ASSIGN_OR_RETURN(const Store::Move move,
+                   is_checked ? PromoteIfCompatible(call.backend.registry, ref, expected, author)
+                              : call.backend.registry.SetAlias(ref, alias, expected, author));
   call.LogChange(fmt::format("moved {}@{} from version {} to {}", ref.name, alias, move.from, move.to));
   response.set_version(move.to);
   response.set_previous_version(move.from);
@@ -110,7 +138,9 @@ absl::Status DeleteAlias(Call& call, const v1::DeleteAliasRequest& request,
   ASSIGN_OR_RETURN(const ModelRef ref, ModelRef::Parse(request.model()));
   if (ref.version != 0 || ref.alias == kLiveAlias)
     return Invalid("name an alias other than live, as in {}@staging", ref.name);
-  return LogDeleted(call, request.model(), call.backend.registry.DeleteAlias(ref.name, ref.alias));
+  return Delete(call, request, [&](Store& store, const Author& author) {
+    return store.DeleteAlias(ref.name, ref.alias, author);
+  });
 }
 
 absl::Status SetThreshold(Call& call, const v1::SetThresholdRequest& request, v1::TrainResponse& response) {
@@ -119,7 +149,8 @@ absl::Status SetThreshold(Call& call, const v1::SetThresholdRequest& request, v1
   if (request.has_threshold()) change.set_threshold(request.threshold());
   if (request.has_target_recall()) change.set_target_recall(request.target_recall());
   if (!request.positive().empty()) change.set_positive(request.positive());
-  const PublishOptions options{std::string(ref.name), request.request_id(), request.promotion()};
+  ASSIGN_OR_RETURN(const Author author, call.AuthorWith(request.note()));
+  const PublishOptions options{std::string(ref.name), request.request_id(), request.promotion(), author};
   if (request.promotion() == v1::IF_BETTER)
     return Invalid("promotion if better compares log loss, which a threshold does not change");
   RETURN_IF_ERROR(options.Check());
@@ -144,7 +175,9 @@ absl::Status GetDrift(Call& call, const v1::GetDriftRequest& request, v1::Drift&
 absl::Status DeleteModel(Call& call, const v1::DeleteModelRequest& request,
                          v1::DeleteResponse& /*response*/) {
   RETURN_IF_ERROR(CheckName(request.model()));
-  return LogDeleted(call, request.model(), call.backend.registry.DeleteModel(request.model()));
+  return Delete(call, request, [&](Store& store, const Author& author) {
+    return store.DeleteModel(request.model(), request.force(), author);
+  });
 }
 
 absl::Status DeleteVersion(Call& call, const v1::DeleteVersionRequest& request,
@@ -154,7 +187,9 @@ absl::Status DeleteVersion(Call& call, const v1::DeleteVersionRequest& request,
     return Invalid(
         "a version that an alias points to cannot be deleted; name another by its number, as in {}@3",
         ref.name);
-  return LogDeleted(call, request.model(), call.backend.registry.DeleteVersion(ref.name, ref.version));
+  return Delete(call, request, [&](Store& store, const Author& author) {
+    return store.DeleteVersion(ref.name, ref.version, request.force(), author);
+  });
 }
 
 absl::Status PruneVersions(Call& call, const v1::PruneVersionsRequest& request,
@@ -162,7 +197,10 @@ absl::Status PruneVersions(Call& call, const v1::PruneVersionsRequest& request,
   RETURN_IF_ERROR(CheckName(request.model()));
   const uint32_t keep = request.has_keep() ? request.keep() : 10;
   if (keep == 0) return Invalid("pruning keeps at least 1 version; to keep none, delete the model");
-  ASSIGN_OR_RETURN(const std::vector<uint32_t> deleted, call.backend.registry.Prune(request.model(), keep));
+  ASSIGN_OR_RETURN(const Author author, call.AuthorWith(request.note()));
+  ASSIGN_OR_RETURN(const std::vector<uint32_t> deleted, call.backend.registry.Change([&](Store& store) {
+    return store.Prune(request.model(), keep, author);
+  }));
   response.mutable_deleted()->Assign(deleted.begin(), deleted.end());
   call.LogChange(fmt::format("pruned {} versions of {}", deleted.size(), request.model()));
   return absl::OkStatus();

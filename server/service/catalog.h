@@ -10,6 +10,8 @@ absl::Status ListModels(Call& call, const v1::ListModelsRequest& request, v1::Li
 absl::Status GetModel(Call& call, const v1::GetModelRequest& request, v1::VersionInfo& response);
 absl::Status ListVersions(Call& call, const v1::ListVersionsRequest& request,
                           v1::ListVersionsResponse& response);
+absl::Status ListHistory(Call& call, const v1::ListHistoryRequest& request,
+                         v1::ListHistoryResponse& response);
 absl::Status SetAlias(Call& call, const v1::SetAliasRequest& request, v1::SetAliasResponse& response);
 absl::Status DeleteAlias(Call& call, const v1::DeleteAliasRequest& request, v1::DeleteResponse& response);
 absl::Status SetThreshold(Call& call, const v1::SetThresholdRequest& request, v1::TrainResponse& response);

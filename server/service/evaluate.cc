@@ -1,9 +1,11 @@
 #include <list>
 
+#include "server/analysis/comparison.h"
 #include "server/analysis/evaluator.h"
 #include "server/base/machine.h"
+#include "server/decisions/recorded_evaluator.h"
 #include "server/messages/rows.h"
-#include "server/service/jobs.h"
+#include "server/service/decisions.h"
 #include "server/training/settings.h"
 
 namespace scorenet::service {
@@ -20,7 +22,45 @@ struct Candidate {
   VersionHandle version;
   Evaluator evaluator;
   v1::EvaluateResponse& response;
+  ScoredDataset dataset;
 };
+
+bool HaveSameClasses(const Version& one, const Version& other) {
+  return one.model.classes.names == other.model.classes.names &&
+         one.model.classes.multi_label == other.model.classes.multi_label;
+}
+
+// Each version may have its own label field and map.
+bool AreComparable(const Candidate& one, const Candidate& other) {
+  const Targets& targets = one.dataset.targets;
+  return HaveSameClasses(*one.version, *other.version) && targets.labels == other.dataset.targets.labels &&
+         targets.flags == other.dataset.targets.flags;
+}
+
+absl::Status EvaluateRecorded(Backend& backend, const v1::EvaluateRequest& request, Reservation& memory,
+                              v1::EvaluateResponse& response) {
+  if (CountRows(request.rows()) > 0) return Invalid("measure either rows or the recorded decisions");
+  ASSIGN_OR_RETURN(DecisionFilter filter, DecisionsOf(backend.registry, request.model()));
+  ASSIGN_OR_RETURN(const VersionHandle version, backend.registry.Resolve(request.model()));
+  ASSIGN_OR_RETURN(const VersionHandle against,
+                   request.against().empty() ? nullptr : backend.registry.Resolve(request.against()));
+  if (against != nullptr && !HaveSameClasses(*version, *against))
+    return Invalid("{} has other classes, so it cannot be compared", request.against());
+  RecordedEvaluator evaluator(version->model, against != nullptr ? &against->model : nullptr,
+                              request.group_by(), backend.trainers);
+  filter.which = DecisionFilter::Which::kOneForEachId;
+  filter.with_detail = evaluator.reads_rows();
+  RETURN_IF_ERROR(
+      backend.registry.store().decisions().ForEachPage(filter, [&](std::span<const StoredDecision> page) {
+        Yield();
+        RETURN_IF_ERROR(evaluator.Add(page));
+        return memory.Resize(evaluator.bytes(), "this evaluation");
+      }));
+  RETURN_IF_ERROR(evaluator.Finish(response));
+  response.set_version(filter.version);
+  if (response.has_against()) response.mutable_against()->set_version(against->number());
+  return absl::OkStatus();
+}
 
 }  // namespace
 
@@ -32,6 +72,7 @@ absl::Status Evaluate(Call& call, const RequestStream<v1::EvaluateRequest>& requ
   ASSIGN_OR_RETURN(const v1::EvaluateRequest* message, requests.First());
   Reservation memory(backend.budgets.memory);
   const HeapTrimmer trimmer;
+  if (message->recorded()) return EvaluateRecorded(backend, *message, memory, response);
   std::list<Candidate> candidates;
   ASSIGN_OR_RETURN(VersionHandle version, backend.registry.Resolve(message->model()));
   candidates.emplace_back(version, *message, backend.trainers, response);
@@ -51,10 +92,15 @@ absl::Status Evaluate(Call& call, const RequestStream<v1::EvaluateRequest>& requ
     ASSIGN_OR_RETURN(message, requests.Next());
   }
   for (Candidate& candidate : candidates) {
-    ASSIGN_OR_RETURN(const ScoredDataset dataset, candidate.evaluator.Finish());
+    ASSIGN_OR_RETURN(candidate.dataset, candidate.evaluator.Finish());
     candidate.response.set_version(candidate.version->number());
-    *candidate.response.mutable_evaluation() = dataset.Evaluate(candidate.version->model);
+    *candidate.response.mutable_evaluation() = candidate.dataset.Evaluate(candidate.version->model);
   }
+  const Candidate& first = candidates.front();
+  const Candidate& second = candidates.back();
+  if (&first != &second && AreComparable(first, second))
+    *response.mutable_comparison() = Compare(first.dataset.scored(), first.version->model.decision,
+                                             second.dataset.scored(), second.version->model.decision);
   return absl::OkStatus();
 }
 

@@ -2,7 +2,9 @@
 
 #include "server/messages/inference.h"
 #include "server/service/catalog.h"
+#include "server/service/decisions.h"
 #include "server/service/jobs.h"
+#include "server/service/policies.h"
 #include "server/service/predict.h"
 
 namespace scorenet {
@@ -63,13 +65,13 @@ auto UploadWithProgress(absl::Status (*job)(Call&, const RequestStream<Request>&
   };
 }
 
-template <typename Request>
-auto Download(absl::Status (*job)(Call&, const Request&, const std::function<bool(const v1::ModelBytes&)>&)) {
+template <typename Request, typename Piece>
+auto Download(absl::Status (*job)(Call&, const Request&, const std::function<bool(const Piece&)>&)) {
   return [job](BlockingCall& blocking) {
     Request request;
     RETURN_IF_ERROR(ReadOnly(blocking, request));
     return job(blocking.call, request,
-               [&](const v1::ModelBytes& piece) { return blocking.Write(piece, /*is_last=*/false); });
+               [&](const Piece& piece) { return blocking.Write(piece, /*is_last=*/false); });
   };
 }
 
@@ -126,6 +128,13 @@ const std::map<Method, Handler>& BlockingHandlers() {
       {MethodNamed("DeleteModel"), Unary(service::DeleteModel)},
       {MethodNamed("DeleteVersion"), Unary(service::DeleteVersion)},
       {MethodNamed("PruneVersions"), Unary(service::PruneVersions)},
+      {MethodNamed("ListHistory"), Unary(service::ListHistory)},
+      {MethodNamed("GetPolicy"), Unary(service::GetPolicy)},
+      {MethodNamed("SetRecording"), Unary(service::SetRecording)},
+      {MethodNamed("SetSplit"), Unary(service::SetSplit)},
+      {MethodNamed("ListDecisions"), Download(service::ListDecisions)},
+      {MethodNamed("AddOutcomes"), Upload(service::AddOutcomes)},
+      {MethodNamed("Forget"), Unary(service::Forget)},
       {MethodNamed("ServerReady"), Unary(ServerReady)},
       {MethodNamed("ModelReady"), Unary(ModelReady)},
       {MethodNamed("ServerMetadata"), Unary(ServerMetadata)},

@@ -42,6 +42,9 @@ class Gauges : public prometheus::Collectable {
         backend_.budgets.models.used());
     set("scorenet_database_up", "1 if the last poll reached the database.",
         backend_.registry.reaches_store() ? 1 : 0);
+    set("scorenet_unshadowed_rows",
+        "Recorded rows that a shadow failed on or had no time for, since the start.",
+        backend_.recorder.unshadowed_rows());
     const std::vector<VersionHandle> live = backend_.registry.LiveVersions();
     set("scorenet_live_models", "Models that have a live version in memory.", live.size());
     AddDrift(

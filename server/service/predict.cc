@@ -1,20 +1,15 @@
 #include "server/service/predict.h"
 
 #include "server/base/background.h"
-#include "server/base/cancellation.h"
+#include "server/decisions/codec.h"
+#include "server/decisions/ids.h"
+#include "server/decisions/split.h"
 #include "server/messages/inference.h"
 #include "server/messages/predictions.h"
 #include "server/messages/rows.h"
-#include "server/transformer/occlusion.h"
 
 namespace scorenet::service {
 namespace {
-
-// Multiply-adds: 200 to 500 microseconds, or a few times what a hand-over to another thread and back costs.
-constexpr size_t kInlineWork = 25'000'000;
-
-// About a tenth of a second.
-constexpr size_t kShortTransformerWork = 10'000'000'000;
 
 size_t BytesIn(const Scores& scores) {
   return scores.probabilities.size() * sizeof(float) +
@@ -43,27 +38,11 @@ struct Scratch {
   Reservation memory;
 };
 
-ThreadPool* PoolFor(Backend& backend, const Version& version, size_t rows, bool explains) {
-  if (version.model.encoder->subwords() != nullptr) {
-    // The work is that of a usual text, and these may be far longer, so their number counts too.
-    const size_t passes = rows * (explains ? kMaxOccludedSpans : 1);
-    return passes <= kMaxOccludedSpans && passes * version.work_per_row <= kShortTransformerWork
-               ? &backend.short_transformers
-               : &backend.long_transformers;
-  }
-  return rows * (explains ? 5 : 1) * version.work_per_row <= kInlineWork ? nullptr : &backend.scorers;
-}
-
-Route RouteTo(Backend& backend, const std::string& reference, size_t rows, bool explains) {
-  const absl::StatusOr<ModelRef> ref = ModelRef::Parse(reference);
-  if (VersionHandle version = ref.ok() ? backend.registry.Find(*ref) : nullptr)
-    return RouteOf(backend, std::move(version), rows, explains);
-  return {nullptr, &backend.loaders, reference, rows, explains};
-}
-
-absl::Status ScoreAndCount(Backend& backend, const Version& version, bool explains, Scratch& scratch) {
-  const Table& table = scratch.table;
+// Scores a table with one version.
+absl::Status ScoreWith(Backend& backend, const Route& route, const Version& version, const Table& table,
+                       bool numbers_labels, Scratch& scratch, v1::PredictResponse& response) {
   Scores& scores = scratch.scores;
+  const bool explains = route.work.explains || route.records();
   NotePrediction();
   if (table.rows == 0) return Invalid("there are no rows");
   if (table.rows * version.model.classes.names.size() * sizeof(float) > limits::kAnswerBytes)
@@ -80,62 +59,86 @@ absl::Status ScoreAndCount(Backend& backend, const Version& version, bool explai
   if (bytes > limits::kMegabyte / 4) RETURN_IF_ERROR(scratch.memory.Resize(bytes, "scoring these rows"));
   ThreadPool* const pool = table.rows == 1 ? nullptr : PoolFor(backend, version, table.rows, explains);
   RETURN_IF_ERROR(Score(version.model, table, pool, scores, explains ? &version.explainer() : nullptr));
-  backend.registry.drift().Count(version, scores);
+  if (!route.work.is_back_test) backend.registry.drift().Count(version, scores);
   if (backend.metrics != nullptr) backend.metrics->CountRows(table.rows, scores.notes.warnings.size());
+  response.set_version(version.number());
+  return WritePredictions(version.model, version.reason_codes, numbers_labels, table, scores, response);
+}
+
+absl::Status ScoreWithBoth(Backend& backend, const Route& route, std::span<const std::string> ids,
+                           bool numbers_labels, Scratch& scratch, v1::PredictResponse& response) {
+  const Table& table = scratch.table;
+  const std::array versions = {route.version.get(), route.challenger.get()};
+  ASSIGN_OR_RETURN(const Sides sides,
+                   ChooseSides(*route.version, route.challenger->number(), route.share, table, ids));
+  if (sides[0].empty() || sides[1].empty())
+    return ScoreWith(backend, route, *versions[sides[1].empty() ? 0 : 1], table, numbers_labels, scratch,
+                     response);
+  std::array<v1::PredictResponse, 2> answers;
+  for (const size_t side : {0, 1})
+    RETURN_IF_ERROR(ScoreWith(backend, route, *versions[side], table.Select(sides[side]), numbers_labels,
+                              scratch, answers[side]));
+  JoinSides(sides, answers, response);
+  return absl::OkStatus();
+}
+
+absl::Status Record(Backend& backend, const Route& route, const Table& table, std::vector<std::string> ids,
+                    const v1::PredictResponse& answer, PendingDecisions& decisions) {
+  // Each decision repeats the names of the fields and the classes, and the former again in its explanation.
+  size_t row_bytes = 512;
+  for (const Column& column : table.columns) row_bytes += 2 * column.name.size() + 32;
+  for (const std::string& name : answer.classes()) row_bytes += name.size() + 8;
+  RETURN_IF_ERROR(decisions.memory.emplace(backend.budgets.memory)
+                      .Resize(table.rows * row_bytes + 4 * BytesIn(table), "recording these rows"));
+  ASSIGN_OR_RETURN(decisions.batch.decisions, EncodeDecisions(table, std::move(ids), answer));
+  decisions.batch.name = route.version->info.model();
+  const ServedPolicy& policy = *route.policy;
+  decisions.shadow = route.follows_live && policy.share == 0 && policy.live == route.version->number() &&
+                             route.challenger == nullptr
+                         ? policy.challenger
+                         : 0;
+  return absl::OkStatus();
+}
+
+// Answers for the scratch's table.
+absl::Status Answer(Backend& backend, const Route& route, bool numbers_labels, Scratch& scratch,
+                    v1::PredictResponse& response, PendingDecisions& decisions) {
+  const Table& table = scratch.table;
+  std::vector<std::string> ids;
+  if (route.records() || route.challenger != nullptr) {
+    ASSIGN_OR_RETURN(ids, route.policy != nullptr ? IdsOf(table, route.policy->id_binder, route.records())
+                                                  : std::vector<std::string>(table.rows));
+  }
+  RETURN_IF_ERROR(route.challenger != nullptr
+                      ? ScoreWithBoth(backend, route, ids, numbers_labels, scratch, response)
+                      : ScoreWith(backend, route, *route.version, table, numbers_labels, scratch, response));
+  if (!route.records()) return absl::OkStatus();
+  RETURN_IF_ERROR(Record(backend, route, table, std::move(ids), response, decisions));
+  if (!route.work.explains) response.clear_explanations();
   return absl::OkStatus();
 }
 
 }  // namespace
 
-absl::Status Reroute(Backend& backend, Route& route) {
-  RETURN_IF_ERROR(ModelRef::Parse(route.reference).status());
-  const CancellationScope scope([&] {
-    return backend.registry.reaches_store()
-               ? absl::OkStatus()
-               : absl::UnavailableError("the version is not in memory, and the database does not answer");
-  });
-  RETURN_IF_ERROR(CancellationScope::Check());
-  ASSIGN_OR_RETURN(VersionHandle version, backend.registry.Resolve(route.reference));
-  route = RouteOf(backend, std::move(version), route.rows, route.explains);
-  return absl::OkStatus();
-}
-
-absl::Status Predict(Backend& backend, const VersionHandle& version, const v1::PredictRequest& request,
-                     v1::PredictResponse& response, uint64_t rows_before) {
+absl::Status Predict(Backend& backend, const Route& route, const v1::PredictRequest& request,
+                     v1::PredictResponse& response, PendingDecisions& decisions, uint64_t rows_before) {
   Scratch scratch(backend);
   RETURN_IF_ERROR(BorrowRows(request.rows(), rows_before, scratch.table));
-  RETURN_IF_ERROR(ScoreAndCount(backend, *version, request.explain(), scratch));
-  response.set_version(version->number());
-  return WritePredictions(request, version->model, scratch.table, scratch.scores, response);
+  return Answer(backend, route, request.numbered_labels(), scratch, response, decisions);
 }
 
-absl::Status Predict(Backend& backend, const VersionHandle& version,
-                     const inference::ModelInferRequest& request, inference::ModelInferResponse& response) {
+absl::Status Predict(Backend& backend, const Route& route, const inference::ModelInferRequest& request,
+                     inference::ModelInferResponse& response, PendingDecisions& decisions) {
   Scratch scratch(backend);
-  RETURN_IF_ERROR(ReadTensors(request, version->info.takes_vectors(), scratch.table));
-  RETURN_IF_ERROR(ScoreAndCount(backend, *version, /*explains=*/false, scratch));
-  response.set_model_name(version->info.model());
-  response.set_model_version(std::to_string(version->number()));
-  return WriteOutputs(request, version->model, scratch.table, scratch.scores, response);
-}
-
-Route RouteOf(Backend& backend, VersionHandle version, size_t rows, bool explains) {
-  ThreadPool* const pool = PoolFor(backend, *version, rows, explains);
-  return {std::move(version), pool};
-}
-
-Route RouteOf(Backend& backend, const v1::PredictRequest& request) {
-  return RouteTo(backend, request.model(), CountRows(request.rows()), request.explain());
-}
-
-Route RouteOf(Backend& backend, const inference::ModelInferRequest& request) {
-  const bool has_rows = !request.inputs().empty() && !request.inputs(0).shape().empty();
-  return RouteTo(backend, ReferenceOf(request.model_name(), request.model_version()),
-                 has_rows ? request.inputs(0).shape(0) : 0, /*explains=*/false);
-}
-
-std::string ReferenceOf(const std::string& name, const std::string& version) {
-  return version.empty() ? name : name + "@" + version;
+  RETURN_IF_ERROR(ReadTensors(request, route.version->info.takes_vectors(), scratch.table));
+  // A few rows' answer keeps its storage for the next.
+  thread_local v1::PredictResponse reused;
+  v1::PredictResponse own;
+  v1::PredictResponse& scored = scratch.table.rows <= 16 ? reused : own;
+  scored.Clear();
+  RETURN_IF_ERROR(Answer(backend, route, /*numbers_labels=*/true, scratch, scored, decisions));
+  response.set_model_name(route.version->info.model());
+  return WriteOutputs(request, scratch.table, scored, response);
 }
 
 }  // namespace scorenet::service

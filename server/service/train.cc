@@ -44,7 +44,8 @@ absl::Status Train(Call& call, const RequestStream<v1::TrainRequest>& requests, 
   if (request == nullptr) return absl::OkStatus();
 
   RETURN_IF_ERROR(CheckSettings(request->settings()));
-  ASSIGN_OR_RETURN(const Declarations given, Declarations::From(request->settings()));
+  const v1::Settings given = request->settings();
+  const bool adds_recorded = request->recorded();
   ASSIGN_OR_RETURN(const VersionHandle parent, LiveVersionOrNull(call.backend.registry, request->model()));
   const std::vector<std::string> reset(request->reset().begin(), request->reset().end());
   ASSIGN_OR_RETURN(
@@ -64,6 +65,7 @@ absl::Status Train(Call& call, const RequestStream<v1::TrainRequest>& requests, 
     if (request != nullptr && request->has_settings())
       return Invalid("only the first message of a stream may have settings");
   }
+  if (adds_recorded) RETURN_IF_ERROR(job.AddRecorded(settings, rows));
   ASSIGN_OR_RETURN(const PretrainedHandle pretrained, encoder.Finish(settings, parent.get()));
   RETURN_IF_ERROR(job.AwaitTurn(settings, /*parent_bytes=*/0));
   // Only what this request says is checked: an inherited setting may name a field that has since gone.

@@ -6,6 +6,7 @@ namespace scorenet {
 
 void UnaryPrediction::Advance(ThreadPool* present) {
   ThreadPool* next = nullptr;
+  PendingDecisions decisions;
   const absl::Status status = CatchExceptions([&] {
     if (!route_) {
       ASSIGN_OR_RETURN(route_, Parse(present != nullptr));
@@ -13,9 +14,11 @@ void UnaryPrediction::Advance(ThreadPool* present) {
     if (route_->version == nullptr && present == &backend_.loaders)
       RETURN_IF_ERROR(service::Reroute(backend_, *route_));
     if (route_->pool != present) next = route_->pool;
-    return next != nullptr ? absl::OkStatus() : Answer(std::exchange(route_->version, nullptr));
+    return next != nullptr ? absl::OkStatus() : Answer(std::exchange(*route_, {}), decisions);
   });
-  next != nullptr ? HandOver(*next) : Finish(status);
+  if (next != nullptr) return HandOver(*next);
+  if (!status.ok() || decisions.batch.decisions.empty()) return Finish(status);
+  backend_.recorder.Submit(std::move(decisions), [this](const absl::Status& stored) { Finish(stored); });
 }
 
 void UnaryPrediction::HandOver(ThreadPool& pool) {

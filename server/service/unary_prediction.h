@@ -7,7 +7,7 @@
 namespace scorenet {
 
 // Takes one unary prediction through the threads that it needs: it is parsed, its version is loaded if need
-// be, and it is scored, each here or on a pool. A transport supplies the steps.
+// be, it is scored, and its decisions are recorded. A transport supplies the steps.
 class UnaryPrediction {
  protected:
   explicit UnaryPrediction(Backend& backend) : backend_(backend) {}
@@ -17,7 +17,7 @@ class UnaryPrediction {
   void Start(bool is_large) { is_large ? HandOver(backend_.scorers) : Advance(nullptr); }
 
   virtual absl::StatusOr<service::Route> Parse(bool is_large) = 0;
-  virtual absl::Status Answer(const VersionHandle& version) = 0;
+  virtual absl::Status Answer(const service::Route& route, PendingDecisions& decisions) = 0;
   // Fails once the answer is of no use to the caller. It is asked only on a pool.
   virtual absl::Status CheckWanted() const = 0;
   // The last step, on any thread. It may destroy this object.

@@ -11,6 +11,7 @@ absl::Status Update(Call& call, const RequestStream<v1::UpdateRequest>& requests
   ASSIGN_OR_RETURN(const v1::UpdateRequest* request, job.Open(requests));
   if (request == nullptr) return absl::OkStatus();
 
+  const bool adds_recorded = request->recorded();
   const v1::UpdateMode mode = request->mode();
   if (!v1::UpdateMode_IsValid(mode)) return Invalid("the mode is not one that this server knows");
   const auto settings_for = [label = request->label(),
@@ -30,6 +31,7 @@ absl::Status Update(Call& call, const RequestStream<v1::UpdateRequest>& requests
     RETURN_IF_ERROR(job.AddRows(request->rows(), request->validation(), rows));
     ASSIGN_OR_RETURN(request, requests.Next());
   }
+  if (adds_recorded) RETURN_IF_ERROR(job.AddRecorded(settings, rows));
   RETURN_IF_ERROR(job.AwaitTurn(settings, first_parent->bytes()));
   ASSIGN_OR_RETURN(const LabelledRows labelled, rows.FinishLabels(job.resources()));
 

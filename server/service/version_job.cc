@@ -1,10 +1,25 @@
 #include "server/service/version_job.h"
 
 #include "server/base/machine.h"
+#include "server/decisions/codec.h"
 #include "server/messages/rows.h"
 #include "server/training/version_record.h"
 
 namespace scorenet::service {
+namespace {
+
+// An outcome is a class already. Where the label map would rename it again, this is a label that the map
+// turns into it.
+std::string LabelFor(const std::string& klass, const v1::Settings& settings) {
+  LabelIndex renamed;
+  for (const auto& [from, to] : settings.label_map()) renamed.Add(from);
+  for (const auto& [from, to] : settings.label_map()) {
+    if (to == klass && renamed.Find({.text = klass})) return from;
+  }
+  return klass;
+}
+
+}  // namespace
 
 VersionJob::VersionJob(Call& call, v1::TrainResponse& response)
     : call_(call),
@@ -20,6 +35,32 @@ absl::Status VersionJob::AddRows(const v1::Rows& rows, const v1::Rows& validatio
     return InValidationRows(read);
   if (table.rows > 0) RETURN_IF_ERROR(validation_.Add(table));
   RETURN_IF_ERROR(ReadLabelledRows(rows, call_.monitor.rows(), table));
+  return AddTable(std::move(table), set);
+}
+
+absl::Status VersionJob::AddRecorded(const v1::Settings& settings, TrainingSet& set) {
+  const uint64_t before = call_.monitor.rows();
+  const DecisionFilter filter{.name = options.name, .which = DecisionFilter::Which::kWithOutcome};
+  RETURN_IF_ERROR(call_.backend.registry.store().decisions().ForEachPage(
+      filter, [&](std::span<const StoredDecision> page) {
+        std::vector<v1::Decision> decisions(page.size());
+        for (size_t i = 0; i < page.size(); ++i) {
+          RETURN_IF_ERROR(DecodeDecision(page[i], decisions[i]));
+          for (std::string& label : *decisions[i].mutable_outcome()->mutable_labels())
+            label = LabelFor(label, settings);
+        }
+        return ForEachTable(decisions, [&](Table& table, std::span<const size_t> /*positions*/) {
+          // The rows that callers score have no weight field.
+          table.weights.assign(table.rows, 1);
+          return AddTable(std::move(table), set);
+        });
+      }));
+  if (call_.monitor.rows() > before) return absl::OkStatus();
+  return Error(absl::StatusCode::kFailedPrecondition, "none of the recorded decisions of {} has an outcome",
+               options.name);
+}
+
+absl::Status VersionJob::AddTable(Table table, TrainingSet& set) {
   call_.monitor.AddRows(table.rows);
   RETURN_IF_ERROR(set.Add(std::move(table)));
   row_bytes_ = set.spool().bytes() + validation_.bytes();

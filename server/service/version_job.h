@@ -22,6 +22,7 @@ class VersionJob {
     const size_t end =
         std::is_same_v<Request, v1::UpdateRequest> ? first->model().find('@') : std::string::npos;
     options = {first->model().substr(0, end), first->request_id(), first->promotion()};
+    ASSIGN_OR_RETURN(options.author, call_.AuthorWith(first->note()));
     RETURN_IF_ERROR(options.Check());
     ASSIGN_OR_RETURN(const bool is_repeat, AnswerRepeatedRequest(call_.backend.registry, options, response_));
     return is_repeat ? nullptr : first;
@@ -29,6 +30,9 @@ class VersionJob {
 
   // Adds one request's labelled rows to `set`, and its validation rows to the job's own.
   absl::Status AddRows(const v1::Rows& rows, const v1::Rows& validation, TrainingSet& set);
+  // Adds the model's recorded decisions that have an outcome. `settings` are those that `set` reads labels
+  // by.
+  absl::Status AddRecorded(const v1::Settings& settings, TrainingSet& set);
   // Call it after the last request. `settings` say where the validation rows have their labels.
   absl::Status AwaitTurn(const v1::Settings& settings, size_t parent_bytes);
   // Fails if the caller has gone.
@@ -47,6 +51,8 @@ class VersionJob {
   PublishOptions options;
 
  private:
+  absl::Status AddTable(Table table, TrainingSet& set);
+
   Call& call_;
   v1::TrainResponse& response_;
   TrainingQueue::Ticket ticket_;

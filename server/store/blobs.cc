@@ -8,6 +8,7 @@
 
 #include "server/base/background.h"
 #include "server/base/limits.h"
+#include "server/store/queries.h"
 
 namespace scorenet {
 namespace {
@@ -111,7 +112,7 @@ absl::Status DeleteUnusedBlobs(Database& database) {
   for (size_t first = 0; first < unused.size(); first += kAtOnce) {
     RETURN_IF_ERROR(database.Transact([&](sql::Session& session) {
       // Under the lock of changes, as a new version may be about to name one of them.
-      RETURN_IF_ERROR(session.Do("UPDATE scorenet_state SET revision = revision"));
+      RETURN_IF_ERROR(queries::TakeTurn(session));
       for (size_t i = first; i < std::min(first + kAtOnce, unused.size()); ++i) {
         RETURN_IF_ERROR(
             session.Do("DELETE FROM scorenet_blobs WHERE id = $1 AND NOT EXISTS (SELECT 1 FROM "
@@ -120,10 +121,7 @@ absl::Status DeleteUnusedBlobs(Database& database) {
       }
       return absl::OkStatus();
     }));
-    RETURN_IF_ERROR(database.Read([](sql::Session& session) {
-      session.Checkpoint();
-      return absl::OkStatus();
-    }));
+    database.Checkpoint();
   }
   return absl::OkStatus();
 }

@@ -24,7 +24,8 @@ absl::Status RaiseRevision(sql::Session& session) {
 }  // namespace
 
 absl::Status Database::Prepare() {
-  ASSIGN_OR_RETURN(const bool is_current, Read([](sql::Session& session) {
+  ASSIGN_OR_RETURN(const bool is_current, Read([this](sql::Session& session) {
+                     has_one_writer_ = session.has_one_writer();
                      return absl::StatusOr<bool>(IsSchemaCurrent(session));
                    }));
   if (is_current) return absl::OkStatus();
@@ -33,8 +34,15 @@ absl::Status Database::Prepare() {
   return absl::IsUnavailable(status) ? Transact(MigrateSchema) : status;
 }
 
+bool Database::Checkpoint() {
+  return Run(Mode::kBetweenWrites,
+             [](sql::Session& session) { return absl::StatusOr<bool>(session.Checkpoint()); })
+      .value_or(false);
+}
+
 absl::Status Database::InSession(Mode mode, const Work& work) {
-  const bool is_change = mode == Mode::kChange;
+  const bool is_change = mode == Mode::kChange ||
+                         (has_one_writer_ && (mode == Mode::kTransaction || mode == Mode::kBetweenWrites));
   std::unique_ptr<sql::Session> session;
   {
     std::unique_lock lock(mutex_);
@@ -60,7 +68,8 @@ absl::Status Database::InSession(Mode mode, const Work& work) {
   if (session == nullptr || !session->IsOpen()) {
     ASSIGN_OR_RETURN(session, connector_());
   }
-  status = mode == Mode::kPlain ? work(*session) : InTransaction(mode, *session, work);
+  status = mode == Mode::kPlain || mode == Mode::kBetweenWrites ? work(*session)
+                                                                : InTransaction(mode, *session, work);
   return absl::Status(status);
 }
 

@@ -30,8 +30,11 @@ class Database {
   // replicas.
   auto Change(const auto& work) { return Run(Mode::kChange, work); }
 
+  // As Session::Checkpoint, between this process's transactions.
+  bool Checkpoint();
+
  private:
-  enum class Mode { kPlain, kSnapshot, kTransaction, kChange };
+  enum class Mode { kPlain, kBetweenWrites, kSnapshot, kTransaction, kChange };
   using Work = std::function<absl::Status(sql::Session&)>;
 
   template <typename Function, typename Result = std::invoke_result_t<Function, sql::Session&>>
@@ -57,6 +60,8 @@ class Database {
   size_t in_use_ = 0;
   // Changes wait for each other here, where they hold no session.
   bool is_changing_ = false;
+  // If so, all that write wait there. SQLite itself would let a busy writer starve the others.
+  bool has_one_writer_ = false;
 };
 
 // Whether the tables exist and need no migration.

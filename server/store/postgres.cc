@@ -19,6 +19,33 @@ constexpr Oid kText = 25;
 
 std::string FirstLine(std::string_view message) { return std::string(message.substr(0, message.find('\n'))); }
 
+// As libpq takes them. The values point into the parameters, and into `numbers`.
+struct BinaryParameters {
+  explicit BinaryParameters(std::span<const Parameter> parameters) : formats(parameters.size(), 1) {
+    numbers.reserve(parameters.size());
+    for (const Parameter& parameter : parameters) {
+      std::string_view bytes;
+      if (const auto* number = std::get_if<int64_t>(&parameter)) {
+        bytes = {reinterpret_cast<const char*>(&numbers.emplace_back(htobe64(*number))), sizeof(uint64_t)};
+      } else {
+        bytes = std::holds_alternative<Blob>(parameter) ? std::get<Blob>(parameter).bytes
+                                                        : std::get<std::string_view>(parameter);
+      }
+      types.push_back(std::array{kBigint, kText, kBytea}[parameter.index()]);
+      values.push_back(bytes.empty() ? "" : bytes.data());  // a null pointer would send NULL
+      lengths.push_back(static_cast<int>(bytes.size()));
+    }
+  }
+
+  std::vector<Oid> types;
+  std::vector<const char*> values;
+  std::vector<int> lengths;
+  std::vector<int> formats;
+  std::vector<uint64_t> numbers;
+};
+
+using OwnedResult = std::unique_ptr<PGresult, void (*)(PGresult*)>;
+
 class PostgresSession : public Session {
  public:
   absl::Status Open(const std::string& url) {
@@ -48,40 +75,44 @@ class PostgresSession : public Session {
 
   absl::StatusOr<Result> Execute(const char* statement, std::span<const Parameter> parameters) override {
     if (is_abandoned_) return absl::UnavailableError("the database session was abandoned");
-    std::vector<Oid> types;
-    std::vector<const char*> values;
-    std::vector<int> lengths;
-    std::vector<uint64_t> numbers;
-    numbers.reserve(parameters.size());
-    for (const Parameter& parameter : parameters) {
-      std::string_view bytes;
-      if (const auto* number = std::get_if<int64_t>(&parameter)) {
-        bytes = {reinterpret_cast<const char*>(&numbers.emplace_back(htobe64(*number))), sizeof(uint64_t)};
-      } else {
-        bytes = std::holds_alternative<Blob>(parameter) ? std::get<Blob>(parameter).bytes
-                                                        : std::get<std::string_view>(parameter);
-      }
-      types.push_back(std::array{kBigint, kText, kBytea}[parameter.index()]);
-      values.push_back(bytes.empty() ? "" : bytes.data());  // a null pointer would send NULL
-      lengths.push_back(static_cast<int>(bytes.size()));
-    }
-    const std::vector<int> binary(parameters.size(), 1);
-    if (PQsendQueryParams(connection_.get(), statement, static_cast<int>(types.size()), types.data(),
-                          values.data(), lengths.data(), binary.data(), /*resultFormat=*/1) == 0) {
+    const BinaryParameters binary(parameters);
+    if (PQsendQueryParams(connection_.get(), statement, static_cast<int>(parameters.size()),
+                          binary.types.data(), binary.values.data(), binary.lengths.data(),
+                          binary.formats.data(), /*resultFormat=*/1) == 0) {
       return Failure(nullptr);
     }
-    std::unique_ptr<PGresult, void (*)(PGresult*)> result(nullptr, PQclear);
-    while (true) {
-      const absl::Status awaited = AwaitResult();
-      is_abandoned_ = !awaited.ok();
-      RETURN_IF_ERROR(awaited);
-      PGresult* next = PQgetResult(connection_.get());
-      if (next == nullptr) break;
-      result.reset(next);
-    }
-    const ExecStatusType status = PQresultStatus(result.get());
-    if (status != PGRES_COMMAND_OK && status != PGRES_TUPLES_OK) return Failure(result.get());
+    ASSIGN_OR_RETURN(const OwnedResult result, ResultOfStatement());
     return ReadRows(result.get());
+  }
+
+  // In a pipeline, so that no run waits for the one before.
+  absl::StatusOr<std::vector<size_t>> ExecuteMany(const char* statement,
+                                                  std::span<const Parameter> parameters,
+                                                  size_t width) override {
+    if (is_abandoned_) return absl::UnavailableError("the database session was abandoned");
+    if (parameters.empty()) return std::vector<size_t>();
+    PGconn* const connection = connection_.get();
+    const BinaryParameters binary(parameters);
+    // A failure leaves results unread.
+    is_abandoned_ = true;
+    bool is_sent =
+        PQenterPipelineMode(connection) == 1 &&
+        PQsendPrepare(connection, "", statement, static_cast<int>(width), binary.types.data()) == 1;
+    for (size_t at = 0; is_sent && at < parameters.size(); at += width)
+      is_sent = PQsendQueryPrepared(connection, "", static_cast<int>(width), &binary.values[at],
+                                    &binary.lengths[at], binary.formats.data(), 1) == 1;
+    if (!is_sent || PQpipelineSync(connection) == 0) return Failure(nullptr);
+    RETURN_IF_ERROR(ResultOfStatement().status());
+    std::vector<size_t> changed(parameters.size() / width);
+    for (size_t& count : changed) {
+      ASSIGN_OR_RETURN(const OwnedResult result, ResultOfStatement());
+      count = std::strtoull(PQcmdTuples(result.get()), nullptr, 10);
+    }
+    RETURN_IF_ERROR(AwaitResult());
+    PQclear(PQgetResult(connection));
+    if (PQexitPipelineMode(connection) == 0) return Failure(nullptr);
+    is_abandoned_ = false;
+    return changed;
   }
 
   // Read twice: a closing server first sends a notice, and only the second read sees the end of the stream.
@@ -90,6 +121,21 @@ class PostgresSession : public Session {
   }
 
  private:
+  absl::StatusOr<OwnedResult> ResultOfStatement() {
+    OwnedResult result(nullptr, PQclear);
+    while (true) {
+      const absl::Status awaited = AwaitResult();
+      is_abandoned_ = is_abandoned_ || !awaited.ok();
+      RETURN_IF_ERROR(awaited);
+      PGresult* next = PQgetResult(connection_.get());
+      if (next == nullptr) break;
+      result.reset(next);
+    }
+    const ExecStatusType status = PQresultStatus(result.get());
+    if (status != PGRES_COMMAND_OK && status != PGRES_TUPLES_OK) return Failure(result.get());
+    return result;
+  }
+
   // libpq itself would wait for good on a database that is frozen while its machine still answers.
   absl::Status AwaitResult() {
     // Longer than idle_in_transaction_session_timeout, which frees a frozen replica's locks.

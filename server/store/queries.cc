@@ -26,6 +26,38 @@ absl::StatusOr<uint32_t> VersionOfRequest(sql::Session& session, std::string_vie
                         {name, sql::Blob{request_id}});
 }
 
+absl::Status TakeTurn(sql::Session& session) {
+  return session.Do("UPDATE scorenet_state SET revision = revision");
+}
+
+absl::Status CheckAliasIsAt(sql::Session& session, std::string_view name, std::string_view alias,
+                            uint32_t expected) {
+  ASSIGN_OR_RETURN(const uint32_t actual, AliasTarget(session, name, alias));
+  if (actual == expected) return absl::OkStatus();
+  return Error(absl::StatusCode::kAborted, "{}@{} is version {}, and not {} as expected", name, alias, actual,
+               expected);
+}
+
+absl::Status Touch(sql::Session& session, std::string_view name) {
+  return session.Do(
+      "UPDATE scorenet_names SET revision = (SELECT revision FROM scorenet_state) WHERE name = $1", {name});
+}
+
+absl::Status PointAlias(sql::Session& session, std::string_view name, std::string_view alias,
+                        uint32_t version) {
+  RETURN_IF_ERROR(Touch(session, name));
+  return session.Do(
+      "INSERT INTO scorenet_aliases VALUES ($1, $2, $3) ON CONFLICT (name, alias) DO UPDATE SET version = $3",
+      {name, alias, version});
+}
+
+absl::StatusOr<uint32_t> EndSplit(sql::Session& session, std::string_view name) {
+  RETURN_IF_ERROR(Touch(session, name));
+  RETURN_IF_ERROR(session.Do("UPDATE scorenet_policies SET share = 0 WHERE name = $1", {name}));
+  return session.Number("DELETE FROM scorenet_aliases WHERE name = $1 AND alias = $2 RETURNING version",
+                        {name, kChallengerAlias});
+}
+
 absl::Status CheckModel(sql::Session& session, std::string_view name) {
   ASSIGN_OR_RETURN(const int64_t any,
                    session.Number("SELECT version FROM scorenet_versions WHERE name = $1 LIMIT 1", {name}));

@@ -18,6 +18,18 @@ absl::StatusOr<uint32_t> AliasTarget(sql::Session& session, std::string_view nam
 absl::StatusOr<uint32_t> VersionOfRequest(sql::Session& session, std::string_view name,
                                           std::string_view request_id);
 
+// Takes the lock of changes, without being one.
+absl::Status TakeTurn(sql::Session& session);
+// Stamps the name with the current revision, so that replicas reload its aliases and its policy.
+absl::Status Touch(sql::Session& session, std::string_view name);
+absl::Status PointAlias(sql::Session& session, std::string_view name, std::string_view alias,
+                        uint32_t version);
+// Returns the challenger that there was, or 0.
+absl::StatusOr<uint32_t> EndSplit(sql::Session& session, std::string_view name);
+// ABORTED unless it is.
+absl::Status CheckAliasIsAt(sql::Session& session, std::string_view name, std::string_view alias,
+                            uint32_t expected);
+
 // NOT_FOUND unless it exists.
 absl::Status CheckModel(sql::Session& session, std::string_view name);
 absl::StatusOr<uint32_t> Resolve(sql::Session& session, const ModelRef& ref);

@@ -9,6 +9,8 @@
 namespace scorenet {
 
 constexpr std::string_view kLiveAlias = "live";
+// Holds the challenger of a split in memory, and keeps it from being deleted. No caller can spell it.
+constexpr std::string_view kChallengerAlias = "(challenger)";
 
 // NAME, NAME@3 or NAME@staging. A view into the text that it was parsed from.
 struct ModelRef {

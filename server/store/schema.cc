@@ -35,6 +35,20 @@ const std::vector<std::vector<const char*>>& Migrations() {
        "INSERT INTO scorenet_pieces SELECT name, version, 0, start, name || '@' || version || '+' || start "
        "FROM scorenet_chunks",
        "DROP TABLE scorenet_chunks"},
+      {"CREATE TABLE scorenet_history (name TEXT NOT NULL, number BIGINT NOT NULL, time BIGINT NOT NULL, who "
+       "BYTEA NOT NULL, "
+       "action TEXT NOT NULL, version BIGINT NOT NULL, what BYTEA NOT NULL, note BYTEA NOT NULL, PRIMARY KEY "
+       "(name, number))",
+       "CREATE TABLE scorenet_policies (name TEXT PRIMARY KEY, records BIGINT NOT NULL, id_field BYTEA NOT "
+       "NULL, "
+       "keep_days BIGINT NOT NULL, share BIGINT NOT NULL)",
+       "CREATE TABLE scorenet_decisions (name TEXT NOT NULL, time BIGINT NOT NULL, serial BIGINT NOT NULL, "
+       "id BYTEA NOT NULL, "
+       "version BIGINT NOT NULL, outcome BYTEA NOT NULL, shadow BYTEA NOT NULL, verdict BYTEA NOT NULL, "
+       "detail BYTEA NOT NULL, "
+       "PRIMARY KEY (name, time, serial))",
+       "CREATE INDEX scorenet_decisions_by_id ON scorenet_decisions (name, id, time, serial)",
+       "CREATE INDEX scorenet_decisions_by_version ON scorenet_decisions (name, version)"},
   };
   return migrations;
 }

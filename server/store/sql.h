@@ -36,6 +36,15 @@ class Session {
   // database that cannot be reached is UNAVAILABLE. A wait ends when the thread's CancellationScope says so.
   virtual absl::StatusOr<Result> Execute(const char* statement, std::span<const Parameter> parameters) = 0;
 
+  // Runs a statement once for each `width` of the parameters, and returns how many rows each run changed.
+  // Call it in a transaction.
+  virtual absl::StatusOr<std::vector<size_t>> ExecuteMany(const char* statement,
+                                                          std::span<const Parameter> parameters,
+                                                          size_t width) = 0;
+
+  // Whether the database has only one transaction that writes at a time. If not, it can lock rows.
+  virtual bool has_one_writer() const { return false; }
+
   // False once the database is known to have closed the session. It does not wait.
   virtual bool IsOpen() { return true; }
 
@@ -46,8 +55,9 @@ class Session {
   virtual absl::Status CheckDiskHasRoom(size_t /*bytes*/) { return absl::OkStatus(); }
   // Gives up, or takes again, the space that is set aside so that a delete can run on a full disk.
   virtual void HoldSpareSpace(bool /*holds*/) {}
-  // Empties the log into the database, which frees its space and erases what it still held.
-  virtual void Checkpoint() {}
+  // Empties the log into the database, which frees its space and erases what it still held. False if a reader
+  // is in the way.
+  virtual bool Checkpoint() { return true; }
 
   absl::StatusOr<Result> Run(const char* statement, std::initializer_list<Parameter> parameters = {}) {
     return Execute(statement, {parameters.begin(), parameters.size()});

@@ -12,6 +12,7 @@
 
 #include "server/base/cancellation.h"
 #include "server/base/limits.h"
+#include "server/store/erasing_vfs.h"
 #include "server/store/sql.h"
 
 namespace scorenet::sql {
@@ -24,7 +25,7 @@ class SqliteSession : public Session {
   absl::Status Open(const fs::path& file) {
     sqlite3* database = nullptr;
     const int code =
-        sqlite3_open_v2(file.c_str(), &database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
+        sqlite3_open_v2(file.c_str(), &database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, ErasingVfs());
     database_.reset(database);
     if (code != SQLITE_OK) return Failure();
     file_ = file;
@@ -44,24 +45,33 @@ class SqliteSession : public Session {
   }
 
   absl::StatusOr<Result> Execute(const char* text, std::span<const Parameter> parameters) override {
-    sqlite3_stmt* statement = nullptr;
-    if (sqlite3_prepare_v2(database_.get(), text, -1, &statement, nullptr) != SQLITE_OK) return Failure();
-    const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> owner(statement, sqlite3_finalize);
-    int number = 0;
-    for (const Parameter& parameter : parameters) {
-      // To SQLite $2 is a name, numbered by where it first appears.
-      const int index = sqlite3_bind_parameter_index(statement, fmt::format("${}", ++number).c_str());
-      if (Bind(statement, index, parameter) != SQLITE_OK) return Failure();
-    }
+    ASSIGN_OR_RETURN(const Statement statement, Prepare(text, parameters.size()));
+    RETURN_IF_ERROR(BindAll(statement, parameters));
     Result result;
     int code = SQLITE_OK;
-    while ((code = sqlite3_step(statement)) == SQLITE_ROW) result.push_back(ReadRow(statement));
+    while ((code = sqlite3_step(statement.handle.get())) == SQLITE_ROW)
+      result.push_back(ReadRow(statement.handle.get()));
     if (code != SQLITE_DONE) return Failure();
     return result;
   }
 
-  // Each of SQLite's transactions is a snapshot.
-  absl::Status Begin(bool /*is_snapshot*/) override { return Do("BEGIN"); }
+  absl::StatusOr<std::vector<size_t>> ExecuteMany(const char* text, std::span<const Parameter> parameters,
+                                                  size_t width) override {
+    ASSIGN_OR_RETURN(const Statement statement, Prepare(text, width));
+    std::vector<size_t> changed;
+    for (size_t at = 0; at < parameters.size(); at += width) {
+      RETURN_IF_ERROR(BindAll(statement, parameters.subspan(at, width)));
+      if (sqlite3_step(statement.handle.get()) != SQLITE_DONE) return Failure();
+      changed.push_back(sqlite3_changes(database_.get()));
+      sqlite3_reset(statement.handle.get());
+    }
+    return changed;
+  }
+
+  bool has_one_writer() const override { return true; }
+
+  // Each of SQLite's transactions is a snapshot. One that read before it took the lock could not write.
+  absl::Status Begin(bool is_snapshot) override { return Do(is_snapshot ? "BEGIN" : "BEGIN IMMEDIATE"); }
 
   // The bytes go to the log, and then to the database. A log that cannot be emptied would block every delete.
   absl::Status CheckDiskHasRoom(size_t bytes) override {
@@ -81,13 +91,39 @@ class SqliteSession : public Session {
     close(descriptor);
   }
 
-  void Checkpoint() override {
+  bool Checkpoint() override {
     // It would wait for a backup's snapshot to end.
     const CancellationScope no_wait([] { return absl::CancelledError(); });
-    Do("PRAGMA wal_checkpoint(TRUNCATE)").IgnoreError();
+    const bool is_emptied = Number("PRAGMA wal_checkpoint(TRUNCATE)").value_or(1) == 0;
+    // Its cached pages still have their stale bytes, and would bring them back to the log.
+    sqlite3_db_release_memory(database_.get());
+    return is_emptied;
   }
 
  private:
+  struct Statement {
+    std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> handle{nullptr, sqlite3_finalize};
+    // To SQLite $2 is a name, numbered by where it first appears.
+    std::vector<int> indices;
+  };
+
+  absl::StatusOr<Statement> Prepare(const char* text, size_t parameters) const {
+    Statement statement;
+    if (sqlite3_prepare_v2(database_.get(), text, -1, std::out_ptr(statement.handle), nullptr) != SQLITE_OK)
+      return Failure();
+    for (size_t number = 1; number <= parameters; ++number)
+      statement.indices.push_back(
+          sqlite3_bind_parameter_index(statement.handle.get(), fmt::format("${}", number).c_str()));
+    return statement;
+  }
+
+  absl::Status BindAll(const Statement& statement, std::span<const Parameter> parameters) const {
+    for (size_t i = 0; i < parameters.size(); ++i) {
+      if (Bind(statement.handle.get(), statement.indices[i], parameters[i]) != SQLITE_OK) return Failure();
+    }
+    return absl::OkStatus();
+  }
+
   static int Bind(sqlite3_stmt* statement, int index, const Parameter& parameter) {
     if (const auto* number = std::get_if<int64_t>(&parameter))
       return sqlite3_bind_int64(statement, index, *number);

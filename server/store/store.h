@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "server/store/blobs.h"
+#include "server/store/decision_log.h"
 #include "server/store/ref.h"
 
 // The persistent store of models.
@@ -26,6 +27,23 @@ struct NewVersion {
   uint32_t format = 0;
   // A version that the model differs little from, or 0.
   uint32_t parent = 0;
+  // For the history.
+  std::string_view action = "train";
+  Author author;
+};
+
+// What happens to a model's predictions, as v1::Policy describes it.
+struct StoredPolicy {
+  static constexpr uint32_t kWholeShare = 1'000'000;
+
+  bool records = false;
+  std::string id_field;
+  uint32_t keep_days = 0;
+  // In millionths.
+  uint32_t share = 0;
+  // From the aliases; 0 for none.
+  uint32_t live = 0;
+  uint32_t challenger = 0;
 };
 
 // A version without its model.
@@ -56,8 +74,8 @@ struct StoredTraffic {
   std::string counts;
 };
 
-// Versions, aliases and traffic, as bytes and numbers. Each change is one transaction, durable when it
-// returns. Thread-safe, and any number of stores may share a database.
+// Versions, aliases, policies and traffic, as bytes and numbers. Each change is one transaction with its
+// history entry, durable when it returns. Thread-safe, and any number of stores may share a database.
 class Store {
  public:
   static absl::StatusOr<std::unique_ptr<Store>> Open(sql::Connector connector);
@@ -75,12 +93,28 @@ class Store {
     uint32_t to;
   };
   absl::StatusOr<Move> SetAlias(const ModelRef& target, std::string_view alias,
-                                std::optional<uint32_t> expected);
-  absl::Status DeleteAlias(std::string_view name, std::string_view alias);
-  absl::Status DeleteVersion(std::string_view name, uint32_t version);
-  absl::Status DeleteModel(std::string_view name);
-  // Deletes all versions but the newest `keep` and those with an alias, and returns their numbers.
-  absl::StatusOr<std::vector<uint32_t>> Prune(std::string_view name, uint32_t keep);
+                                std::optional<uint32_t> expected, const Author& author = {});
+  absl::Status DeleteAlias(std::string_view name, std::string_view alias, const Author& author = {});
+  // Without `force`, recorded decisions are in the way of these two.
+  absl::Status DeleteVersion(std::string_view name, uint32_t version, bool force = false,
+                             const Author& author = {});
+  absl::Status DeleteModel(std::string_view name, bool force = false, const Author& author = {});
+  // Deletes all versions but the newest `keep` and those with an alias or decisions, and returns their
+  // numbers.
+  absl::StatusOr<std::vector<uint32_t>> Prune(std::string_view name, uint32_t keep,
+                                              const Author& author = {});
+
+  // An empty `id_field` and an absent `keep_days` stay as they are.
+  absl::Status SetRecording(std::string_view name, bool records, std::string_view id_field,
+                            std::optional<uint32_t> keep_days, const Author& author);
+  // A `share` of 0 makes a shadow, and a `challenger` of 0 ends the split. ABORTED unless `live` is still
+  // live.
+  absl::Status SetSplit(std::string_view name, uint32_t live, uint32_t challenger, uint32_t share,
+                        const Author& author);
+  absl::StatusOr<StoredPolicy> Policy(std::string_view name);
+  // Newest first.
+  absl::StatusOr<std::vector<HistoryEntry>> History(std::string_view name, int64_t below, uint32_t limit);
+  DecisionLog& decisions() { return decisions_; }
 
   // Copies all that is stored, as of one moment, into `file`, which exists and is empty, as a SQLite
   // database. It stops at an error from `may_go_on`, which it calls often.
@@ -100,6 +134,7 @@ class Store {
   struct AliasedVersions {
     Aliases aliases;
     std::map<uint32_t, int64_t> fingerprints;
+    StoredPolicy policy;
   };
   // For each name whose aliases may have changed after that revision, those that it has now.
   absl::StatusOr<std::map<std::string, AliasedVersions>> AliasesChangedAfter(int64_t revision);
@@ -131,7 +166,11 @@ class Store {
   absl::Status Delete(const std::function<absl::Status(sql::Session&)>& change);
 
   Database database_;
+  DecisionLog decisions_{database_};
 };
+
+// From the columns records, id_field, keep_days and share.
+StoredPolicy PolicyIn(std::span<const sql::Value> row);
 
 // DATA_LOSS that names the version.
 absl::Status Damaged(std::string_view name, uint32_t version, std::string_view problem);

@@ -8,42 +8,53 @@ namespace {
 
 struct CopiedTable {
   const char* name;
-  // Rows are copied for one value of this column at a time, so that little is in memory.
-  const char* key;
+  // The primary key, which is the first columns. Rows are copied in its order, a few at a time.
+  std::string_view key;
   // For each column: t for text, i for an integer, b for a blob.
   std::string_view types;
 };
 
-constexpr auto kCopiedTables = std::to_array<CopiedTable>({{"scorenet_names", "name", "tii"},
-                                                           {"scorenet_versions", "name", "tiibtbiii"},
-                                                           {"scorenet_pieces", "name", "tiiit"},
-                                                           {"scorenet_blobs", "id", "tb"},
-                                                           {"scorenet_aliases", "name", "tti"},
-                                                           {"scorenet_traffic", "name", "tiiib"}});
+constexpr auto kCopiedTables =
+    std::to_array<CopiedTable>({{"scorenet_names", "name", "tii"},
+                                {"scorenet_versions", "name, version", "tiibtbiii"},
+                                {"scorenet_pieces", "name, version, layer, start", "tiiit"},
+                                {"scorenet_blobs", "id", "tb"},
+                                {"scorenet_aliases", "name, alias", "tti"},
+                                {"scorenet_traffic", "name, version, hour, replica", "tiiib"},
+                                {"scorenet_history", "name, number", "tiibtibb"},
+                                {"scorenet_policies", "name", "tibii"},
+                                {"scorenet_decisions", "name, time, serial", "tiibibbbb"}});
+
+// Such as "$1, $2, $3".
+std::string Placeholders(size_t count) {
+  std::string text = "$1";
+  for (size_t i = 2; i <= count; ++i) text += fmt::format(", ${}", i);
+  return text;
+}
 
 absl::Status CopyTable(const CopiedTable& table, sql::Session& from, sql::Session& to,
                        const std::function<absl::Status()>& may_go_on) {
-  const std::string select = fmt::format("SELECT * FROM {} WHERE {} = $1", table.name, table.key);
-  std::string insert = fmt::format("INSERT INTO {} VALUES ($1", table.name);
-  for (size_t i = 2; i <= table.types.size(); ++i) insert += fmt::format(", ${}", i);
-  insert += ")";
+  const size_t width = table.types.size();
+  const size_t key_width = std::ranges::count(table.key, ',') + 1;
+  const std::string order = fmt::format("ORDER BY {} LIMIT 32", table.key);
+  const std::string next = fmt::format("SELECT * FROM {} WHERE ({}) > ({}) {}", table.name, table.key,
+                                       Placeholders(key_width), order);
+  const std::string insert = fmt::format("INSERT INTO {} VALUES ({})", table.name, Placeholders(width));
   RETURN_IF_ERROR(to.Do(fmt::format("DELETE FROM {}", table.name).c_str()));
-  ASSIGN_OR_RETURN(const sql::Result keys,
-                   from.Run(fmt::format("SELECT DISTINCT {} FROM {}", table.key, table.name).c_str()));
-  for (const auto& key : keys) {
+  ASSIGN_OR_RETURN(sql::Result rows, from.Run(fmt::format("SELECT * FROM {} {}", table.name, order).c_str()));
+  while (!rows.empty()) {
     RETURN_IF_ERROR(CancellationScope::Check());
     RETURN_IF_ERROR(may_go_on());
-    ASSIGN_OR_RETURN(const sql::Result rows, from.Run(select.c_str(), {key[0].bytes}));
+    std::vector<sql::Parameter> values;
     for (const auto& row : rows) {
-      std::vector<sql::Parameter> values;
-      values.reserve(table.types.size());
-      for (size_t i = 0; i < table.types.size(); ++i) {
+      for (size_t i = 0; i < width; ++i) {
         values.push_back(table.types[i] == 'i'   ? sql::Parameter(row.at(i).number)
                          : table.types[i] == 't' ? sql::Parameter(row.at(i).bytes)
                                                  : sql::Blob{row.at(i).bytes});
       }
-      RETURN_IF_ERROR(to.Execute(insert.c_str(), values).status());
     }
+    RETURN_IF_ERROR(to.ExecuteMany(insert.c_str(), values, width).status());
+    ASSIGN_OR_RETURN(rows, from.Execute(next.c_str(), std::span(values).last(width).first(key_width)));
   }
   return absl::OkStatus();
 }
@@ -78,10 +89,13 @@ absl::Status Store::Restore(const std::filesystem::path& file) {
     return Invalid("the file is not a Scorenet backup, or is damaged or cut short");
   RETURN_IF_ERROR(backup.Prepare());
   return database_.Change([&](sql::Session& session) {
-    ASSIGN_OR_RETURN(const int64_t any, session.Number("SELECT version FROM scorenet_versions LIMIT 1"));
+    ASSIGN_OR_RETURN(
+        const int64_t any,
+        session.Number(
+            "SELECT version FROM scorenet_versions UNION ALL SELECT number FROM scorenet_history LIMIT 1"));
     if (any == 0) return CopyTables(backup, session, absl::OkStatus);
     return absl::FailedPreconditionError(
-        "there are models here already; restore into an empty data folder or database");
+        "there are models or their history here already; restore into an empty data folder or database");
   });
 }
 

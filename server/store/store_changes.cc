@@ -1,5 +1,7 @@
 // Store's writes to versions and aliases.
 
+#include <fmt/ranges.h>
+
 #include "server/base/background.h"
 #include "server/base/limits.h"
 #include "server/store/queries.h"
@@ -8,26 +10,28 @@
 namespace scorenet {
 namespace {
 
-absl::Status CheckAliasIsAt(sql::Session& session, std::string_view name, std::string_view alias,
-                            uint32_t expected) {
-  ASSIGN_OR_RETURN(const uint32_t actual, queries::AliasTarget(session, name, alias));
-  if (actual == expected) return absl::OkStatus();
-  return Error(absl::StatusCode::kAborted, "{}@{} is version {}, and not {} as expected", name, alias, actual,
-               expected);
+using queries::CheckAliasIsAt;
+using queries::Touch;
+
+// A new live version ends the split, as the challenger was checked against the old one. Returns words for the
+// history.
+absl::StatusOr<std::string> MoveAlias(sql::Session& session, std::string_view name, std::string_view alias,
+                                      uint32_t from, uint32_t to) {
+  RETURN_IF_ERROR(queries::PointAlias(session, name, alias, to));
+  std::string words = fmt::format("made version {} {}", to, alias);
+  if (from == 0 || from == to) return words;
+  words += fmt::format(", in place of {}", from);
+  ASSIGN_OR_RETURN(const uint32_t challenger, alias == kLiveAlias ? queries::EndSplit(session, name) : 0);
+  return challenger == 0 ? words : words + fmt::format(", which ended the split with {}", challenger);
 }
 
-// Stamps the name with the current revision, so that replicas reload its aliases.
-absl::Status Touch(sql::Session& session, std::string_view name) {
-  return session.Do(
-      "UPDATE scorenet_names SET revision = (SELECT revision FROM scorenet_state) WHERE name = $1", {name});
-}
-
-absl::Status PointAlias(sql::Session& session, std::string_view name, std::string_view alias,
-                        uint32_t version) {
-  RETURN_IF_ERROR(Touch(session, name));
-  return session.Do(
-      "INSERT INTO scorenet_aliases VALUES ($1, $2, $3) ON CONFLICT (name, alias) DO UPDATE SET version = $3",
-      {name, alias, version});
+absl::StatusOr<bool> HasDecisions(sql::Session& session, std::string_view name, uint32_t low, uint32_t high) {
+  ASSIGN_OR_RETURN(
+      const int64_t any,
+      session.Number(
+          "SELECT version FROM scorenet_decisions WHERE name = $1 AND version BETWEEN $2 AND $3 LIMIT 1",
+          {name, low, high}));
+  return any != 0;
 }
 
 absl::Status CheckRoomFor(sql::Session& session, std::string_view name) {
@@ -51,13 +55,21 @@ absl::StatusOr<uint32_t> AllocateVersionNumber(sql::Session& session, std::strin
 }
 
 // Deletes the versions from `low` to `high`. The name's last number stays, so that none is used again.
-absl::Status DeleteVersions(sql::Session& session, std::string_view name, uint32_t low, uint32_t high) {
+absl::Status DeleteVersions(sql::Session& session, std::string_view name, uint32_t low, uint32_t high,
+                            bool force) {
   for (const char* table : {"scorenet_aliases", "scorenet_pieces", "scorenet_traffic", "scorenet_versions"}) {
     RETURN_IF_ERROR(
         session.Do(fmt::format("DELETE FROM {} WHERE name = $1 AND version BETWEEN $2 AND $3", table).c_str(),
                    {name, low, high}));
   }
-  return Touch(session, name);
+  // Asked last, as the delete has waited for any decisions that were being stored.
+  ASSIGN_OR_RETURN(const bool has_decisions, force ? false : HasDecisions(session, name, low, high));
+  if (!has_decisions) return Touch(session, name);
+  return absl::FailedPreconditionError(
+      low == high ? fmt::format("{}@{} has recorded decisions, which could no longer be replayed. To delete "
+                                "it anyway, use `force`",
+                                name, low)
+                  : fmt::format("{} has recorded decisions. To delete them with it, use `force`", name));
 }
 
 }  // namespace
@@ -93,13 +105,19 @@ absl::StatusOr<Store::Committed> Store::Commit(const NewVersion& version) {
                                 version.held_back, sql::Blob{version.info}, info_checksum,
                                 static_cast<int64_t>(version.model.size()), model_checksum}));
     RETURN_IF_ERROR(WriteLayers(session, version.name, number, version.parent, top, version.model));
-    if (version.held_back.empty()) RETURN_IF_ERROR(PointAlias(session, version.name, kLiveAlias, number));
+    std::string fate = fmt::format("held it back, as {}", version.held_back);
+    if (version.held_back.empty()) {
+      ASSIGN_OR_RETURN(fate, MoveAlias(session, version.name, kLiveAlias, version.expected_live, number));
+    }
+    RETURN_IF_ERROR(AddToHistory(session, version.name,
+                                 {std::string(version.action), number,
+                                  fmt::format("stored version {}, and {}", number, fate), version.author}));
     return Committed{number, true, queries::Fingerprint(info_checksum, model_checksum)};
   });
 }
 
 absl::StatusOr<Store::Move> Store::SetAlias(const ModelRef& target, std::string_view alias,
-                                            std::optional<uint32_t> expected) {
+                                            std::optional<uint32_t> expected, const Author& author) {
   return database_.Change([&](sql::Session& session) -> absl::StatusOr<Move> {
     ASSIGN_OR_RETURN(const uint32_t to, queries::Resolve(session, target));
     if (expected) RETURN_IF_ERROR(CheckAliasIsAt(session, target.name, alias, *expected));
@@ -108,40 +126,58 @@ absl::StatusOr<Store::Move> Store::SetAlias(const ModelRef& target, std::string_
                      session.Number("SELECT count(*) FROM scorenet_aliases WHERE name = $1", {target.name}));
     if (from == 0 && aliases >= limits::kAliases)
       return Exhausted("a model has at most {} aliases; remove some", limits::kAliases);
-    RETURN_IF_ERROR(PointAlias(session, target.name, alias, to));
+    ASSIGN_OR_RETURN(const std::string what, MoveAlias(session, target.name, alias, from, to));
+    RETURN_IF_ERROR(AddToHistory(session, target.name, {"promote", to, what, author}));
     return Move{from, to};
   });
 }
 
-absl::Status Store::DeleteAlias(std::string_view name, std::string_view alias) {
+absl::Status Store::DeleteAlias(std::string_view name, std::string_view alias, const Author& author) {
   return database_.Change([&](sql::Session& session) {
-    RETURN_IF_ERROR(queries::Resolve(session, {name, 0, alias}).status());
+    ASSIGN_OR_RETURN(const uint32_t version, queries::Resolve(session, {name, 0, alias}));
+    RETURN_IF_ERROR(AddToHistory(
+        session, name,
+        {"unalias", version, fmt::format("removed the alias {} from version {}", alias, version), author}));
     RETURN_IF_ERROR(Touch(session, name));
     return session.Do("DELETE FROM scorenet_aliases WHERE name = $1 AND alias = $2", {name, alias});
   });
 }
 
-absl::Status Store::DeleteVersion(std::string_view name, uint32_t version) {
+absl::Status Store::DeleteVersion(std::string_view name, uint32_t version, bool force, const Author& author) {
   return Delete([&](sql::Session& session) {
     RETURN_IF_ERROR(queries::Resolve(session, {name, version}).status());
     ASSIGN_OR_RETURN(
         const sql::Result aliases,
         session.Run("SELECT alias FROM scorenet_aliases WHERE name = $1 AND version = $2", {name, version}));
-    if (aliases.empty()) return DeleteVersions(session, name, version, version);
+    RETURN_IF_ERROR(
+        AddToHistory(session, name,
+                     {"delete", version,
+                      fmt::format("deleted version {}{}", version, force ? ", by force" : ""), author}));
+    if (aliases.empty()) return DeleteVersions(session, name, version, version, force);
+    if (aliases[0][0].bytes == kChallengerAlias)
+      return Error(absl::StatusCode::kFailedPrecondition, "{}@{} is the challenger; end the split first",
+                   name, version);
     return Error(absl::StatusCode::kFailedPrecondition,
                  "the alias {} points to {}@{}; move it first, or delete the whole model",
                  Quoted(aliases[0][0].bytes), name, version);
   });
 }
 
-absl::Status Store::DeleteModel(std::string_view name) {
+absl::Status Store::DeleteModel(std::string_view name, bool force, const Author& author) {
+  if (force) RETURN_IF_ERROR(decisions_.DeleteBefore(name, MicrosecondsNow()));
   return Delete([&](sql::Session& session) {
     RETURN_IF_ERROR(queries::CheckModel(session, name));
-    return DeleteVersions(session, name, 1, UINT32_MAX);
+    RETURN_IF_ERROR(DeleteVersions(session, name, 1, UINT32_MAX, force));
+    RETURN_IF_ERROR(session.Do("DELETE FROM scorenet_decisions WHERE name = $1", {name}));
+    RETURN_IF_ERROR(session.Do("DELETE FROM scorenet_policies WHERE name = $1", {name}));
+    return AddToHistory(
+        session, name,
+        {"delete", 0, force ? "deleted the model, with any decisions" : "deleted the model", author});
   });
 }
 
-absl::StatusOr<std::vector<uint32_t>> Store::Prune(std::string_view name, uint32_t keep) {
+absl::StatusOr<std::vector<uint32_t>> Store::Prune(std::string_view name, uint32_t keep,
+                                                   const Author& author) {
   std::vector<uint32_t> deleted;
   RETURN_IF_ERROR(Delete([&](sql::Session& session) {
     RETURN_IF_ERROR(queries::CheckModel(session, name));
@@ -151,11 +187,15 @@ absl::StatusOr<std::vector<uint32_t>> Store::Prune(std::string_view name, uint32
                     "a.version = v.version) FROM scorenet_versions v WHERE name = $1 ORDER BY version",
                     {name}));
     for (size_t i = 0; i + keep < rows.size(); ++i) {
-      if (rows[i][1].number > 0) continue;
+      ASSIGN_OR_RETURN(const bool has_decisions,
+                       HasDecisions(session, name, rows[i][0].number, rows[i][0].number));
+      if (rows[i][1].number > 0 || has_decisions) continue;
       deleted.push_back(rows[i][0].number);
-      RETURN_IF_ERROR(DeleteVersions(session, name, deleted.back(), deleted.back()));
+      RETURN_IF_ERROR(DeleteVersions(session, name, deleted.back(), deleted.back(), /*force=*/false));
     }
-    return absl::OkStatus();
+    if (deleted.empty()) return absl::OkStatus();
+    return AddToHistory(session, name,
+                        {"prune", 0, fmt::format("deleted versions {}", fmt::join(deleted, ", ")), author});
   }));
   return deleted;
 }

@@ -73,7 +73,8 @@ absl::StatusOr<Store::Position> Store::PositionSince(const Position& known) {
 absl::StatusOr<std::map<std::string, Store::AliasedVersions>> Store::AliasesChangedAfter(int64_t revision) {
   ASSIGN_OR_RETURN(const sql::Result rows, database_.Read([revision](sql::Session& session) {
     return session.Run(
-        "SELECT n.name, a.alias, v.version, v.info_checksum, v.model_checksum FROM scorenet_names n LEFT "
+        "SELECT n.name, a.alias, v.version, v.info_checksum, v.model_checksum, p.records, p.id_field, "
+        "p.keep_days, p.share FROM scorenet_names n LEFT JOIN scorenet_policies p ON p.name = n.name LEFT "
         "JOIN scorenet_aliases a ON a.name = n.name LEFT JOIN scorenet_versions v ON v.name = a.name AND "
         "v.version = a.version WHERE n.revision > $1",
         {revision});
@@ -81,7 +82,10 @@ absl::StatusOr<std::map<std::string, Store::AliasedVersions>> Store::AliasesChan
   std::map<std::string, AliasedVersions> all;
   for (const auto& row : rows) {
     AliasedVersions& model = all[row[0].bytes];
+    if (model.aliases.empty()) model.policy = PolicyIn(std::span(row).subspan(5));
     if (row[2].number == 0) continue;
+    if (row[1].bytes == kLiveAlias) model.policy.live = row[2].number;
+    if (row[1].bytes == kChallengerAlias) model.policy.challenger = row[2].number;
     model.aliases[row[1].bytes] = row[2].number;
     model.fingerprints[row[2].number] = queries::Fingerprint(row[3].number, row[4].number);
   }

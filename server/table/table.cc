@@ -12,6 +12,7 @@ void Table::Reset(Form new_form) {
   numbered_from_one = false;
   positions.clear();
   lines.clear();
+  ids.clear();
 }
 
 std::span<const Entry> Table::NonZeros(size_t row, std::vector<Entry>& storage) const {

@@ -32,6 +32,7 @@ struct Table {
   std::vector<Column> columns;
 
   // Each is empty or has every row. A set of labels is a list.
+  std::vector<std::string> ids;
   Column labels;
   std::vector<double> weights;
 
@@ -55,7 +56,7 @@ struct Table {
   // `problem`, with the row and the field put before its message.
   absl::Status CellError(size_t row, std::string_view field, const absl::Status& problem) const;
 
-  // A copy with only these rows, which are in order, and without the labels and weights.
+  // A copy with only these rows, which are in order, and without the ids, labels and weights.
   Table Select(std::span<const uint32_t> kept) const;
 };
 

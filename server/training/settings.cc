@@ -7,6 +7,7 @@
 
 #include "server/base/limits.h"
 #include "server/labels/classes.h"
+#include "server/model/reason_codes.h"
 #include "server/parsing/level.h"
 #include "server/table/unicode.h"
 
@@ -118,6 +119,7 @@ absl::Status CheckSettings(const v1::Settings& settings) {
   ranges.Check(settings.has_scorecard(), "points_to_double", settings.scorecard().points_to_double(), 1e-9,
                1e9);
   RETURN_IF_ERROR(ranges.status());
+  RETURN_IF_ERROR(CheckReasonCodes(settings));
   if (settings.encoder().size() > limits::kFieldNameBytes) return Invalid("the encoder's name is too long");
   if (!settings.label().empty() && !settings.label_fields().empty())
     return Invalid("give label or label_fields, not both");

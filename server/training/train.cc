@@ -114,6 +114,7 @@ absl::StatusOr<TrainedModel> Train(TrainingJob job, const Resources& resources) 
   AddPrecisions(encoder.layout(), set.inputs, plain, kept);
   RecordStatistics(set, plain, fitted, held_out, trained.model, info);
   AddQualityWarnings(trained.model, info);
+  AddFieldWarnings(trained.model, info);
   SuggestEncoder(trained.model, info);
   RecordLearningCurve(fitted.curve, start, *info.mutable_training());
   return trained;

@@ -123,10 +123,17 @@ absl::StatusOr<TrainingSet::Fields> TrainingSet::ListFields() const {
   return fields;
 }
 
-absl::Status TrainingSet::CheckNames(const Declarations& given) const {
+absl::Status TrainingSet::CheckNames(const v1::Settings& given) const {
+  if (spool_.rows() == 0) return absl::OkStatus();
   const std::vector<std::string> names = catalog_.AllNames();
-  return spool_.rows() == 0 ? absl::OkStatus()
-                            : given.CheckNames(std::vector<std::string_view>(names.begin(), names.end()));
+  ASSIGN_OR_RETURN(const Declarations declared, Declarations::From(given));
+  RETURN_IF_ERROR(declared.CheckNames(std::vector<std::string_view>(names.begin(), names.end())));
+  // A reason declares nothing of its field, and may name a vector's element.
+  v1::Settings coded;
+  for (const v1::ReasonCode& reason : given.reasons()) coded.add_ignore(reason.field());
+  ASSIGN_OR_RETURN(const Declarations mentioned, Declarations::From(coded));
+  const std::vector<std::string>& known = has_vectors_ ? feature_names_ : names;
+  return mentioned.CheckNames(std::vector<std::string_view>(known.begin(), known.end()));
 }
 
 }  // namespace scorenet

@@ -33,7 +33,7 @@ class TrainingSet {
   absl::StatusOr<Fields> ListFields() const;
 
   // Fails if `given` names a field that no row has.
-  absl::Status CheckNames(const Declarations& given) const;
+  absl::Status CheckNames(const v1::Settings& given) const;
 
   const Spool& spool() const { return spool_; }
   const Declarations& declarations() const { return declarations_; }

@@ -4,8 +4,10 @@
 
 #include "server/analysis/skill.h"
 #include "server/base/hash.h"
+#include "server/model/reason_codes.h"
 #include "server/training/stacking/folds.h"
 #include "server/training/threshold.h"
+#include "server/training/typing/name_hints.h"
 
 namespace scorenet {
 
@@ -67,6 +69,26 @@ void RecordLearningCurve(const std::vector<EpochLoss>& curve, std::chrono::stead
     point.set_training(loss.training);
     point.set_held_out(loss.held_out);
   }
+}
+
+void AddFieldWarnings(const Model& model, v1::VersionInfo& info) {
+  const ReasonCodes codes(model, info.settings());
+  // A list of names, cut short as a list of classes is.
+  Classes barred;
+  Classes uncoded;
+  for (uint32_t source = 0; const stored::Field& field : model.encoder->stored().fields()) {
+    if (IsNamedLikeProtectedTrait(field.name())) barred.names.push_back(field.name());
+    if (codes.Of(source++) == nullptr) uncoded.names.push_back(field.name());
+  }
+  if (!barred.names.empty()) {
+    info.add_warnings(
+        fmt::format("the model uses {}, which lenders are usually barred from deciding on; to leave such "
+                    "fields out, use `settings.ignore`",
+                    barred.List()));
+  }
+  if (!info.settings().reasons().empty() && !uncoded.names.empty())
+    info.add_warnings(fmt::format("`settings.reasons` has no code for {}, so their reasons have no wording",
+                                  uncoded.List()));
 }
 
 void AddQualityWarnings(const Model& model, v1::VersionInfo& info) {

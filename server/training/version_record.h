@@ -30,6 +30,9 @@ void RecordLearningCurve(const std::vector<EpochLoss>& curve, std::chrono::stead
 // Adds the warnings that follow from the finished model and record: leaks, too few rows, and no skill.
 void AddQualityWarnings(const Model& model, v1::VersionInfo& info);
 
+// Names the fields that lenders are usually barred from using, and those that lack a reason code.
+void AddFieldWarnings(const Model& model, v1::VersionInfo& info);
+
 // Fills in what the record says of the model's shape.
 void Describe(const Model& model, v1::VersionInfo& info);
 

@@ -12,6 +12,7 @@ SECTIONS = {
     "networks": ["training", "forward"],
     "rpc": ["calls", "mlserver", "triton", "latency"],
     "interfaces": ["http", "python"],
+    "decisions": ["recording", "ten_million"],
     "tables": ["training", "trees_alone", "scoring", "two_threads", "busy_machine", "other_commands", "large_file"],
     "texts": ["imdb", "chinese", "sparse_linear", "accuracy", "word_vectors"],
     "encoders": ["agreement", "scoring", "fine_tuning", "accuracy"],

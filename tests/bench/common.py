@@ -59,13 +59,13 @@ def on_cpu(cpu: int) -> list[str]:
 
 
 @contextlib.contextmanager
-def serving(threads: int = 1, binaries: pathlib.Path = harness.BIN) -> Iterator[harness.Server]:
+def serving(threads: int = 1, binaries: pathlib.Path = harness.BIN, *flags: str) -> Iterator[harness.Server]:
     """With one thread, the server has one core to itself."""
     launcher = on_cpu(SERVER_CPU) if threads == 1 else []
     with (
         tempfile.TemporaryDirectory() as folder,
         harness.Server(
-            pathlib.Path(folder), "--threads", str(threads), *harness.HTTP, binaries=binaries, launcher=launcher
+            pathlib.Path(folder), "--threads", str(threads), *harness.HTTP, *flags, binaries=binaries, launcher=launcher
         ) as server,
     ):
         yield server

@@ -1,8 +1,11 @@
+import contextlib
 import os
+import sqlite3
 
 import harness
 import pytest
 import synthetic
+from postgres import Postgres
 
 # The checks fork only to run programs. gRPC's fork handlers can crash the child while other threads make calls.
 os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
@@ -18,6 +21,24 @@ def server(tmp_path):
 @pytest.fixture
 def loans(tmp_path):
     return harness.sample(tmp_path / "loans.csv", "loans", 1500)
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def lender(request, tmp_path, loans):
+    """A server whose model "m" records its decisions. Its `sql` runs a statement on the database."""
+    with contextlib.ExitStack() as stack:
+        database = stack.enter_context(Postgres()) if request.param == "postgresql" else None
+        flags = ["--database", database.url] if database else []
+        server = stack.enter_context(harness.Server(tmp_path / "lender", *harness.HTTP, *flags))
+
+        def on_sqlite(statement):
+            with contextlib.closing(sqlite3.connect(server.folder / "data/scorenet.db")) as connection, connection:
+                return "".join(str(value) for (value,) in connection.execute(statement))
+
+        server.sql = database.sql if database else on_sqlite
+        server.run("train", "m", loans, "--label", "status", "--positive", "bad", "--scorecard", "600,50,20")
+        server.run("record", "m", "--id", "loan_id")
+        yield server
 
 
 class Model:

@@ -142,5 +142,8 @@ class Server:
     def json(self, *words: object) -> Any:
         return json.loads(self.run(*words, "--json"))
 
+    def decisions(self, *words: object) -> list[Any]:
+        return [json.loads(line) for line in self.run("decisions", *words, "--json").splitlines()]
+
     def predict(self, *words: object) -> list[Any]:
         return [json.loads(line) for line in self.run("predict", *words, "--json").split("\n") if line]

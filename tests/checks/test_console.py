@@ -36,9 +36,9 @@ def visit(browser, server, place="", width=1200):
         assert not re.search("undefined|NaN", page.inner_text("main"))
 
 
-def keep_screenshot(page, name):
+def keep_screenshot(page, name, **options):
     if folder := os.environ.get("SCORENET_SCREENSHOTS"):
-        page.screenshot(path=pathlib.Path(folder, name))
+        page.screenshot(path=pathlib.Path(folder, name), **options)
 
 
 def test_a_loan_is_scored_by_keyboard_as_the_command_line_scores_it(browser, server, loans):
@@ -121,3 +121,27 @@ def test_a_vector_is_scored_and_an_unknown_model_is_named(browser, server):
         expect(page.locator(".result .figure")).to_have_text("yes")
         page.goto(f"http://{server.http}/#/absent")
         expect(page.get_by_role("alert")).to_contain_text('no model "absent"')
+
+
+def test_an_auditor_sees_the_history_the_split_the_months_and_a_decision(browser, server, loans):
+    for promotion in ("always", "never"):
+        server.run(
+            "train", "m", loans, "--label", "status", "--positive", "bad", "--promote", promotion, "--note", MARKUP
+        )
+    server.run("record", "m", "--id", "loan_id")
+    server.run("split", "m@2", "--share", 0.1)
+    answer = server.predict("m", loans, "--explain")[0]
+    server.run("outcomes", "m", loans)
+    with visit(browser, server, "#/m") as page:
+        expect(page.locator("main")).to_contain_text("Version 2 answers 10% of the ids")
+        page.get_by_role("button", name="Score").click()
+        expect(page.locator(".result .figure")).to_be_visible()
+        page.get_by_role("link", name="History and decisions").click()
+        expect(page.get_by_role("cell", name=MARKUP)).to_have_count(2)
+        page.get_by_role("textbox", name="Id").fill("L0000001")
+        page.keyboard.press("Enter")
+        expect(page.locator("main")).to_contain_text(f"bad {100 * answer['probabilities']['bad']:.1f}%")
+        page.get_by_role("button", name="Measure").click()
+        expect(page.get_by_role("cell", name="1,500", exact=True)).to_be_visible()
+        assert page.locator("canvas").count() == 2
+        keep_screenshot(page, "audit.png", full_page=True)

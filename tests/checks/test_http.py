@@ -111,6 +111,7 @@ def test_errors_are_json_with_the_right_status(server, records):
         (400, "not JSON", "POST", PREDICT, b'{"records": ['),
         (400, "not JSON", "POST", PREDICT, b'{"records": [{"a": "\xff"}]}'),
         (400, "nested", "POST", PREDICT, b'{"records": ' + b"[" * 100_000 + b"]" * 100_000 + b"}"),
+        (400, "NaN", "POST", "/v1/models/m:threshold", {"threshold": float("nan")}),
         (400, "no rows", "POST", PREDICT, {}),
         (400, "hours", "GET", "/v1/models/m/drift?hours=soon", None),
         (400, "name", "DELETE", "/v1/models/m@1", None),

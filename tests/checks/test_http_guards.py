@@ -51,7 +51,7 @@ def test_every_route_needs_its_role(tmp_path):
             for verb, operation in operations.items():
                 call = (verb.upper(), path.format(model="m", version=1, alias="a"), {} if verb == "post" else None)
                 is_open = operation["operationId"].startswith(
-                    ("Predict", "List", "GetModel", "GetDrift", "Server", "Model")
+                    ("Predict", "ListModels", "ListVersions", "Get", "Server", "Model")
                 )
                 assert server.request(*call)[0] == server.request(*call, Authorization="Bearer wrong")[0] == 401
                 assert (server.request(*call, Authorization=f"Bearer {PREDICTOR}")[0] != 403) == is_open, call
@@ -112,6 +112,12 @@ def test_sizes_are_bounded(tmp_path):
     with harness.Server(tmp_path, *harness.HTTP, "--memory-mb", "128") as server:
         assert server.request("GET", "/", Filler="x" * 40_000)[0] == 431
         with connect(server) as connection:
+            connection.sendall(b"GET / HTTP/1.1\r\nX-")
+            for _ in range(20):
+                connection.sendall(b"a: " + b"v" * 4_000 + b"\r\nX-")
+                time.sleep(0.01)
+            assert all_of(connection).startswith(b"HTTP/1.1 431")
+        with connect(server) as connection:
             connection.sendall(head("/v1/models/m:predict", 10**12, "Expect: 100-continue"))
             assert all_of(connection).startswith(b"HTTP/1.1 413")
         assert server.request("POST", "/v1/models/m:train", iter([b" " * (1 << 20)] * 8))[0] == 413
@@ -119,7 +125,7 @@ def test_sizes_are_bounded(tmp_path):
             server.request("POST", "/v1/models/m:predict", gzip.compress(b" " * (100 << 20)), Content_Encoding="gzip")[
                 0
             ]
-            == 429
+            == 413
         )
         unlike = {"records": [{f"field{i}": 1} for i in range(9_000)]}
         assert "absent from most rows" in server.request("POST", "/v1/models/m:predict", unlike)[1]["error"]

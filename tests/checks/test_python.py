@@ -245,3 +245,40 @@ def test_the_wheel_from_a_git_url_trains_and_predicts_in_a_fresh_environment(tmp
             client.train("loans", frame, label="status")
             print((client.predict("loans", frame)["label"] == frame["status"]).mean())"""
     assert float(subprocess.check_output([tmp_path / "venv/bin/python", "-c", program], cwd=tmp_path)) > 0.75
+
+
+def test_what_could_be_misread_is_refused(client, loans, tmp_path):
+    frame = pd.read_csv(loans)
+    with pytest.raises(scorenet.InvalidInput, match="another order"):
+        client.train("m", frame.sort_values("age").drop(columns="status"), frame["status"])
+    client.train("m", frame, "status")
+    frame.assign(income="=1983*12").to_excel(tmp_path / "formulas.xlsx", index=False)
+    for words, rows in [
+        ("formula in C2", tmp_path / "formulas.xlsx"),
+        ("dictionary of lists", frame[:2].to_dict("list")),
+        ("masked", np.ma.masked_equal([[1, 2]], 2)),
+    ]:
+        with pytest.raises(scorenet.InvalidInput, match=words):
+            client.predict("m", rows)
+
+
+def test_a_files_own_spellings_score_alike(client, loans, tmp_path):
+    frame = pd.read_csv(loans)
+    client.train("m", frame, "status")
+    expected = client.predict("m", frame)["p_bad"]
+    with pd.ExcelWriter(tmp_path / "a.xlsx") as book:
+        frame.assign(debt_ratio=frame["debt_ratio"].str.rstrip("%").astype(float) / 100).to_excel(book, index=False)
+        for cell in book.sheets["Sheet1"]["D"]:
+            cell.number_format = "0.0%"
+    frame.set_index("income").to_parquet(tmp_path / "a.parquet")
+    german = frame.assign(
+        opened=pd.to_datetime(frame["opened"]).dt.strftime("%d/%m/%Y"),
+        debt_ratio=frame["debt_ratio"].str.replace(".", ","),
+    )
+    german.to_csv(tmp_path / "a.tsv", sep="\t", decimal=",", index=False)
+    for name, spelling in [
+        ("a.xlsx", None),
+        ("a.parquet", None),
+        ("a.tsv", {"date_order": "day_first", "decimal": "comma"}),
+    ]:
+        np.testing.assert_array_equal(client.predict("m", tmp_path / name, format=spelling)["p_bad"], expected)

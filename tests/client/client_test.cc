@@ -131,5 +131,22 @@ TEST(Value, TakesOptionalsAndTimes) {
   EXPECT_EQ(*Value(2024y / 3 / 9).text(), "2024-03-09");
 }
 
+TEST(Predictions, KeepEachRowsVersionWhenASplitsAnswersAreJoined) {
+  const auto answer = [](uint32_t version) {
+    v1::PredictResponse response;
+    response.set_version(version);
+    for (const char* name : {"a", "b"}) {
+      response.add_classes(name);
+      response.add_probabilities(0.5);
+    }
+    response.add_label_numbers(0);
+    return response;
+  };
+  Predictions all;
+  for (v1::PredictResponse later : {answer(1), answer(1), answer(2), answer(1)}) all.Append(later);
+  EXPECT_THAT(all.response().row_versions(), testing::ElementsAre(1, 1, 2, 1));
+  EXPECT_EQ(all.version(2), 2);
+}
+
 }  // namespace
 }  // namespace scorenet

@@ -47,8 +47,8 @@ Code CodeOf(const std::string& address, const std::string& path, const std::stri
 
 TEST(Access, EveryCallNeedsATokenAndOnlyReadingIsOpenToThePredictRole) {
   const TestServer server({"--admin-token", kAdmin, "--predict-token", kPredict});
-  const std::set<std::string> reading = {"Predict",  "PredictStream", "ListModels",
-                                         "GetModel", "ListVersions",  "GetDrift"};
+  const std::set<std::string> reading = {"Predict",      "PredictStream", "ListModels", "GetModel",
+                                         "ListVersions", "GetDrift",      "GetPolicy"};
   std::vector<std::pair<std::string, bool>> calls = {
       {"/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo", true}};
   for (const auto* message : {v1::TrainRequest::descriptor(), inference::ModelInferRequest::descriptor(),

@@ -66,7 +66,7 @@ void Serve(const Model& model, const Table& table) {
   if (table.rows == 0 || table.rows > 1000 || !Score(model, table, nullptr, scores, &explainer).ok()) return;
   for (const float probability : scores.probabilities) Require(probability >= 0 && probability <= 1.00001F);
   v1::PredictResponse response;
-  AddExplanations(model, table, scores, response).IgnoreError();
+  AddExplanations(model, {}, table, scores, response).IgnoreError();
   std::vector<uint64_t> counts(model.statistics.bin_counts_size());
   CountScores(model, scores.probabilities, counts);
   CountBins(scores.notes.bins, counts);

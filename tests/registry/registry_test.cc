@@ -84,9 +84,12 @@ absl::StatusOr<uint32_t> Perform(Registry& registry, const TrainedModel& trained
                            .held_back = operation.kind == Operation::kAdd ? "" : "asked",
                            .expected_live = operation.version},
                           trained.info, trained.model);
-    case Operation::kDeleteVersion: return done(registry.DeleteVersion("m", operation.version));
-    case Operation::kUnstage: return done(registry.DeleteAlias("m", "staging"));
-    case Operation::kDeleteModel: return done(registry.DeleteModel("m"));
+    case Operation::kDeleteVersion:
+      return done(registry.Change([&](Store& store) { return store.DeleteVersion("m", operation.version); }));
+    case Operation::kUnstage:
+      return done(registry.Change([&](Store& store) { return store.DeleteAlias("m", "staging"); }));
+    case Operation::kDeleteModel:
+      return done(registry.Change([&](Store& store) { return store.DeleteModel("m"); }));
     default: {
       ASSIGN_OR_RETURN(const Store::Move move,
                        registry.SetAlias({"m", operation.version},
@@ -182,7 +185,7 @@ TEST_P(RegistryTest, TrafficThatIsCountedWhileItIsSavedAddsUpOverReplicas) {
 TEST_P(RegistryTest, AVersionInHandOutlivesItsDeletion) {
   Must(replicas[0]->Add({.name = "m"}, trained.info, trained.model));
   const VersionHandle held = Must(replicas[0]->Resolve("m"));
-  Must(replicas[0]->DeleteModel("m"));
+  Must(replicas[0]->Change([](Store& store) { return store.DeleteModel("m"); }));
   EXPECT_THAT(replicas[0]->Resolve("m@1"), FailsWith(Code::kNotFound, "no model"));
   Scores scores;
   Must(Score(held->model, SomeRows(), nullptr, scores));

@@ -18,24 +18,28 @@ absl::StatusOr<std::vector<std::string>> IdsIn(const v1::Rows& rows, const std::
   });
   if (column == rows.columns().end())
     return absl::InvalidArgumentError(fmt::format("the rows have no field \"{}\" for --id", field));
-  std::vector<std::string> ids;
-  const auto spell = [](double number) { return std::isnan(number) ? "" : fmt::format("{}", number); };
-  for (const double number : column->numbers()) ids.push_back(spell(number));
-  for (const v1::Cell& cell : column->cells()) {
-    if (cell.has_list() || cell.has_object())
-      return absl::InvalidArgumentError(
-          fmt::format("the field \"{}\" for --id holds a list or an object", field));
-    ids.push_back(cell.has_integer()  ? std::to_string(cell.integer())
-                  : cell.has_number() ? spell(cell.number())
-                                      : cell.text());
-  }
-  size_t start = 0;
-  for (const uint32_t length : column->lengths())
-    ids.push_back(column->text().substr(std::exchange(start, start + length), length));
-  return ids;
+  return TextsOf(*column);
 }
 
 }  // namespace
+
+absl::StatusOr<std::vector<std::string>> TextsOf(const v1::Column& column) {
+  std::vector<std::string> texts;
+  const auto spell = [](double number) { return std::isnan(number) ? "" : fmt::format("{}", number); };
+  for (const double number : column.numbers()) texts.push_back(spell(number));
+  for (const v1::Cell& cell : column.cells()) {
+    if (cell.has_list() || cell.has_object())
+      return absl::InvalidArgumentError(
+          fmt::format("the field \"{}\" holds a list or an object", column.name()));
+    texts.push_back(cell.has_integer()  ? std::to_string(cell.integer())
+                    : cell.has_number() ? spell(cell.number())
+                                        : cell.text());
+  }
+  size_t start = 0;
+  for (const uint32_t length : column.lengths())
+    texts.push_back(column.text().substr(std::exchange(start, start + length), length));
+  return texts;
+}
 
 absl::StatusOr<bool> IdTap::Next(v1::Rows& rows) {
   absl::StatusOr<bool> more = rows_.Next(rows);

@@ -7,6 +7,9 @@
 
 namespace scorenet::cli {
 
+// A column's cells as text. It fails on a list or an object.
+absl::StatusOr<std::vector<std::string>> TextsOf(const v1::Column& column);
+
 // Passes rows on, and keeps some fields of each message until its answer comes. Thread-safe.
 class IdTap : public RowStream {
  public:

@@ -7,11 +7,13 @@ namespace scorenet::cli {
 std::string WithFlagNames(std::string_view text) {
   return absl::StrReplaceAll({text.data(), text.size()},
                              {
+                                 {"`back_test`", "--back-test"},
                                  {"`column_names`", "--columns"},
                                  {"`encoding`", "--encoding"},
                                  {"`force`", "--force"},
                                  {"`format.date_order`", "--date-order"},
                                  {"`format.decimal`", "--decimal"},
+                                 {"`id_field`", "--id"},
                                  {"`label_map`", "--label-map"},
                                  {"`mode`", "--mode"},
                                  {"`reset`", "--reset"},
@@ -27,6 +29,7 @@ std::string WithFlagNames(std::string_view text) {
                                  {"`settings.label_separator`", "--label-separator"},
                                  {"`settings.orders`", "--order"},
                                  {"`settings.positive`", "--positive"},
+                                 {"`settings.reasons`", "--reasons"},
                                  {"`settings.special_values`", "--special"},
                                  {"`settings.types`", "--type"},
                                  {"`validation`", "--validation"},

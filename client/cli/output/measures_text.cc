@@ -93,6 +93,37 @@ std::string Groups(const v1::Evaluation& evaluation) {
   return "\n" + FormatTable(table);
 }
 
+std::string Differences(const v1::Comparison& comparison) {
+  Table table = {{"difference in", "", "", "95% interval"}};
+  const auto add = [&table](const char* name, const v1::Difference& difference, int better_sign) {
+    const int sign = difference.low() > 0 ? 1 : difference.high() < 0 ? -1 : 0;
+    table.push_back({name,
+                     sign == 0             ? "within noise"
+                     : sign == better_sign ? "better"
+                                           : "worse",
+                     fmt::format("{:+.4f}", difference.value()),
+                     fmt::format("{:+.4f} to {:+.4f}", difference.low(), difference.high())});
+  };
+  add("log loss", comparison.log_loss(), -1);
+  add("accuracy", comparison.accuracy(), 1);
+  if (comparison.has_roc_auc()) add("ROC AUC", comparison.roc_auc(), 1);
+  return FormatTable(table, 2);
+}
+
+std::string Cohorts(const char* title,
+                    const google::protobuf::RepeatedPtrField<v1::GroupEvaluation>& cohorts) {
+  Table table = {{title, "decisions", "no outcome", "accuracy", "log loss", "ROC AUC", "calibration error"}};
+  for (const v1::GroupEvaluation& cohort : cohorts) {
+    const v1::Evaluation& e = cohort.evaluation();
+    const uint32_t all = e.rows() + e.unlabelled_rows();
+    table.push_back({cohort.value(), std::to_string(all),
+                     Percent(static_cast<double>(e.unlabelled_rows()) / all),
+                     Fixed(e.accuracy(), e.rows() > 0), Fixed(e.log_loss(), e.rows() > 0),
+                     Fixed(e.roc_auc(), e.has_roc_auc()), Fixed(e.calibration_error(), e.rows() > 0)});
+  }
+  return "\n" + FormatTable(table);
+}
+
 }  // namespace
 
 std::string Fixed(double value, bool exists) { return exists ? fmt::format("{:.4f}", value) : "-"; }
@@ -103,9 +134,30 @@ std::string FormatComparison(const v1::EvaluateResponse& response) {
   Table table = Overall(response.evaluation());
   table.push_back(Overall(response.against().evaluation()).back());
   table[0].insert(table[0].begin(), "version");
-  table[1].insert(table[1].begin(), std::to_string(response.version()));
+  table[1].insert(table[1].begin(),
+                  response.has_recorded() ? "as given" : std::to_string(response.version()));
   table[2].insert(table[2].begin(), fmt::format("{} (against)", response.against().version()));
-  return FormatTable(table);
+  return FormatTable(table) + (response.has_comparison() ? "\n" + Differences(response.comparison()) : "") +
+         Groups(response.evaluation());
+}
+
+std::string FormatRecorded(const v1::EvaluateResponse& response) {
+  const v1::Evaluation& evaluation = response.evaluation();
+  const v1::RecordedEvaluation& recorded = response.recorded();
+  std::string text = fmt::format(
+      "{} decisions have an outcome. {} more ({}) have none, so the measures do not speak for them.\n",
+      evaluation.rows(), evaluation.unlabelled_rows(), Percent(recorded.share_without_outcome()));
+  if (evaluation.rows() > 0)
+    text += "\n" + (response.has_against()
+                        ? FormatComparison(response)
+                        : FormatTable(Overall(evaluation), 0) + ByClass(evaluation) + Groups(evaluation));
+  text += Cohorts("version", recorded.by_version()) + Cohorts("month", recorded.by_month());
+  for (const v1::ShadowEvaluation& shadow : recorded.shadows()) {
+    text += fmt::format("\nThe shadow, version {}, against the scores given, on {} decisions:\n",
+                        shadow.version(), shadow.evaluation().rows()) +
+            Differences(shadow.comparison());
+  }
+  return text;
 }
 
 std::string FormatCutOffs(const v1::Evaluation& evaluation) {

@@ -9,15 +9,10 @@
 namespace scorenet::cli {
 namespace {
 
-// Four cells, such as "home = boat (unseen): +0.31".
+// The class, and four cells.
 void AppendCsvReasons(const v1::Explanation& explanation, std::string& out) {
   AppendCsv(explanation.class_name(), out += ',');
-  for (const v1::Reason& reason : explanation.reasons()) {
-    const std::string kind = reason.kind() == v1::Reason::ORDINARY ? "" : " (" + KindOf(reason) + ")";
-    AppendCsv(fmt::format("{}{}{}{}: {:+.2f}", reason.field(), reason.value().empty() ? "" : " = ",
-                          reason.value(), kind, reason.contribution()),
-              out += ',');
-  }
+  for (const v1::Reason& reason : explanation.reasons()) AppendCsv(ReasonText(reason), out += ',');
   out.append(std::max(0, 4 - explanation.reasons_size()), ',');
 }
 
@@ -67,7 +62,7 @@ void PredictionWriter::AddCsv(const Row& row) {
   for (const float probability : all.probabilities(row.index)) AppendNumber(probability, text_ += ',');
   if (const auto points = all.points(row.index)) AppendNumber(static_cast<float>(*points), text_ += ',');
   if (const auto* explanation = all.explanation(row.index)) AppendCsvReasons(*explanation, text_);
-  text_.append(1, ',').append(fmt::format_int(all.version()).c_str()).append(1, ',');
+  text_.append(1, ',').append(fmt::format_int(all.version(row.index)).c_str()).append(1, ',');
   if (!row.warnings.empty()) AppendCsv(fmt::format("{}", fmt::join(row.warnings, " | ")), text_);
   text_ += '\n';
 }

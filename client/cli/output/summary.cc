@@ -165,6 +165,7 @@ std::string SummarizeThreshold(const v1::VersionInfo& info) {
 }
 
 std::string Summarize(const v1::EvaluateResponse& response) {
+  if (response.has_recorded()) return FormatRecorded(response);
   const v1::Evaluation& evaluation = response.evaluation();
   const std::string unlabelled = evaluation.unlabelled_rows() == 0
                                      ? ""

@@ -25,6 +25,8 @@ struct LearningOptions : VersionOptions {
   RowStream* validation = nullptr;
   // Called on the caller's thread, about twice a second.
   Connection::OnProgress on_progress;
+  // Whether to also learn from the recorded decisions that have an outcome. The rows may then be none.
+  bool recorded = false;
 };
 
 struct TrainOptions : LearningOptions {
@@ -49,6 +51,8 @@ struct UpdateOptions : LearningOptions {
 struct PredictOptions {
   // Whether to give each row's contributions and reasons.
   bool explain = false;
+  // A back-test is neither recorded nor counted as drift.
+  bool back_test = false;
 };
 
 struct EvaluateOptions {
@@ -60,6 +64,22 @@ struct EvaluateOptions {
   std::string against;
   // As in UpdateOptions.
   std::map<std::string, std::string> label_map;
+  // Whether to measure the recorded decisions. Give no rows then.
+  bool recorded = false;
+};
+
+struct OutcomeOptions {
+  // The fields that hold the id and the class, if they are not those of the recording and of training.
+  std::string id_field;
+  std::string label;
+  // As in UpdateOptions.
+  std::map<std::string, std::string> label_map;
+};
+
+struct DecisionQuery {
+  std::optional<std::string> id;
+  // Only this many closest calls that have no outcome.
+  uint32_t uncertain = 0;
 };
 
 // Scorenet's calls. It is thread-safe and cheap to copy; copies share their connection. A `model` is NAME,
@@ -70,6 +90,9 @@ class Client {
       : connection_(MakeConnection(address, options)), max_attempts_(options.max_attempts) {}
   explicit Client(std::shared_ptr<Connection> connection, int max_attempts = 1)
       : connection_(std::move(connection)), max_attempts_(max_attempts) {}
+
+  // A copy whose changes carry this note into the history.
+  Client WithNote(std::string note) const;
 
   // Returns once the new version is stored.
   absl::StatusOr<v1::TrainResponse> Train(const std::string& name, const Rows& rows,
@@ -116,20 +139,36 @@ class Client {
   absl::StatusOr<v1::TrainResponse> Import(const std::string& name, std::string_view bytes,
                                            const VersionOptions& options = {}) const;
 
-  // NAME is the whole model, and NAME@3 one version.
-  absl::Status Delete(const std::string& model) const;
+  // NAME is the whole model, and NAME@3 one version. One that has recorded decisions needs `force`.
+  absl::Status Delete(const std::string& model, bool force = false) const;
   // NAME@staging. The version stays.
   absl::Status DeleteAlias(const std::string& model) const;
-  // Deletes all versions but the newest `keep` and those that have an alias.
+  // Deletes all versions but the newest `keep` and those that have an alias or decisions.
   absl::StatusOr<v1::PruneVersionsResponse> Prune(const std::string& name, uint32_t keep = 10) const;
 
   // Gives a consistent copy of all that the server stores to `sink`, piece by piece. It is whole only if this
   // succeeds.
   absl::Status Backup(const std::function<absl::Status(std::string_view)>& sink) const;
 
+  // Newest first.
+  absl::StatusOr<std::vector<v1::Change>> ListHistory(const std::string& name) const;
+  absl::StatusOr<v1::Policy> GetPolicy(const std::string& name) const;
+  absl::StatusOr<v1::Policy> SetRecording(v1::SetRecordingRequest request) const;
+  absl::StatusOr<v1::Policy> SetSplit(v1::SetSplitRequest request) const;
+  // Hands each to `sink`, on the caller's thread. A plain name means those of every version.
+  absl::Status ListDecisions(const std::string& model, const DecisionQuery& query,
+                             const std::function<absl::Status(const v1::Decision&)>& sink) const;
+  // Each row is a record with an id and a label.
+  absl::StatusOr<v1::AddOutcomesResponse> AddOutcomes(const std::string& name, const Rows& rows,
+                                                      const OutcomeOptions& options = {}) const;
+  absl::StatusOr<v1::AddOutcomesResponse> AddOutcomes(const std::string& name, RowStream& rows,
+                                                      const OutcomeOptions& options = {}) const;
+  absl::StatusOr<v1::ForgetResponse> Forget(const std::string& name, const std::string& id) const;
+
  private:
   std::shared_ptr<Connection> connection_;
   int max_attempts_;
+  std::string note_;
 };
 
 }  // namespace scorenet

@@ -109,6 +109,29 @@ class Connection {
   virtual absl::Status Backup(const Sink<v1::ModelBytes>& /*pieces*/) {
     return absl::UnimplementedError("Backup");
   }
+  virtual absl::StatusOr<v1::ListHistoryResponse> ListHistory(const v1::ListHistoryRequest& /*request*/) {
+    return absl::UnimplementedError("ListHistory");
+  }
+  virtual absl::StatusOr<v1::Policy> GetPolicy(const v1::GetPolicyRequest& /*request*/) {
+    return absl::UnimplementedError("GetPolicy");
+  }
+  virtual absl::StatusOr<v1::Policy> SetRecording(const v1::SetRecordingRequest& /*request*/) {
+    return absl::UnimplementedError("SetRecording");
+  }
+  virtual absl::StatusOr<v1::Policy> SetSplit(const v1::SetSplitRequest& /*request*/) {
+    return absl::UnimplementedError("SetSplit");
+  }
+  virtual absl::StatusOr<v1::ForgetResponse> Forget(const v1::ForgetRequest& /*request*/) {
+    return absl::UnimplementedError("Forget");
+  }
+  virtual absl::Status ListDecisions(const v1::ListDecisionsRequest& /*request*/,
+                                     const Sink<v1::Decisions>& /*pages*/) {
+    return absl::UnimplementedError("ListDecisions");
+  }
+  virtual absl::StatusOr<v1::AddOutcomesResponse> AddOutcomes(
+      const Source<v1::AddOutcomesRequest>& /*requests*/) {
+    return absl::UnimplementedError("AddOutcomes");
+  }
 };
 
 // `address` is HOST:PORT, or several IP:PORT with commas between them. Calls are balanced over all the

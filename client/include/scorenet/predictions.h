@@ -12,7 +12,8 @@
 
 namespace scorenet {
 
-// The scores of some rows, all from one version. Views that it returns last as long as it does.
+// The scores of some rows, from one version or, under a split, two. Views that it returns last as long as it
+// does.
 class Predictions {
  public:
   Predictions() = default;
@@ -22,6 +23,10 @@ class Predictions {
     return response_.labels_size() + response_.label_numbers_size() + response_.label_sets_size();
   }
   uint32_t version() const { return response_.version(); }
+  // The one that scored this row.
+  uint32_t version(size_t row) const {
+    return response_.row_versions().empty() ? version() : response_.row_versions().at(static_cast<int>(row));
+  }
   const google::protobuf::RepeatedPtrField<std::string>& classes() const { return response_.classes(); }
 
   // In the order of classes().

@@ -80,6 +80,8 @@ class Rows {
   Rows& Label(std::string label);
   Rows& Labels(const std::vector<std::string>& labels);
   Rows& Weight(double weight);
+  // For a model that records its decisions, if the row has no field with its id.
+  Rows& Id(std::string id);
   Rows& Line(uint64_t line);
 
   // These describe all vectors, and come before the first.

@@ -54,11 +54,11 @@ bool IsFlag(const FieldDescriptor* field) {
   return field != nullptr && field->type() == FieldDescriptor::TYPE_BOOL;
 }
 
-absl::Status ReadMembers(simdjson::dom::object object, Message& message) {
+absl::Status ReadMembers(simdjson::dom::object object, bool had_nan, Message& message) {
   OtherMembers others;
   const bool is_rows = message.GetDescriptor() == v1::Rows::descriptor();
   for (const auto [name, value] : object) {
-    if (value.is_null()) continue;
+    if (value.is_null() && !had_nan) continue;
     if (name == "records" || name == "dense") {
       if (v1::Rows* rows =
               is_rows ? static_cast<v1::Rows*>(&message) : RowsIn(message, FieldNamed(message, "rows"))) {
@@ -68,11 +68,15 @@ absl::Status ReadMembers(simdjson::dom::object object, Message& message) {
     }
     const FieldDescriptor* field = FieldNamed(message, name);
     if (v1::Rows* rows = value.is_object() ? RowsIn(message, field) : nullptr) {
-      RETURN_IF_ERROR(ReadMembers(value, *rows));
+      RETURN_IF_ERROR(ReadMembers(value, had_nan, *rows));
     } else if (IsFlag(field) && value.is_bool()) {
       message.GetReflection()->SetBool(&message, field, bool{value});
     } else {
-      others.Add(name, simdjson::minify(value));
+      const std::string json = simdjson::minify(value);
+      // Here null means the default, which a computation that failed must not choose.
+      if (had_nan && json.contains("null"))
+        return Invalid("{} may hold NaN, which only records can", Quoted(name));
+      others.Add(name, json);
     }
   }
   return others.MergeInto(message);
@@ -82,7 +86,9 @@ absl::Status ReadMembers(simdjson::dom::object object, Message& message) {
 
 absl::Status ReadJsonRequest(std::string_view body, Message& request) {
   if (body.empty()) return absl::OkStatus();
-  return WithJsonObject(body, [&](simdjson::dom::object object) { return ReadMembers(object, request); });
+  return WithJsonObject(body, [&](simdjson::dom::object object, bool had_nan) {
+    return ReadMembers(object, had_nan, request);
+  });
 }
 
 absl::Status ReadQuery(std::string_view query, Message& request) {

@@ -136,7 +136,7 @@ absl::Status ReadInferRequest(std::string_view body, std::string_view json_lengt
       (std::from_chars(json_length.begin(), json_length.end(), length).ec != std::errc() ||
        length > body.size()))
     return Invalid("{} must be a number of bytes within the body", kJsonLengthHeader);
-  return WithJsonObject(body.substr(0, length), [&](simdjson::dom::object json) {
+  return WithJsonObject(body.substr(0, length), [&](simdjson::dom::object json, bool /*had_nan*/) {
     return ReadInferMembers(json, body.substr(length), request);
   });
 }

@@ -64,13 +64,14 @@ void BeastConnection::AwaitRequest() {
   parser_->body_limit(UINT64_MAX);
   is_idle_ = true;
   has_asked_for_body_ = has_sent_head_ = false;
-  body_bytes_ = 0;
+  head_bytes_ = body_bytes_ = 0;
   if (buffer_.capacity() > kLargestRead / 4) buffer_.shrink_to_fit();
   deadline_ = Clock::now() + std::min<Clock::duration>(idle_time_, kKeepAliveTime);
   ReadHead();
 }
 
 void BeastConnection::ReadHead() {
+  if (is_aborted_) return;
   const absl::Status parsed = Parse();
   if (parsed.ok() && !parser_->is_header_done())
     return Receive([this](const absl::Status& status) { status.ok() ? ReadHead() : Abort(); });
@@ -82,10 +83,17 @@ void BeastConnection::ReadHead() {
 absl::Status BeastConnection::Parse() {
   if (buffer_.size() == 0 || parser_->is_done()) return absl::OkStatus();
   error_code error;
-  buffer_.consume(parser_->put(buffer_.data(), error));
-  // What the parser leaves unread is the start of a header, or of a chunk's.
-  if (error == http::error::header_limit ||
-      (error == http::error::need_more && buffer_.size() > limits::kHttpHeadBytes))
+  const bool is_head = !parser_->is_header_done();
+  size_t used = 0;
+  // The parser sets aside the whole announced body, which can fail.
+  RETURN_IF_ERROR(
+      CatchExceptions([&] { return used = parser_->put(buffer_.data(), error), absl::OkStatus(); }));
+  buffer_.consume(used);
+  if (is_head) head_bytes_ += used;
+  // Beast's own limit holds only for each piece. What it leaves unread is the start of a header, or of a
+  // chunk's.
+  const size_t pending = error == http::error::need_more ? buffer_.size() : 0;
+  if (error == http::error::header_limit || (is_head ? head_bytes_ : 0) + pending > limits::kHttpHeadBytes)
     return WithHttpStatus(431, Exhausted("a request's headers may have {} bytes", limits::kHttpHeadBytes));
   if (!error || error == http::error::need_more) return absl::OkStatus();
   return Invalid(
@@ -159,22 +167,21 @@ void BeastConnection::Send(Reply reply, Done done) {
              });
 }
 
-void BeastConnection::SendPiece(std::string_view piece, Done done) {
-  asio::dispatch(
-      socket_.tcp().get_executor(), [this, self = shared_from_this(), piece, done = std::move(done)] {
-        // HTTP/1.0, which some proxies speak, has no chunks.
-        const bool is_chunked = parser_->get().version() == 11;
-        if (!has_sent_head_)
-          WriteHead({.content_type = "application/octet-stream"},
-                    is_chunked ? "Transfer-Encoding: chunked\r\n" : "");
-        payload_ = is_chunked ? fmt::format("{:x}\r\n{}\r\n", piece.size(), piece) : std::string(piece);
-        if (piece.empty()) return FinishAnswer(done);
-        StartClock();
-        Write([this, done](const absl::Status& status) {
-          deadline_ = Clock::time_point::max();
-          done(status);
-        });
-      });
+void BeastConnection::SendPiece(std::string_view content_type, std::string_view piece, Done done) {
+  asio::dispatch(socket_.tcp().get_executor(), [this, self = shared_from_this(), content_type, piece,
+                                                done = std::move(done)] {
+    // HTTP/1.0, which some proxies speak, has no chunks.
+    const bool is_chunked = parser_->get().version() == 11;
+    if (!has_sent_head_)
+      WriteHead({.content_type = content_type}, is_chunked ? "Transfer-Encoding: chunked\r\n" : "");
+    payload_ = is_chunked ? fmt::format("{:x}\r\n{}\r\n", piece.size(), piece) : std::string(piece);
+    if (piece.empty()) return FinishAnswer(done);
+    StartClock();
+    Write([this, done](const absl::Status& status) {
+      deadline_ = Clock::time_point::max();
+      done(status);
+    });
+  });
 }
 
 void BeastConnection::FinishAnswer(const Done& done) {
@@ -217,6 +224,7 @@ void BeastConnection::DiscardUntilClosed() {
 
 // The descriptor stays open until the connection is destroyed, as another thread may be polling it.
 void BeastConnection::Abort() {
+  is_aborted_ = true;
   shutdown(descriptor_, SHUT_RDWR);
   asio::dispatch(socket_.tcp().get_executor(), [self = shared_from_this()] { self->socket_.tcp().cancel(); });
 }

@@ -23,7 +23,7 @@ class BeastConnection final : public Connection, public std::enable_shared_from_
   // When it is to be aborted. There is no limit while the server is the one that works.
   Clock::time_point deadline() const { return deadline_; }
   // Whether no request has reached the handler yet.
-  bool is_idle() const { return is_idle_; }
+  bool is_idle() const { return is_idle_ && !is_aborted_; }
 
   std::string_view verb() const override;
   std::string_view target() const override;
@@ -33,7 +33,7 @@ class BeastConnection final : public Connection, public std::enable_shared_from_
   std::string& body() override { return parser_->get().body(); }
   bool is_body_whole() const override { return parser_->is_done(); }
   void Send(Reply reply, Done done) override;
-  void SendPiece(std::string_view piece, Done done) override;
+  void SendPiece(std::string_view content_type, std::string_view piece, Done done) override;
   void Abort() override;
   bool IsConnected() const override;
 
@@ -62,6 +62,8 @@ class BeastConnection final : public Connection, public std::enable_shared_from_
   bool keeps_alive_ = true;
   bool has_asked_for_body_ = false;
   bool has_sent_head_ = false;
+  std::atomic<bool> is_aborted_ = false;
+  size_t head_bytes_ = 0;
   size_t body_bytes_ = 0;
   boost::beast::flat_buffer buffer_;
   std::optional<boost::beast::http::request_parser<boost::beast::http::string_body>> parser_;

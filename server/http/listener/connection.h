@@ -39,7 +39,7 @@ class Connection {
   // Answers, and goes on to the next request.
   virtual void Send(Reply reply, Done done) = 0;
   // Answers with a file, piece by piece. An empty piece ends it.
-  virtual void SendPiece(std::string_view piece, Done done) = 0;
+  virtual void SendPiece(std::string_view content_type, std::string_view piece, Done done) = 0;
   // Ends the connection, so that a file which is cut short cannot pass for a whole one.
   virtual void Abort() = 0;
 

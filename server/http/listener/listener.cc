@@ -36,7 +36,6 @@ class Worker {
       const auto idle = std::ranges::find_if(connections_, &BeastConnection::is_idle);
       if (idle == connections_.end()) return;
       (*idle)->Abort();
-      connections_.erase(idle);
     }
     connections_.push_back(connection);
     connection->Start();

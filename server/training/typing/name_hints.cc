@@ -75,4 +75,20 @@ bool IsNamedLikeSubject(std::string_view name) {
          IsSubjectWord(words[words.size() - 2]);
 }
 
+bool IsNamedLikeProtectedTrait(std::string_view name) {
+  const Words words = WordsOf(name);
+  const auto has = [&](std::initializer_list<std::string_view> wanted) {
+    return std::ranges::any_of(words, [&](const std::string& word) { return IsAmong(word, wanted); });
+  };
+  const bool is_of_thing =
+      has({"account", "acct", "loan", "credit", "file", "trade", "line", "oldest", "newest", "vehicle", "car",
+           "property", "house", "home", "building", "business", "company", "device", "policy"});
+  return (has({"age"}) && !is_of_thing) || (has({"personal"}) && has({"status"})) ||
+         has({"sex",        "gender",    "male",       "female",      "birth",    "birthdate", "birthday",
+              "born",       "dob",       "marital",    "married",     "marriage", "spouse",    "race",
+              "ethnic",     "ethnicity", "religion",   "nationality", "native",   "foreign",   "citizenship",
+              "disability", "disabled",  "pregnant",   "zip",         "zip3",     "zip5",      "zipcode",
+              "postcode",   "postal",    "postalcode", "plz"});
+}
+
 }  // namespace scorenet

@@ -14,4 +14,8 @@ bool IsNamedLikeCode(std::string_view name);
 // Such as customer_id, user or id: who or what a row is about, as opposed to the shop or product involved.
 bool IsNamedLikeSubject(std::string_view name);
 
+// Such as sex, age, marital_status, race or postcode: what lenders are usually barred from deciding on. Not
+// account_age.
+bool IsNamedLikeProtectedTrait(std::string_view name);
+
 }  // namespace scorenet

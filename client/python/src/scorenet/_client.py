@@ -1,6 +1,7 @@
 """Scorenet's calls."""
 
 import asyncio
+import functools
 import itertools
 import os
 import pathlib
@@ -14,12 +15,14 @@ import pandas as pd
 from tqdm.auto import tqdm
 
 from scorenet._connection import Connection, Path, open_channel
-from scorenet._errors import ScorenetWarning
+from scorenet._decisions import decisions_frame
+from scorenet._errors import InvalidInput, ScorenetWarning
 from scorenet._predictions import Predictions
 from scorenet._rows import RowMessages
 from scorenet._settings import PIECE_BYTES, encoder_folder, encoder_requests, plain, serialised
 from scorenet._version import Version
 from scorenet._wire import field
+from scorenet.v1 import decisions_pb2
 from scorenet.v1 import scorenet_pb2 as pb
 
 Promotion = Literal["if-compatible", "if-better", "always", "never"]
@@ -29,20 +32,28 @@ def _warn(text: str) -> None:
     warnings.warn(text, ScorenetWarning, stacklevel=4)
 
 
-def _labelled(data: Any, label: Any, weights: Any = None) -> tuple[RowMessages, str | None]:
+def _labelled(data: Any, label: Any, weights: Any, format: Any) -> tuple[Iterable[bytes], str | None]:
     """`label` is a column's name, or the labels themselves."""
-    is_name = label is None or isinstance(label, str | int)
-    return RowMessages(data, None if is_name else label, weights), label if is_name else None
+    column, labels = (label, None) if label is None or isinstance(label, str | int) else (None, label)
+    return () if data is None else RowMessages(data, labels, weights, format=format), column
 
 
 def _in_field(request: Any, name: str, rows: Iterable[bytes]) -> Iterator[bytes]:
     return (field(request, name, message) for message in rows)
 
 
-def _validation(request: Any, validation: Any) -> Iterator[bytes]:
+def _validation(request: Any, validation: Any, format: Any) -> Iterator[bytes]:
     if validation is not None:
-        is_pair = isinstance(validation, tuple)
-        yield from _in_field(request, "validation", RowMessages(*validation) if is_pair else RowMessages(validation))
+        data, labels = validation if isinstance(validation, tuple) else (validation, None)
+        yield from _in_field(request, "validation", RowMessages(data, labels, format=format))
+
+
+def _predict_requests(model: str, rows: RowMessages, explain: bool, back_test: bool) -> Iterator[bytes]:
+    # Only the first names the model, so that one version scores all the rows.
+    names = itertools.chain([model], itertools.repeat(""))
+    for name, message in zip(names, rows if rows.rows else [b""], strict=False):
+        head = pb.PredictRequest(model=name, explain=explain, back_test=back_test, numbered_labels=True)
+        yield head.SerializeToString() + field(pb.PredictRequest, "rows", message)
 
 
 def _new_id(request_id: str | None) -> str:
@@ -57,7 +68,9 @@ class Client:
     The address and the token default to SCORENET_SERVER and SCORENET_TOKEN.
 
     A `model` is NAME, NAME@3 or NAME@ALIAS. `data` is a frame, a series or list of texts, a record or a list of them,
-    an array, a SciPy sparse matrix, or the path of a Parquet, Excel, CSV or JSON Lines file.
+    an array, a SciPy sparse matrix, or the path of a Parquet, Excel, CSV or JSON Lines file. `format` says how
+    its text is spelled, as in {"date_order": "day_first", "decimal": "comma"}. With `recorded`, the recorded decisions
+    that have an outcome are rows too. A `note` goes into the history.
     """
 
     def __init__(
@@ -93,15 +106,18 @@ class Client:
     def train(
         self,
         name: str,
-        data: Any,
+        data: Any = None,
         label: Any = None,
         *,
+        recorded: bool = False,
         weights: Any = None,
+        format: Mapping[str, str] | None = None,
         validation: Any = None,
         promote: Promotion = "if-compatible",
         reset: Sequence[str] = (),
         encoder: str | pathlib.Path | None = None,
         request_id: str | None = None,
+        note: str = "",
         **settings: Any,
     ) -> Version:
         """Trains a new version. `label` names a column, or has each row's label or list of labels.
@@ -109,7 +125,7 @@ class Client:
         `validation` is data with the same label column, or a tuple of data and labels. `encoder` is a folder or a name
         on the Hugging Face Hub. The settings are those of settings.proto, such as positive="bad".
         """
-        rows, settings["label"] = _labelled(data, label, weights)
+        rows, settings["label"] = _labelled(data, label, weights, format)
         folder = encoder_folder(encoder) if encoder else None
         if encoder and folder:
             settings["encoder"] = folder.name if os.path.isdir(encoder) else encoder
@@ -118,6 +134,8 @@ class Client:
             model=name,
             settings=settings,
             reset=reset,
+            recorded=recorded,
+            note=note,
             promotion=promote,
             request_id=_new_id(request_id),
         )
@@ -125,7 +143,7 @@ class Client:
         def requests() -> Iterator[bytes]:
             yield head
             yield from _in_field(pb.TrainRequest, "rows", rows)
-            yield from _validation(pb.TrainRequest, validation)
+            yield from _validation(pb.TrainRequest, validation, format)
             yield from encoder_requests(folder) if folder else ()
 
         return self._stored(self._learn("TrainStream", requests), promote)
@@ -133,64 +151,94 @@ class Client:
     def update(
         self,
         model: str,
-        data: Any,
+        data: Any = None,
         label: Any = None,
         *,
+        recorded: bool = False,
         weights: Any = None,
+        format: Mapping[str, str] | None = None,
         validation: Any = None,
         mode: Literal["automatic", "correct", "follow"] = "automatic",
         label_map: Mapping[Any, Any] | None = None,
         promote: Promotion = "if-compatible",
         request_id: str | None = None,
+        note: str = "",
     ) -> Version:
         """Continues a version on newly labelled rows, without the old ones."""
-        rows, column = _labelled(data, label, weights)
+        rows, column = _labelled(data, label, weights, format)
         options = {"mode": mode, "label_map": label_map, "promotion": promote, "request_id": _new_id(request_id)}
-        head = serialised(pb.UpdateRequest, model=model, label=column, **options)
+        head = serialised(pb.UpdateRequest, model=model, label=column, recorded=recorded, note=note, **options)
 
         def requests() -> Iterator[bytes]:
             yield head
             yield from _in_field(pb.UpdateRequest, "rows", rows)
-            yield from _validation(pb.UpdateRequest, validation)
+            yield from _validation(pb.UpdateRequest, validation, format)
 
         return self._stored(self._learn("UpdateStream", requests), promote)
 
-    def predict(self, model: str, data: Any, *, explain: bool = False) -> pd.DataFrame:
-        """A row of scores for each row, on the same index: label, p_CLASS for each class, version and warnings."""
-        rows = RowMessages(data)
-        requests = self._predict_requests(model, rows, explain)
+    def predict(
+        self,
+        model: str,
+        data: Any,
+        *,
+        explain: bool = False,
+        back_test: bool = False,
+        ids: Any = None,
+        format: Mapping[str, str] | None = None,
+    ) -> pd.DataFrame:
+        """A row of scores for each row, on the same index: label, p_CLASS for each class, version and warnings.
+
+        A model that records its decisions needs each row's id: in its field, in an index of that name, or in `ids`.
+        A `back_test` is neither recorded nor counted as drift.
+        """
+        rows = RowMessages(data, ids=ids, format=format, sends_index=True)
+        requests = functools.partial(_predict_requests, model, rows, explain, back_test)
         if len(rows) > 1:
             return self._frame(self._connection.retry(lambda: self._predict_stream(requests(), rows.rows)), rows)
-        predictions = Predictions()
-        predictions.add(self._connection.call("Predict", next(requests())))
-        return self._frame(predictions, rows)
+        return self._frame(Predictions(self._connection.call("Predict", next(requests()))), rows)
 
-    async def predict_async(self, model: str, data: Any, *, explain: bool = False) -> pd.DataFrame:
+    async def predict_async(
+        self,
+        model: str,
+        data: Any,
+        *,
+        explain: bool = False,
+        back_test: bool = False,
+        ids: Any = None,
+        format: Mapping[str, str] | None = None,
+    ) -> pd.DataFrame:
         """As predict, for asyncio. A record or a few hold no thread while they are scored."""
         is_small = isinstance(data, Mapping) or (isinstance(data, list | pd.DataFrame) and len(data) <= 100)
-        if not is_small or len(rows := RowMessages(data)) > 1:
-            return await asyncio.to_thread(self.predict, model, data, explain=explain)
-        predictions = Predictions()
-        predictions.add(
-            await self._connection.call_async("Predict", next(self._predict_requests(model, rows, explain)()))
-        )
-        return self._frame(predictions, rows)
+        if not is_small or len(rows := RowMessages(data, ids=ids, format=format, sends_index=True)) > 1:
+            return await asyncio.to_thread(
+                self.predict, model, data, explain=explain, back_test=back_test, ids=ids, format=format
+            )
+        request = next(_predict_requests(model, rows, explain, back_test))
+        return self._frame(Predictions(await self._connection.call_async("Predict", request)), rows)
 
     def evaluate(
         self,
         model: str,
-        data: Any,
+        data: Any = None,
         label: Any = None,
         *,
+        recorded: bool = False,
         weights: Any = None,
+        format: Mapping[str, str] | None = None,
         by: str | None = None,
         against: str | None = None,
         label_map: Mapping[Any, Any] | None = None,
     ) -> dict[str, Any]:
         """The measures of a version on labelled rows, as `scorenet evaluate --json` gives them."""
-        rows, column = _labelled(data, label, weights)
+        rows, column = _labelled(data, label, weights, format)
         head = serialised(
-            pb.EvaluateRequest, model=model, label=column, group_by=by, against=against, label_map=label_map
+            pb.EvaluateRequest,
+            model=model,
+            label=column,
+            group_by=by,
+            recorded=recorded,
+            against=against,
+            label_map=label_map,
         )
         (response,) = self._upload(
             "Evaluate", lambda: itertools.chain([head], _in_field(pb.EvaluateRequest, "rows", rows))
@@ -211,14 +259,18 @@ class Client:
     def drift(self, model: str, hours: int = 24) -> dict[str, Any]:
         return dict(plain(self._call("GetDrift", model=model, hours=hours)))
 
-    def promote(self, model: str, alias: str = "live", *, expected: int | None = None, force: bool = False) -> int:
+    def promote(
+        self, model: str, alias: str = "live", *, expected: int | None = None, force: bool = False, note: str = ""
+    ) -> int:
         """Points the alias at the version, if it is at `expected` now. Returns the version that it left, or 0."""
         return int(
-            self._call("SetAlias", model=model, alias=alias, expected_version=expected, force=force).previous_version
+            self._call(
+                "SetAlias", model=model, alias=alias, expected_version=expected, force=force, note=note
+            ).previous_version
         )
 
-    def unalias(self, model: str) -> None:
-        self._call("DeleteAlias", model=model)
+    def unalias(self, model: str, *, note: str = "") -> None:
+        self._call("DeleteAlias", model=model, note=note)
 
     def threshold(
         self,
@@ -227,28 +279,31 @@ class Client:
         *,
         target_recall: float | None = None,
         positive: Any = None,
+        note: str = "",
         promote: Promotion = "if-compatible",
     ) -> Version:
         """Stores a copy with another threshold, or one that reaches `target_recall`, or none."""
-        decision = {"threshold": threshold, "target_recall": target_recall, "positive": positive}
+        decision = {"threshold": threshold, "target_recall": target_recall, "positive": positive, "note": note}
         return self._stored(
             self._call("SetThreshold", model=model, promotion=promote, request_id=_new_id(None), **decision), promote
         )
 
-    def delete(self, model: str) -> None:
-        """NAME is the whole model, and NAME@3 one version."""
-        self._call("DeleteVersion" if "@" in model else "DeleteModel", model=model)
+    def delete(self, model: str, *, force: bool = False, note: str = "") -> None:
+        """NAME is the whole model, and NAME@3 one version. One that has recorded decisions needs `force`."""
+        self._call("DeleteVersion" if "@" in model else "DeleteModel", model=model, force=force, note=note)
 
-    def prune(self, name: str, keep: int = 10) -> list[int]:
-        """Deletes all versions but the newest and those that have an alias, and returns their numbers."""
-        return list(self._call("PruneVersions", model=name, keep=keep).deleted)
+    def prune(self, name: str, keep: int = 10, *, note: str = "") -> list[int]:
+        """Deletes all versions but the newest and those that have an alias or decisions, and returns their numbers."""
+        return list(self._call("PruneVersions", model=name, keep=keep, note=note).deleted)
 
     def export_model(self, model: str) -> bytes:
         request = serialised(pb.ExportModelRequest, model=model)
         return b"".join(piece.data for piece in self._upload("ExportModel", lambda: iter([request])))
 
-    def import_model(self, name: str, exported: bytes, *, promote: Promotion = "if-compatible") -> Version:
-        head = serialised(pb.ImportModelRequest, model=name, promotion=promote, request_id=_new_id(None))
+    def import_model(
+        self, name: str, exported: bytes, *, promote: Promotion = "if-compatible", note: str = ""
+    ) -> Version:
+        head = serialised(pb.ImportModelRequest, model=name, promotion=promote, request_id=_new_id(None), note=note)
 
         def requests() -> Iterator[bytes]:
             yield head
@@ -257,8 +312,62 @@ class Client:
 
         return self._stored(self._upload("ImportModel", requests)[0], promote)
 
+    def history(self, name: str) -> pd.DataFrame:
+        """Who changed the model, when and how, newest first."""
+        changes = map(plain, self._pages("ListHistory", "changes", model=name))
+        frame = pd.DataFrame(changes, columns=["time", "who", "action", "version", "what", "note"])
+        return frame.assign(time=pd.to_datetime(frame["time"], format="ISO8601"))
+
+    def policy(self, name: str) -> dict[str, Any]:
+        """Whether the model records its decisions, and which challenger it has."""
+        return dict(plain(self._call("GetPolicy", model=name)))
+
+    def record(
+        self, name: str, id: str = "", *, keep_days: int | None = None, off: bool = False, note: str = ""
+    ) -> None:
+        """From now on each scored row is stored, under the value of the field `id`."""
+        self._call("SetRecording", model=name, id_field=id, keep_days=keep_days, off=off, note=note)
+
+    def split(
+        self, model: str, share: float | None = None, *, shadow: bool = False, off: bool = False, note: str = ""
+    ) -> None:
+        """Gives the version a share of the live one's ids, makes it a shadow, or ends the trial."""
+        if (share is not None) + shadow + off != 1:
+            raise InvalidInput("give one of share, shadow and off")
+        self._call("SetSplit", model=model, share=share, shadow=shadow or None, off=off or None, note=note)
+
+    def decisions(self, model: str, id: Any = None, *, uncertain: int = 0) -> pd.DataFrame:
+        """All of them, those of one id, or the closest calls that have no outcome."""
+        request = serialised(decisions_pb2.ListDecisionsRequest, model=model, id=id, uncertain=uncertain)
+        pages = self._upload("ListDecisions", lambda: iter([request]))
+        return decisions_frame(decision for page in pages for decision in page.decisions)
+
+    def outcomes(
+        self,
+        name: str,
+        data: Any,
+        *,
+        id: str = "",
+        label: str = "",
+        label_map: Mapping[Any, Any] | None = None,
+        note: str = "",
+    ) -> dict[str, Any]:
+        """Joins rows to the decisions. `id` and `label` name their columns, if those differ from the model's."""
+        request = decisions_pb2.AddOutcomesRequest
+        head = serialised(request, model=name, id_field=id, label=label, label_map=label_map, note=note)
+        rows = RowMessages(data, sends_index=True)
+        (added,) = self._upload("AddOutcomes", lambda: itertools.chain([head], _in_field(request, "rows", rows)))
+        if added.unknown:
+            warnings.warn(f"{added.unknown} ids have no decision, such as {added.unknown_ids[0]}", ScorenetWarning, 2)
+        return dict(plain(added))
+
+    def forget(self, name: str, id: Any, *, note: str = "") -> int:
+        """Erases an id's decisions and its outcome, and returns how many decisions."""
+        return int(self._call("Forget", model=name, id=id, note=note).decisions)
+
     def _call(self, method: str, **values: Any) -> Any:
-        return self._connection.call(method, serialised(getattr(pb, f"{method}Request"), **values))
+        request = getattr(pb, f"{method}Request", None) or getattr(decisions_pb2, f"{method}Request")
+        return self._connection.call(method, serialised(request, **values))
 
     def _pages(self, method: str, items: str, **values: Any) -> Iterator[Any]:
         page = None
@@ -290,17 +399,6 @@ class Client:
         if not response.live and promote != "never":
             _warn(f"{version.reference} is held back, and not live, as {response.held_back}")
         return version
-
-    @staticmethod
-    def _predict_requests(model: str, rows: RowMessages, explain: bool) -> Callable[[], Iterator[bytes]]:
-        def requests() -> Iterator[bytes]:
-            # Only the first names the model, so that one version scores all the rows.
-            names = itertools.chain([model], itertools.repeat(""))
-            for name, message in zip(names, rows if rows.rows else [b""], strict=False):
-                head = pb.PredictRequest(model=name, explain=explain, numbered_labels=True).SerializeToString()
-                yield head + field(pb.PredictRequest, "rows", message)
-
-        return requests
 
     def _predict_stream(self, requests: Iterator[bytes], rows: int) -> Predictions:
         predictions = Predictions()

@@ -49,6 +49,8 @@ def _plain(value: Any) -> Any:
         return value.isoformat(timespec="seconds")
     if isinstance(value, datetime.timedelta):
         return value.total_seconds()
+    if isinstance(value, pd.Series | pd.DataFrame | pd.Index):
+        raise InvalidInput("a cell holds a series or a frame; give the rows as one frame")
     if isinstance(value, pd.Period):
         return _plain(value.start_time)
     return str(value)
@@ -133,7 +135,8 @@ def column_packer(name: str, series: pd.Series) -> tuple[Packer, np.ndarray | in
         raise InvalidInput(f'Complex data not supported, as in column "{name}"')
     array = _as_arrow(series)
     if array is None:
-        values = list(series)
+        is_arrow = isinstance(series.dtype, pd.ArrowDtype)
+        values = pa.array(series).to_pylist(maps_as_pydicts="strict") if is_arrow else list(series)
         sizes = np.array(
             [len(v) if isinstance(v, str) else 16 * len(v) if isinstance(v, list | dict) else 16 for v in values], int
         )

@@ -21,7 +21,16 @@ Path = str | os.PathLike[str]
 
 _SERVICE = scorenet_pb2.DESCRIPTOR.services_by_name["Scorenet"]
 # Moving an alias or deleting is left out: a repeat could undo what another caller did in between.
-_SAFE_TO_REPEAT = {"Predict", "ListModels", "GetModel", "ListVersions", "GetDrift", "SetThreshold"}
+_SAFE_TO_REPEAT = {
+    "Predict",
+    "ListModels",
+    "GetModel",
+    "ListVersions",
+    "GetDrift",
+    "ListHistory",
+    "GetPolicy",
+    "SetThreshold",
+}
 _OPTIONS: dict[str, object] = {
     # Watching health takes a replica out of the rotation as soon as it starts to stop.
     "service_config": json.dumps(

@@ -12,7 +12,9 @@ from scorenet.v1.scorenet_pb2 import PredictResponse
 _REASONS = 4
 
 
-def _reason_text(reason: Reason) -> str:
+def reason_text(reason: Reason) -> str:
+    if reason.code:
+        return f"{reason.code} {reason.wording}: {reason.contribution:+.2f}"
     value = f" = {reason.value}" if reason.value else ""
     kind = "" if reason.kind == Reason.ORDINARY else f" ({Reason.Kind.Name(reason.kind).lower()})"
     return f"{reason.field}{value}{kind}: {reason.contribution:+.2f}"
@@ -25,13 +27,15 @@ def _array(values: Sequence[Any], dtype: type) -> np.ndarray:
 class Predictions:
     """Takes each response's numbers out as it comes, while the server scores the next."""
 
-    def __init__(self) -> None:
+    def __init__(self, first: PredictResponse | None = None) -> None:
         self.rows = 0
         self._classes: list[str] = []
         self._numbers: dict[str, list[np.ndarray]] = {"probabilities": [], "label": [], "points": [], "version": []}
         self._label_sets: list[list[str]] = []
         self._reasons: list[list[str]] = []
         self._warnings: dict[int, list[str]] = {}
+        if first is not None:
+            self.add(first)
 
     def add(self, response: PredictResponse) -> int:
         """Returns the number of its rows."""
@@ -40,10 +44,12 @@ class Predictions:
         self._numbers["probabilities"].append(_array(response.probabilities, np.float32))
         self._numbers["label"].append(_array(response.label_numbers, np.int32))
         self._numbers["points"].append(_array(response.points, np.float64))
-        self._numbers["version"].append(np.full(rows, response.version))
+        self._numbers["version"].append(
+            _array(response.row_versions, np.int64) if response.row_versions else np.full(rows, response.version)
+        )
         self._label_sets += [list(labels.labels) for labels in response.label_sets]
         for explanation in response.explanations:
-            texts = [*map(_reason_text, explanation.reasons), *[""] * _REASONS]
+            texts = [*map(reason_text, explanation.reasons), *[""] * _REASONS]
             self._reasons.append([explanation.class_name, *texts[:_REASONS]])
         for warning in response.warnings:
             text = f"{warning.field}: {warning.message}" if warning.field else warning.message

@@ -8,10 +8,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from scorenet._columns import ABSENT, Packer, column_packer, pack_cells, spelled
 from scorenet._errors import InvalidInput
-from scorenet._files import read_file
+from scorenet._files import read_file, with_index_fields
+from scorenet._settings import serialised
 from scorenet._wire import field
 from scorenet.v1.rows_pb2 import CellFormat, LabelSet, Rows, SparseRow
 
@@ -74,11 +76,15 @@ def _packing(data: Any) -> _Packing:
     if hasattr(data, "tocsr"):
         return _sparse(data)
     if isinstance(data, Mapping):
+        if data and all(isinstance(value, list | tuple | np.ndarray | pd.Series) for value in data.values()):
+            raise InvalidInput("a dictionary of lists may be columns or one record; give a frame, or a list of it")
         return _records([data])
     if isinstance(data, list | tuple) and data and isinstance(data[0], Mapping):
         return _records(list(data))
     if isinstance(data, pd.Series):
         return _frame(data.to_frame("text" if data.name is None else data.name))
+    if np.ma.is_masked(data):
+        raise InvalidInput("vectors cannot have masked elements; a frame can have missing values")
     # NumPy would turn a list's numbers into text if one cell were text.
     array = np.asarray(data, object if isinstance(data, list | tuple) else None)
     if array.ndim == 1 and pd.api.types.infer_dtype(array) in ("string", "empty"):
@@ -90,27 +96,50 @@ def _packing(data: Any) -> _Packing:
     return _dense(array) if is_numeric else _frame(pd.DataFrame(array))
 
 
-def _one_per_row(values: Any, what: str, rows: int) -> list[Any]:
+def _one_per_row(values: Any, what: str, data: Any, rows: int) -> list[Any] | None:
+    if values is None:
+        return None
+    if isinstance(values, str):
+        raise InvalidInput(f'give the {what} themselves, as in frame["{values}"]')
     listed = values.tolist() if isinstance(values, np.ndarray | pd.Series) else list(values)
     if len(listed) != rows:
         raise InvalidInput(f"there are {rows} rows and {len(listed)} {what}")
+    is_indexed = isinstance(values, pd.Series) and isinstance(data, pd.DataFrame | pd.Series)
+    if is_indexed and not values.index.equals(data.index) and values.index.isin(data.index).all():
+        raise InvalidInput(f"the {what} are in another order than the rows; align them, or give their .to_numpy()")
     return listed
 
 
 class RowMessages:
-    """Some data with its labels and weights, which are taken by position. It can be iterated again, for a retry."""
+    """Some data with its labels, weights and ids, taken by position. It can be iterated again, for a retry."""
 
-    def __init__(self, data: Any, labels: Any = None, weights: Any = None) -> None:
+    def __init__(
+        self,
+        data: Any,
+        labels: Any = None,
+        weights: Any = None,
+        ids: Any = None,
+        format: Mapping[str, str] | None = None,
+        sends_index: bool = False,
+    ) -> None:
         cell_format = CellFormat()
         if isinstance(data, str | os.PathLike):
             data, cell_format = read_file(pathlib.Path(data).expanduser())
-        elif hasattr(data, "to_pandas"):
-            data = data.to_pandas()
+        elif hasattr(data, "__arrow_c_stream__") and not isinstance(data, pd.DataFrame | pd.Series):
+            data = pa.table(data).to_pandas(types_mapper=pd.ArrowDtype)
+        if sends_index and isinstance(data, pd.DataFrame):
+            data = with_index_fields(data)
+        for name, value in (format or {}).items():
+            given = CellFormat.FromString(serialised(CellFormat, **{name: value}))
+            setattr(cell_format, name, getattr(given, name))
         self._head = Rows(format=cell_format).SerializeToString()
         self._pack, self.rows, sizes = _packing(data)
         self.index = data.index if isinstance(data, pd.DataFrame | pd.Series) else pd.RangeIndex(self.rows)
-        self._labels = None if labels is None else _one_per_row(labels, "labels", self.rows)
-        self._weights = None if weights is None else _one_per_row(weights, "weights", self.rows)
+        self._labels = _one_per_row(labels, "labels", data, self.rows)
+        self._ids = _one_per_row(ids, "ids", data, self.rows)
+        self._weights = _one_per_row(weights, "weights", data, self.rows)
+        if self._weights and pd.isna(self._weights).any():
+            raise InvalidInput("a weight is missing")
         ends = np.cumsum(np.broadcast_to(sizes, self.rows))
         self._cuts = [0]
         while (start := self._cuts[-1]) < self.rows:
@@ -125,7 +154,9 @@ class RowMessages:
             yield self._head + self._pack(start, stop) + self._targets(start, stop)
 
     def _targets(self, start: int, stop: int) -> bytes:
-        rows = Rows(weights=self._weights and self._weights[start:stop])
+        rows = Rows(
+            weights=self._weights and self._weights[start:stop], ids=map(spelled, (self._ids or [])[start:stop])
+        )
         for label in (self._labels or [])[start:stop]:
             if isinstance(label, list | tuple | set | np.ndarray):
                 rows.label_sets.append(LabelSet(labels=map(spelled, label)))

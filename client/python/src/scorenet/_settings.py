@@ -18,6 +18,8 @@ def _field_value(field: Any, value: Any) -> Any:
     if field.message_type is not None and field.message_type.GetOptions().map_entry:
         entry = field.message_type.fields_by_name["value"]
         return {spelled(key): _field_value(entry, each) for key, each in value.items()}
+    if hasattr(value, "to_dict") and field.message_type is not None:
+        value = value.to_dict("records")
     if field.is_repeated:
         return [_single_value(field, each) for each in ([value] if isinstance(value, str | int) else value)]
     return _single_value(field, value)
