@@ -31,6 +31,6 @@ target_link_libraries(scorenet-fuzz PRIVATE scorenet_fuzz_targets -fsanitize=fuz
 
 scorenet_suite(unit FOLDERS base table kernels network subwords text transformer model analysis training store
                             registry client fuzz
-               LINKS scorenet_fuzz_targets scorenet_registry scorenet_update scorenet_cli_io hwy::hwy)
+               LINKS scorenet_fuzz_targets scorenet_decisions scorenet_update scorenet_cli_io hwy::hwy)
 scorenet_suite(e2e FOLDERS e2e LINKS scorenet_standard SQLite3::SQLite3)
 add_dependencies(e2e_tests scorenet-server)

@@ -18,7 +18,7 @@ using queries::Touch;
 absl::StatusOr<std::string> MoveAlias(sql::Session& session, std::string_view name, std::string_view alias,
                                       uint32_t from, uint32_t to) {
   RETURN_IF_ERROR(queries::PointAlias(session, name, alias, to));
-  std::string words = fmt::format("made version {} {}", to, alias);
+  std::string words(alias);
   if (from == 0 || from == to) return words;
   words += fmt::format(", in place of {}", from);
   ASSIGN_OR_RETURN(const uint32_t challenger, alias == kLiveAlias ? queries::EndSplit(session, name) : 0);
@@ -107,7 +107,9 @@ absl::StatusOr<Store::Committed> Store::Commit(const NewVersion& version) {
     RETURN_IF_ERROR(WriteLayers(session, version.name, number, version.parent, top, version.model));
     std::string fate = fmt::format("held it back, as {}", version.held_back);
     if (version.held_back.empty()) {
-      ASSIGN_OR_RETURN(fate, MoveAlias(session, version.name, kLiveAlias, version.expected_live, number));
+      ASSIGN_OR_RETURN(const std::string moved,
+                       MoveAlias(session, version.name, kLiveAlias, version.expected_live, number));
+      fate = "made it " + moved;
     }
     RETURN_IF_ERROR(AddToHistory(session, version.name,
                                  {std::string(version.action), number,
@@ -126,8 +128,9 @@ absl::StatusOr<Store::Move> Store::SetAlias(const ModelRef& target, std::string_
                      session.Number("SELECT count(*) FROM scorenet_aliases WHERE name = $1", {target.name}));
     if (from == 0 && aliases >= limits::kAliases)
       return Exhausted("a model has at most {} aliases; remove some", limits::kAliases);
-    ASSIGN_OR_RETURN(const std::string what, MoveAlias(session, target.name, alias, from, to));
-    RETURN_IF_ERROR(AddToHistory(session, target.name, {"promote", to, what, author}));
+    ASSIGN_OR_RETURN(const std::string moved, MoveAlias(session, target.name, alias, from, to));
+    RETURN_IF_ERROR(AddToHistory(session, target.name,
+                                 {"promote", to, fmt::format("made version {} {}", to, moved), author}));
     return Move{from, to};
   });
 }

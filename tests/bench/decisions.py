@@ -40,20 +40,24 @@ def recording() -> Results:
         ours = fastest(
             lambda: subprocess.run(server.command("predict", "m", path), stdout=subprocess.DEVNULL, check=True), 1
         )
-        with contextlib.closing(sqlite3.connect(server.folder / "data/scorenet.db")) as source:
-            schema = source.execute(
-                "SELECT sql FROM sqlite_schema WHERE tbl_name = 'scorenet_decisions' AND sql NOTNULL"
-            ).fetchall()
-            rows = source.execute("SELECT * FROM scorenet_decisions").fetchall()
         with contextlib.closing(sqlite3.connect(server.folder / "plain.db")) as copy:
+            # The rows come from memory, so that neither Python nor a second file is timed.
+            copy.execute("ATTACH ? AS server", [str(server.folder / "data/scorenet.db")])
+            schema = copy.execute(
+                "SELECT sql FROM server.sqlite_schema WHERE tbl_name = 'scorenet_decisions' AND sql NOTNULL"
+            ).fetchall()
             copy.executescript(
-                ";".join(["PRAGMA journal_mode = WAL", "PRAGMA synchronous = FULL", *(sql for (sql,) in schema)])
+                "ATTACH ':memory:' AS source; CREATE TABLE source.rows AS SELECT * FROM scorenet_decisions; DETACH server"
+            )
+            copy.executescript(
+                ";".join(["PRAGMA main.journal_mode = WAL", "PRAGMA synchronous = FULL", *(sql for (sql,) in schema)])
             )
             start = time.perf_counter()
-            for at in range(0, len(rows), 2048):
+            for at in range(0, 200_000, 2048):
                 with copy:
-                    copy.executemany(
-                        f"INSERT INTO scorenet_decisions VALUES ({', '.join('?' * 9)})", rows[at : at + 2048]
+                    copy.execute(
+                        "INSERT INTO scorenet_decisions SELECT * FROM rows WHERE rowid > ?1 AND rowid <= ?1 + 2048",
+                        [at],
                     )
             theirs = time.perf_counter() - start
         yield Result(

@@ -72,7 +72,8 @@ class Server:
         self.folder = folder
         self.binaries = binaries
         self.address = "127.0.0.1:0"
-        self._command = [*launcher, str(binaries / "scorenet-server"), "--data-dir", str(folder / "data"), *flags]
+        program = os.environ.get("SCORENET_TEST_SERVER", str(binaries / "scorenet-server"))
+        self._command = [*launcher, program, "--data-dir", str(folder / "data"), *flags]
         folder.mkdir(exist_ok=True)
 
     def __enter__(self) -> "Server":

@@ -55,6 +55,7 @@ def test_a_loan_is_scored_by_keyboard_as_the_command_line_scores_it(browser, ser
         page.keyboard.press("Tab")
         page.keyboard.press("Enter")
         expect(page.get_by_role("heading", name="loans, version 2")).to_be_visible()
+        page.keyboard.press("Tab")
         for name in page.locator("form.card label").all_inner_texts():
             page.keyboard.press("Tab")
             page.keyboard.type(row[name.strip()])

@@ -1,9 +1,11 @@
 #include "server/registry/registry.h"
 
+#include <future>
 #include <latch>
 #include <set>
 
 #include "server/base/random.h"
+#include "server/decisions/recorder.h"
 #include "server/training/train.h"
 #include "store/either_database.h"
 
@@ -180,6 +182,32 @@ TEST_P(RegistryTest, TrafficThatIsCountedWhileItIsSavedAddsUpOverReplicas) {
   });
   replicas[1].reset();
   EXPECT_EQ(Must(replicas[0]->drift().Drift(*Must(replicas[0]->Resolve("m")), 24)).rows(), 400 * table.rows);
+}
+
+TEST_P(RegistryTest, RecordersStoreEveryDecisionThatTheyAcknowledgeAndNoneOfADeletedModel) {
+  Must(replicas[0]->Add({.name = "m"}, trained.info, trained.model));
+  Budget memory("memory", size_t{1} << 30);
+  std::array<Recorder, 2> recorders = {Recorder(*replicas[0], memory), Recorder(*replicas[1], memory)};
+  const auto record = [&](size_t i) {
+    const auto stored = std::make_shared<std::promise<absl::Status>>();
+    PendingDecisions pending{
+        {"m", {{.time = 1, .serial = static_cast<int64_t>(i) + 1, .id = "id", .version = 1}}}};
+    recorders[i % 2].Submit(std::move(pending),
+                            [stored](const absl::Status& status) { stored->set_value(status); });
+    return stored->get_future().get();
+  };
+  const auto count = [&] {
+    return Must(Must(connector())->Number("SELECT count(*) FROM scorenet_decisions"));
+  };
+  workers.ForEach(200, [&](size_t i) { Must(record(i)); });
+  EXPECT_EQ(count(), 200);
+  std::atomic<size_t> refused = 0;
+  workers.ForEach(200, [&](size_t i) {
+    if (i == 50) Must(replicas[0]->store().DeleteModel("m", /*force=*/true));
+    refused += record(200 + i).ok() ? 0 : 1;
+  });
+  EXPECT_GT(refused, 0);
+  EXPECT_EQ(count(), 0);
 }
 
 TEST_P(RegistryTest, AVersionInHandOutlivesItsDeletion) {
