@@ -1,11 +1,12 @@
 cmake_minimum_required(VERSION 4.4)
-project(scorenet VERSION 0.1.0 LANGUAGES C CXX)
+project(scorenet VERSION 0.2.0 LANGUAGES C CXX)
 
 option(SCORENET_CLIENT_ONLY "Build only the client library" OFF)
 option(SCORENET_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(SCORENET_UNITY "Compile each folder as one file, which takes half the time" ON)
 option(SCORENET_WERROR "Treat warnings as errors" OFF)
 set(SCORENET_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
+set(SCORENET_NOTICES "" CACHE STRING "Files that name the bundled libraries and their licences")
 set(SCORENET_ONNX_RUNTIME_HEADERS "" CACHE PATH "The folder of a peer's headers; with it the benchmarks are built")
 if(NOT PROJECT_IS_TOP_LEVEL)
   set(SCORENET_CLIENT_ONLY ON)

@@ -6,12 +6,17 @@ set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 prefix=$1
 
-[[ -d $prefix/conda-meta ]] || micromamba create -qy -p "$prefix" -f "$root/docker/environment.yml"
+if ! cmp -s "$root/docker/environment.yml" "$prefix/environment.yml"; then
+  micromamba create -qy -p "$prefix" -f "$root/docker/environment.yml"
+  cp "$root/docker/environment.yml" "$prefix/"
+fi
+micromamba list -p "$prefix" | tail -n +3 >"$prefix/built-with.txt"
+cp /usr/share/doc/libcsv3/copyright "$prefix/libcsv-copyright"
 # Copied, so that no other header or library of Debian's comes into view.
 cp -a /usr/include/csv.h "$prefix/include/"
 cp -a /usr/lib/*/libcsv.so* "$prefix/lib/"
 
 export PATH=$prefix/bin:$PATH
 cmake -S "$root" -B "$2" -G Ninja --log-level=WARNING -Wno-dev -DCMAKE_PREFIX_PATH="$prefix" -DSCORENET_TESTS=OFF \
-  "${@:3}"
+  -DSCORENET_NOTICES="$prefix/built-with.txt;$prefix/libcsv-copyright" "${@:3}"
 cmake --build "$2" -j "$(nproc)" --target scorenet-server scorenet

@@ -6,7 +6,6 @@ kind: Deployment
 metadata:
   name: scorenet
 spec:
-  replicas: 2
   selector:
     matchLabels: {app: scorenet}
   template:
@@ -90,6 +89,24 @@ kind: PodDisruptionBudget
 metadata:
   name: scorenet
 spec:
-  minAvailable: 1
+  maxUnavailable: 1
   selector:
     matchLabels: {app: scorenet}
+---
+# It needs the metrics server. A training fills a replica's cores for a while, so scaling down waits.
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata:
+  name: scorenet
+spec:
+  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: scorenet}
+  minReplicas: 2
+  # Each replica opens up to six sessions, and PostgreSQL allows 100 by default.
+  maxReplicas: 12
+  metrics:
+    - type: Resource
+      resource:
+        name: cpu
+        target: {type: Utilization, averageUtilization: 70}
+  behavior:
+    scaleDown: {stabilizationWindowSeconds: 900}

@@ -13,6 +13,7 @@
 #include "server/base/machine.h"
 #include "server/base/temp_file.h"
 #include "server/grpc/grpc_server.h"
+#include "server/grpc/settings.h"
 #include "server/http/http_server.h"
 #include "server/table/unicode.h"
 

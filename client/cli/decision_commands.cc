@@ -30,11 +30,6 @@ void RunHistory(const Client& client, const Arguments& arguments) {
 void RunRecord(const Client& client, const Arguments& arguments) {
   v1::SetRecordingRequest request = arguments.recording;
   if (request.ByteSizeLong() == 0) return ShowPolicy(arguments, OrFail(client.GetPolicy(arguments.model)));
-  // A new limit alone must not turn recording back on.
-  if (request.id_field().empty() && !request.off()) {
-    const v1::Policy now = OrFail(client.GetPolicy(arguments.model));
-    request.set_off(!now.records() && !now.id_field().empty());
-  }
   request.set_model(arguments.model);
   ShowPolicy(arguments, OrFail(client.SetRecording(request)));
 }

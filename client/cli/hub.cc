@@ -64,7 +64,9 @@ class Download {
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, 30L);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, 300L);
-    if (const char* bundle = std::getenv("SSL_CERT_FILE")) curl_easy_setopt(curl, CURLOPT_CAINFO, bundle);
+    // A bundled libcurl would look for the authorities where it was built.
+    const char* bundle = std::getenv("SSL_CERT_FILE");
+    curl_easy_setopt(curl, CURLOPT_CAINFO, bundle != nullptr ? bundle : "/etc/ssl/certs/ca-certificates.crt");
     if (!token.empty()) {
       curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
       curl_easy_setopt(curl, CURLOPT_XOAUTH2_BEARER, token.c_str());

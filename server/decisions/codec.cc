@@ -103,7 +103,6 @@ void AppendRow(const v1::Decision& decision, size_t count, v1::Rows& rows) {
       if (!row.columns(i).absent_rows().empty()) rows.mutable_columns(i)->add_absent_rows(count);
     }
   }
-  if (!decision.has_outcome()) return;
   decision.multi_label()
       ? void(*rows.add_label_sets() = decision.outcome())
       : rows.add_labels(decision.outcome().labels().empty() ? "" : decision.outcome().labels(0));

@@ -22,7 +22,7 @@ std::string EncodeOutcome(const Classes& classes, const Targets& targets, size_t
 // Replaces the message with as much as was read. DATA_LOSS if the bytes are damaged.
 absl::Status DecodeDecision(const StoredDecision& stored, v1::Decision& decision);
 
-// Puts the decisions' rows back into tables, one for each set of fields, with their outcomes as labels.
+// Puts the decisions' rows back into tables, one for each set of fields, with any outcomes as labels.
 // `visit` also gets the position of each row's decision.
 absl::Status ForEachTable(std::span<const v1::Decision> decisions,
                           const std::function<absl::Status(Table&, std::span<const size_t>)>& visit);

@@ -6,10 +6,11 @@
 namespace scorenet {
 namespace {
 
-absl::StatusOr<std::string> IdIn(const Cell& cell) {
+absl::StatusOr<std::string> IdIn(const Cell& cell, double exact_below) {
+  if (IsMissing(cell) || IsPythonNull(cell)) return "";
   if (cell.kind == Cell::Kind::kList || cell.kind == Cell::Kind::kObject)
     return Invalid("an id cannot be a list or an object");
-  if (cell.kind == Cell::Kind::kNumber && std::abs(cell.number) >= 0x1p53)
+  if (cell.kind == Cell::Kind::kNumber && std::abs(cell.number) >= exact_below)
     return Invalid(
         "an id this long loses digits as a floating-point number; send it as text or as an integer");
   if (cell.text.size() > limits::kIdBytes) return Invalid("an id may have {} bytes", limits::kIdBytes);
@@ -22,8 +23,8 @@ absl::StatusOr<std::string> IdIn(const Cell& cell) {
 std::string NormalId(std::string_view id) {
   id = Trim(id);
   // As pandas writes a column of whole numbers that has a gap.
-  const bool is_float =
-      id.size() > 2 && id.ends_with(".0") && id.find_first_not_of("0123456789") == id.size() - 2;
+  const bool is_float = id.size() > 2 && id.ends_with(".0") &&
+                        id.find_first_not_of("0123456789", id[0] == '-' ? 1 : 0) == id.size() - 2;
   return std::string(id.substr(0, id.size() - (is_float ? 2 : 0)));
 }
 
@@ -35,7 +36,8 @@ absl::StatusOr<std::vector<std::string>> IdsOf(const Table& table, const FieldBi
   std::vector<std::string> ids(table.rows);
   for (size_t row = 0; row < table.rows; ++row) {
     const Cell cell = table.ids.empty() ? columns[0][row] : Cell{.text = table.ids[row]};
-    absl::StatusOr<std::string> id = IdIn(cell);
+    absl::StatusOr<std::string> id =
+        IdIn(cell, columns[0].column != nullptr ? columns[0].column->exact_below : 0x1p53);
     if (!id.ok()) return table.CellError(row, field, id.status());
     ids[row] = *std::move(id);
     if (!is_required || !ids[row].empty()) continue;

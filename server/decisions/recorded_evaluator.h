@@ -28,8 +28,11 @@ class RecordedEvaluator {
 
  private:
   struct Cohort {
+    // Those that have an outcome, as positions in `dataset_`.
     std::vector<uint32_t> rows;
     size_t without_outcome = 0;
+    // How many of all its decisions were given each class.
+    std::vector<size_t> given;
   };
   // A shadow's scores, and those that were given, on the decisions that it scored.
   struct Shadow {
@@ -38,11 +41,14 @@ class RecordedEvaluator {
   };
 
   ScoredDataset NewDataset() const;
-  std::array<Cohort*, 2> CohortsOf(const StoredDecision& stored);
   bool HasOurClasses(const v1::Decision& decision) const;
-  void AddLabelled(const StoredDecision& stored, const v1::Decision& decision);
+  void AddDecision(const v1::Decision& decision);
   void AddVerdict(const v1::Decision& decision, const v1::Verdict& verdict, ScoredDataset& dataset) const;
-  absl::Status AddRows(const Table& table);
+  void Count(uint32_t row, const auto& given, Cohort& cohort) const;
+  absl::Status AddRows(const Table& table, std::span<const v1::Decision> decisions,
+                       std::span<const size_t> positions);
+  absl::Status MeasureGroups(v1::Evaluation& evaluation);
+  void SetShares(const Cohort& cohort, v1::Evaluation& evaluation) const;
   void MeasureCohort(std::string value, const Cohort& cohort, v1::GroupEvaluation& measured) const;
 
   const Model& model_;
@@ -53,6 +59,11 @@ class RecordedEvaluator {
   ScoredDataset dataset_ = NewDataset();
   // [rows, classes]
   std::vector<float> rescored_;
+  // For the grouper, of every decision: its position in `dataset_`, if any, and the classes that it was
+  // given.
+  std::vector<uint32_t> grouped_rows_;
+  Targets grouped_given_ = NewDataset().targets;
+  Cohort all_;
   std::map<uint32_t, Cohort> by_version_;
   // By months since 1970.
   std::map<int64_t, Cohort> by_month_;

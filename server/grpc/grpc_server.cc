@@ -1,6 +1,5 @@
 #include "server/grpc/grpc_server.h"
 
-#include <absl/synchronization/mutex.h>
 #include <grpc/grpc.h>
 #include <grpcpp/grpcpp.h>
 #include <sys/socket.h>
@@ -9,6 +8,7 @@
 
 #include "server/grpc/health.h"
 #include "server/grpc/predict_stream.h"
+#include "server/grpc/settings.h"
 #include "server/grpc/sync_methods.h"
 #include "server/grpc/unary_call.h"
 
@@ -24,39 +24,6 @@ std::shared_ptr<grpc::ServerCredentials> CredentialsFor(const TlsIdentity& optio
   tls.pem_key_cert_pairs.push_back({options.key, options.certificate});
   tls.pem_root_certs = options.client_authority;
   return grpc::SslServerCredentials(tls);
-}
-
-void Configure(const Budgets& budgets, std::chrono::milliseconds connection_time,
-               grpc::ServerBuilder& builder) {
-  // By default a second server would share the port, and get half of the calls.
-  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
-  builder.SetMaxReceiveMessageSize(static_cast<int>(budgets.max_message_bytes));
-  builder.AddChannelArgument(GRPC_ARG_ENABLE_PER_MESSAGE_DECOMPRESSION, 0);
-  // A call that is not being read may send ahead as far as its window. Probing for bandwidth raises that to
-  // megabytes, and makes streams about 15% faster, so only a server with memory to spare does it.
-  builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE,
-                             budgets.process_bytes >= 8192 * limits::kMegabyte ? 1 : 0);
-  builder.AddChannelArgument(
-      GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES,
-      static_cast<int>(std::clamp(budgets.process_bytes / 4096, size_t{65'535}, limits::kMegabyte)));
-  // Each connection keeps a buffer of up to this size.
-  builder.AddChannelArgument(GRPC_ARG_TCP_MAX_READ_CHUNK_SIZE, 256 << 10);
-  // Clients look the name up again when they reconnect, and so find new replicas. Calls under way are not
-  // disturbed.
-  builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_AGE_MS, static_cast<int>(connection_time.count()));
-  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
-  // Pings find a client that has vanished, which would otherwise hold its stream for good.
-  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 30'000);
-  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 20'000);
-  builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
-  builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 5'000);
-  builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, 1'024);
-  builder.AddChannelArgument(GRPC_ARG_ENABLE_CHANNELZ, 0);
-  grpc::ResourceQuota quota;
-  // Past its quota gRPC resets calls at random, so that is only a last resort, behind the read gate.
-  quota.SetMaxThreads(limits::kBlockingCalls)
-      .Resize(std::max(budgets.process_bytes, 2 * limits::kMessageBytes));
-  builder.SetResourceQuota(quota);
 }
 
 // gRPC would replace the socket file of a server that is running.
@@ -105,7 +72,7 @@ class RunningServer final : public GrpcServer {
   absl::Status Listen(const GrpcOptions& options) {
     if (IsSocketInUse(options.listen)) return CannotListen(options.listen);
     grpc::ServerBuilder builder;
-    Configure(transport_.backend.budgets, options.connection_time, builder);
+    ConfigureGrpc(transport_.backend.budgets, options.connection_time, builder);
     int port = 0;
     builder.AddListeningPort(options.listen, CredentialsFor(options.tls), &port);
     AddSyncMethods(transport_);
@@ -171,16 +138,6 @@ absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(Backend& backend, 
   auto server = std::make_unique<RunningServer>(backend, options);
   RETURN_IF_ERROR(server->Listen(options));
   return server;
-}
-
-void TuneGrpc() {
-  // Debian's Abseil is built to check each of gRPC's locks for deadlock, which takes a twentieth of a call.
-  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
-#if GRPC_CPP_VERSION_MINOR > 51
-  // Later releases read sockets on threads of their own, and hand each call over. With that turned off the
-  // queues' threads read them, and answer about 40% more calls. An operator's own choice stands.
-  setenv("GRPC_EXPERIMENTS", "-event_engine_listener", /*overwrite=*/0);  // NOLINT(concurrency-mt-unsafe)
-#endif
 }
 
 }  // namespace scorenet

@@ -33,7 +33,4 @@ class GrpcServer {
   virtual const std::string& address() const = 0;
 };
 
-// Sets the process-wide choices that make gRPC faster. Call it before any thread starts.
-void TuneGrpc();
-
 }  // namespace scorenet

@@ -35,6 +35,7 @@ class Tensor {
     return absl::OkStatus();
   }
 
+  const std::string& datatype() const { return message_.datatype(); }
   bool is_text() const { return message_.datatype() == "BYTES"; }
 
   // Calls `take` with each element, in its own type, once their number is known to match the shape.
@@ -149,6 +150,8 @@ absl::Status ReadField(Tensor tensor, bool is_first, Table& table, Column& colum
         "must have the shape [{0}] or [{0}, 1]: the model takes one tensor for each field", table.rows));
   }
   if (tensor.is_text()) return tensor.ReadText(column);
+  if (tensor.datatype() == "FP32") column.exact_below = 0x1p24;
+  if (tensor.datatype() == "FP16") column.exact_below = 0x1p11;
   return tensor.ForEachNumber([&](auto value) { AddNumber(value, column); });
 }
 

@@ -109,6 +109,11 @@ absl::StatusOr<Store::Move> Registry::SetAlias(const ModelRef& target, std::stri
   return Change([&](Store& store) { return store.SetAlias(exact, alias, expected, author); });
 }
 
+bool Registry::IsServed(std::string_view name) const {
+  const std::lock_guard lock(served_mutex_);
+  return served_.contains(name);
+}
+
 PolicyHandle Registry::PolicyOf(std::string_view name) const {
   if (!has_policies_) return nullptr;
   const std::lock_guard lock(served_mutex_);

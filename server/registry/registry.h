@@ -46,6 +46,8 @@ class Registry {
     return outcome;
   }
 
+  // Whether the model has a version with an alias, as of the last poll.
+  bool IsServed(std::string_view name) const;
   // Null if the model neither records nor has a challenger. It never waits for the store.
   PolicyHandle PolicyOf(std::string_view name) const;
 

@@ -14,7 +14,7 @@ namespace {
 
 using WriteDecisions = std::function<bool(const v1::Decisions&)>;
 
-// Sends those that `is_wanted`, about a megabyte to a message.
+// About a megabyte goes to a message.
 absl::Status SendDecisions(DecisionLog& log, const DecisionFilter& filter, const WriteDecisions& write) {
   return log.ForEachPage(filter, [&](std::span<const StoredDecision> page) {
     v1::Decisions message;
@@ -62,6 +62,15 @@ absl::Status SendUncertain(DecisionLog& log, DecisionFilter filter, size_t count
   for (const auto& [margin, id] : closest) {
     filter.id = id;
     RETURN_IF_ERROR(SendDecisions(log, filter, write));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckNoContradiction(std::span<const DecisionLog::Outcome> outcomes) {
+  absl::flat_hash_map<std::string_view, const std::string*> by_id;
+  for (const auto& [id, bytes] : outcomes) {
+    if (*by_id.try_emplace(id, &bytes).first->second != bytes)
+      return Invalid("the id {} has two different outcomes; keep the right one", Quoted(id));
   }
   return absl::OkStatus();
 }
@@ -124,7 +133,7 @@ absl::Status AddOutcomes(Call& call, const RequestStream<v1::AddOutcomesRequest>
       if (ids[row].empty())
         return Invalid("{} has no id in the field {}; name its field with `id_field`", table.Where(row),
                        Quoted(id_binder.names()[0]));
-      bytes += 3 * sizeof(DecisionLog::Outcome) + ids[row].size();
+      bytes += 4 * sizeof(DecisionLog::Outcome) + ids[row].size();
       outcomes.push_back({std::move(ids[row])});
     }
     RETURN_IF_ERROR(memory.Resize(bytes, "these outcomes"));
@@ -134,6 +143,7 @@ absl::Status AddOutcomes(Call& call, const RequestStream<v1::AddOutcomesRequest>
   if (!call.is_connected()) return absl::CancelledError("the call was cancelled");
   for (size_t row = 0; row < outcomes.size(); ++row)
     outcomes[row].bytes = EncodeOutcome(labelled.classes, labelled.targets, row);
+  RETURN_IF_ERROR(CheckNoContradiction(outcomes));
 
   ASSIGN_OR_RETURN(const std::vector<size_t> unknown,
                    registry.store().decisions().SetOutcomes(name, outcomes, author));

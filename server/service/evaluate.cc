@@ -1,3 +1,5 @@
+#include <google/protobuf/util/time_util.h>
+
 #include <list>
 
 #include "server/analysis/comparison.h"
@@ -50,13 +52,25 @@ absl::Status EvaluateRecorded(Backend& backend, const v1::EvaluateRequest& reque
                               request.group_by(), backend.trainers);
   filter.which = DecisionFilter::Which::kOneForEachId;
   filter.with_detail = evaluator.reads_rows();
+  // A version does unfairly well on the rows that it learned from.
+  if (against != nullptr)
+    filter.after =
+        google::protobuf::util::TimeUtil::TimestampToMicroseconds(against->info.training().recorded_until());
   RETURN_IF_ERROR(
       backend.registry.store().decisions().ForEachPage(filter, [&](std::span<const StoredDecision> page) {
         Yield();
         RETURN_IF_ERROR(evaluator.Add(page));
         return memory.Resize(evaluator.bytes(), "this evaluation");
       }));
-  RETURN_IF_ERROR(evaluator.Finish(response));
+  const absl::Status finished = evaluator.Finish(response);
+  if (filter.after > 0) {
+    const std::string learned = fmt::format(
+        "version {} learned from the recorded decisions, so only later ones can judge it", against->number());
+    if (!response.has_against())
+      return Error(absl::StatusCode::kFailedPrecondition, "{}, and none of those has an outcome", learned);
+    response.mutable_evaluation()->add_warnings(learned);
+  }
+  RETURN_IF_ERROR(finished);
   response.set_version(filter.version);
   if (response.has_against()) response.mutable_against()->set_version(against->number());
   return absl::OkStatus();

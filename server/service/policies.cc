@@ -43,10 +43,12 @@ absl::Status SetRecording(Call& call, const v1::SetRecordingRequest& request, v1
                    limits::kKeepDays);
   ASSIGN_OR_RETURN(const Author author, call.AuthorWith(request.note()));
   const std::optional keep_days = request.has_keep_days() ? std::optional(request.keep_days()) : std::nullopt;
+  const bool only_limits = keep_days && request.id_field().empty() && !request.off();
+  const std::optional records = only_limits ? std::nullopt : std::optional(!request.off());
   RETURN_IF_ERROR(call.backend.registry.Change([&](Store& store) {
-    return store.SetRecording(request.model(), !request.off(), request.id_field(), keep_days, author);
+    return store.SetRecording(request.model(), records, request.id_field(), keep_days, author);
   }));
-  call.LogChange(fmt::format("turned recording {} for {}", request.off() ? "off" : "on", request.model()));
+  call.LogChange("set the recording of " + request.model());
   return DescribePolicy(call, request.model(), response);
 }
 

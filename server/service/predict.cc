@@ -106,8 +106,7 @@ absl::Status Answer(Backend& backend, const Route& route, bool numbers_labels, S
   const Table& table = scratch.table;
   std::vector<std::string> ids;
   if (route.records() || route.challenger != nullptr) {
-    ASSIGN_OR_RETURN(ids, route.policy != nullptr ? IdsOf(table, route.policy->id_binder, route.records())
-                                                  : std::vector<std::string>(table.rows));
+    ASSIGN_OR_RETURN(ids, IdsOf(table, route.policy->id_binder, route.records()));
   }
   RETURN_IF_ERROR(route.challenger != nullptr
                       ? ScoreWithBoth(backend, route, ids, numbers_labels, scratch, response)

@@ -91,8 +91,15 @@ Route RouteOf(Backend& backend, const inference::ModelInferRequest& request) {
 
 Route RouteAfter(Backend& backend, Route route, const v1::PredictRequest& request) {
   route.work = WorkOf(request);
-  // Recording starts even in the middle of a stream.
-  route.policy = backend.registry.PolicyOf(route.version->info.model());
+  const std::string& name = route.version->info.model();
+  // The policy is today's, even in the middle of a stream. A deleted model keeps its last, so that recording
+  // fails.
+  const PolicyHandle policy = backend.registry.PolicyOf(name);
+  if (policy != nullptr || backend.registry.IsServed(name)) route.policy = policy;
+  if (route.challenger != nullptr) {
+    route.share = policy != nullptr && policy->challenger == route.challenger->number() ? policy->share : 0;
+    if (route.share == 0) route.challenger = nullptr;
+  }
   ChoosePool(backend, route);
   return route;
 }

@@ -36,7 +36,8 @@ struct Route {
 // None of these blocks.
 Route RouteOf(Backend& backend, const v1::PredictRequest& request);
 Route RouteOf(Backend& backend, const inference::ModelInferRequest& request);
-// For a stream's next request, which keeps the versions of the one before.
+// For a stream's next request, which keeps the version of the one before, and its challenger while the split
+// lasts.
 Route RouteAfter(Backend& backend, Route route, const v1::PredictRequest& request);
 // ServerLive takes the prediction path but does no work, so benchmarks use it as their baseline.
 inline Route RouteOf(Backend& /*backend*/, const inference::ServerLiveRequest& /*request*/) { return {}; }

@@ -79,6 +79,7 @@ absl::Status Train(Call& call, const RequestStream<v1::TrainRequest>& requests, 
     training.word_vectors = parent->model.encoder->stored().word_vectors();
   }
   ASSIGN_OR_RETURN(TrainedModel trained, scorenet::Train(std::move(training), job.resources()));
+  job.NoteRecorded({}, *trained.info.mutable_training());
   if (parent != nullptr) RecordParent(parent->info, trained.info);
   RETURN_IF_ERROR(job.StartStoring());
   RETURN_IF_ERROR(PublishAsNew(call.backend.registry, job.options, trained, response));

@@ -45,6 +45,7 @@ absl::Status Update(Call& call, const RequestStream<v1::UpdateRequest>& requests
     ASSIGN_OR_RETURN(TrainedModel trained, scorenet::Update({parent.model, parent.info},
                                                             {settings_for(parent), rows, job.validation()},
                                                             labelled, mode, job.resources()));
+    job.NoteRecorded(parent.info.training(), *trained.info.mutable_training());
     RETURN_IF_ERROR(job.StartStoring());
     return trained;
   };

@@ -1,5 +1,7 @@
 #include "server/service/version_job.h"
 
+#include <google/protobuf/util/time_util.h>
+
 #include "server/base/machine.h"
 #include "server/decisions/codec.h"
 #include "server/messages/rows.h"
@@ -43,6 +45,7 @@ absl::Status VersionJob::AddRecorded(const v1::Settings& settings, TrainingSet& 
   const DecisionFilter filter{.name = options.name, .which = DecisionFilter::Which::kWithOutcome};
   RETURN_IF_ERROR(call_.backend.registry.store().decisions().ForEachPage(
       filter, [&](std::span<const StoredDecision> page) {
+        recorded_until_ = page.back().time;
         std::vector<v1::Decision> decisions(page.size());
         for (size_t i = 0; i < page.size(); ++i) {
           RETURN_IF_ERROR(DecodeDecision(page[i], decisions[i]));
@@ -58,6 +61,12 @@ absl::Status VersionJob::AddRecorded(const v1::Settings& settings, TrainingSet& 
   if (call_.monitor.rows() > before) return absl::OkStatus();
   return Error(absl::StatusCode::kFailedPrecondition, "none of the recorded decisions of {} has an outcome",
                options.name);
+}
+
+void VersionJob::NoteRecorded(const v1::TrainingInfo& parent, v1::TrainingInfo& training) const {
+  using google::protobuf::util::TimeUtil;
+  const int64_t until = std::max(recorded_until_, TimeUtil::TimestampToMicroseconds(parent.recorded_until()));
+  if (until > 0) *training.mutable_recorded_until() = TimeUtil::MicrosecondsToTimestamp(until);
 }
 
 absl::Status VersionJob::AddTable(Table table, TrainingSet& set) {

@@ -33,6 +33,9 @@ class VersionJob {
   // Adds the model's recorded decisions that have an outcome. `settings` are those that `set` reads labels
   // by.
   absl::Status AddRecorded(const v1::Settings& settings, TrainingSet& set);
+  // Notes in a new version's record how far it, or the version that it continues, has learned the recorded
+  // decisions.
+  void NoteRecorded(const v1::TrainingInfo& parent, v1::TrainingInfo& training) const;
   // Call it after the last request. `settings` say where the validation rows have their labels.
   absl::Status AwaitTurn(const v1::Settings& settings, size_t parent_bytes);
   // Fails if the caller has gone.
@@ -61,6 +64,7 @@ class VersionJob {
   HeapTrimmer trimmer_;
   Spool validation_;
   size_t row_bytes_ = 0;
+  int64_t recorded_until_ = 0;
 };
 
 void LogStored(const Call& call, const v1::TrainResponse& response);

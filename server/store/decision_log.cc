@@ -147,7 +147,8 @@ absl::Status DecisionLog::ForEachPage(
         "scorenet_decisions WHERE name = $1)",
         {filter.name});
   }));
-  std::vector<sql::Parameter> parameters = {filter.name, ExpiryTime(bounds[0][0].number), 0,
+  std::vector<sql::Parameter> parameters = {filter.name,
+                                            std::max(ExpiryTime(bounds[0][0].number), filter.after + 1), 0,
                                             bounds[0][1].number, filter.version};
   if (filter.id) parameters.emplace_back(sql::Blob{*filter.id});
   const std::string select = SelectionOf(filter);

@@ -41,6 +41,8 @@ struct DecisionFilter {
   std::optional<std::string_view> id;
   Which which = Which::kAll;
   bool with_detail = true;
+  // Only those made later than this.
+  int64_t after = 0;
 };
 
 // The recorded decisions of all models, with their outcomes. Thread-safe.

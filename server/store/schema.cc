@@ -47,8 +47,10 @@ const std::vector<std::vector<const char*>>& Migrations() {
        "version BIGINT NOT NULL, outcome BYTEA NOT NULL, shadow BYTEA NOT NULL, verdict BYTEA NOT NULL, "
        "detail BYTEA NOT NULL, "
        "PRIMARY KEY (name, time, serial))",
-       "CREATE INDEX scorenet_decisions_by_id ON scorenet_decisions (name, id, time, serial)",
-       "CREATE INDEX scorenet_decisions_by_version ON scorenet_decisions (name, version)"},
+       // With the name first, PostgreSQL would take these two for a new model's scans, until it had
+       // statistics.
+       "CREATE INDEX scorenet_decisions_by_id ON scorenet_decisions (id, name, time, serial)",
+       "CREATE INDEX scorenet_decisions_by_version ON scorenet_decisions (version, name)"},
   };
   return migrations;
 }

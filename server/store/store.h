@@ -104,8 +104,8 @@ class Store {
   absl::StatusOr<std::vector<uint32_t>> Prune(std::string_view name, uint32_t keep,
                                               const Author& author = {});
 
-  // An empty `id_field` and an absent `keep_days` stay as they are.
-  absl::Status SetRecording(std::string_view name, bool records, std::string_view id_field,
+  // What is empty or absent stays as it is.
+  absl::Status SetRecording(std::string_view name, std::optional<bool> records, std::string_view id_field,
                             std::optional<uint32_t> keep_days, const Author& author);
   // A `share` of 0 makes a shadow, and a `challenger` of 0 ends the split. ABORTED unless `live` is still
   // live.

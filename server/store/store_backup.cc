@@ -95,7 +95,7 @@ absl::Status Store::Restore(const std::filesystem::path& file) {
             "SELECT version FROM scorenet_versions UNION ALL SELECT number FROM scorenet_history LIMIT 1"));
     if (any == 0) return CopyTables(backup, session, absl::OkStatus);
     return absl::FailedPreconditionError(
-        "there are models or their history here already; restore into an empty data folder or database");
+        "there are models here already, or their history; restore into an empty data folder or database");
   });
 }
 

@@ -13,8 +13,8 @@ namespace {
 using queries::CheckAliasIsAt;
 using queries::Touch;
 
-// A new live version ends the split, as the challenger was checked against the old one. Returns words for the
-// history.
+// A new live version ends the split, as the challenger was checked against the old one. Returns the end of
+// the sentence "made it ...", for the history.
 absl::StatusOr<std::string> MoveAlias(sql::Session& session, std::string_view name, std::string_view alias,
                                       uint32_t from, uint32_t to) {
   RETURN_IF_ERROR(queries::PointAlias(session, name, alias, to));
@@ -25,12 +25,14 @@ absl::StatusOr<std::string> MoveAlias(sql::Session& session, std::string_view na
   return challenger == 0 ? words : words + fmt::format(", which ended the split with {}", challenger);
 }
 
-absl::StatusOr<bool> HasDecisions(sql::Session& session, std::string_view name, uint32_t low, uint32_t high) {
+// Of one version or, with 0, of any.
+absl::StatusOr<bool> HasDecisions(sql::Session& session, std::string_view name, uint32_t version) {
   ASSIGN_OR_RETURN(
       const int64_t any,
-      session.Number(
-          "SELECT version FROM scorenet_decisions WHERE name = $1 AND version BETWEEN $2 AND $3 LIMIT 1",
-          {name, low, high}));
+      version == 0
+          ? session.Number("SELECT max(time) FROM scorenet_decisions WHERE name = $1", {name})
+          : session.Number("SELECT version FROM scorenet_decisions WHERE name = $1 AND version = $2 LIMIT 1",
+                           {name, version}));
   return any != 0;
 }
 
@@ -63,7 +65,8 @@ absl::Status DeleteVersions(sql::Session& session, std::string_view name, uint32
                    {name, low, high}));
   }
   // Asked last, as the delete has waited for any decisions that were being stored.
-  ASSIGN_OR_RETURN(const bool has_decisions, force ? false : HasDecisions(session, name, low, high));
+  ASSIGN_OR_RETURN(const bool has_decisions,
+                   force ? false : HasDecisions(session, name, low == high ? low : 0));
   if (!has_decisions) return Touch(session, name);
   return absl::FailedPreconditionError(
       low == high ? fmt::format("{}@{} has recorded decisions, which could no longer be replayed. To delete "
@@ -167,15 +170,23 @@ absl::Status Store::DeleteVersion(std::string_view name, uint32_t version, bool 
 }
 
 absl::Status Store::DeleteModel(std::string_view name, bool force, const Author& author) {
-  if (force) RETURN_IF_ERROR(decisions_.DeleteBefore(name, MicrosecondsNow()));
+  ASSIGN_OR_RETURN(
+      const bool has_decisions,
+      force ? database_.Read([&](sql::Session& session) { return HasDecisions(session, name, 0); }) : false);
+  if (has_decisions) {
+    // They go a little at a time, so the history must tell of it first, in case that is cut short.
+    RETURN_IF_ERROR(Delete([&](sql::Session& session) {
+      return AddToHistory(session, name,
+                          {"delete", 0, "began to delete the model, with its decisions", author});
+    }));
+    RETURN_IF_ERROR(decisions_.DeleteBefore(name, MicrosecondsNow()));
+  }
   return Delete([&](sql::Session& session) {
     RETURN_IF_ERROR(queries::CheckModel(session, name));
     RETURN_IF_ERROR(DeleteVersions(session, name, 1, UINT32_MAX, force));
     RETURN_IF_ERROR(session.Do("DELETE FROM scorenet_decisions WHERE name = $1", {name}));
     RETURN_IF_ERROR(session.Do("DELETE FROM scorenet_policies WHERE name = $1", {name}));
-    return AddToHistory(
-        session, name,
-        {"delete", 0, force ? "deleted the model, with any decisions" : "deleted the model", author});
+    return AddToHistory(session, name, {"delete", 0, "deleted the model", author});
   });
 }
 
@@ -190,8 +201,7 @@ absl::StatusOr<std::vector<uint32_t>> Store::Prune(std::string_view name, uint32
                     "a.version = v.version) FROM scorenet_versions v WHERE name = $1 ORDER BY version",
                     {name}));
     for (size_t i = 0; i + keep < rows.size(); ++i) {
-      ASSIGN_OR_RETURN(const bool has_decisions,
-                       HasDecisions(session, name, rows[i][0].number, rows[i][0].number));
+      ASSIGN_OR_RETURN(const bool has_decisions, HasDecisions(session, name, rows[i][0].number));
       if (rows[i][1].number > 0 || has_decisions) continue;
       deleted.push_back(rows[i][0].number);
       RETURN_IF_ERROR(DeleteVersions(session, name, deleted.back(), deleted.back(), /*force=*/false));

@@ -33,21 +33,22 @@ StoredPolicy PolicyIn(std::span<const sql::Value> row) {
           static_cast<uint32_t>(row[3].number)};
 }
 
-absl::Status Store::SetRecording(std::string_view name, bool records, std::string_view id_field,
-                                 std::optional<uint32_t> keep_days, const Author& author) {
+absl::Status Store::SetRecording(std::string_view name, std::optional<bool> records,
+                                 std::string_view id_field, std::optional<uint32_t> keep_days,
+                                 const Author& author) {
   return database_.Change([&](sql::Session& session) {
     ASSIGN_OR_RETURN(StoredPolicy policy, ReadPolicy(session, name));
-    policy.records = records;
+    policy.records = records.value_or(policy.records);
     if (!id_field.empty()) policy.id_field = id_field;
     policy.keep_days = keep_days.value_or(policy.keep_days);
-    if (records && policy.id_field.empty())
+    if (records.value_or(true) && policy.id_field.empty())
       return Invalid("name the field that identifies a row, with `id_field`");
-    if (!records && policy.challenger != 0 && policy.share == 0)
+    if (!policy.records && policy.challenger != 0 && policy.share == 0)
       return Error(absl::StatusCode::kFailedPrecondition,
                    "version {} is a shadow, which needs recording; end the split first", policy.challenger);
     RETURN_IF_ERROR(WritePolicy(session, name, policy));
     const std::string turned =
-        records ? "turned recording on, by " + Quoted(policy.id_field) : "turned recording off";
+        policy.records ? "recording is on, by " + Quoted(policy.id_field) : "recording is off";
     const std::string kept =
         policy.keep_days == 0 ? "until they are erased" : fmt::format("for {} days", policy.keep_days);
     return AddToHistory(session, name,

@@ -36,6 +36,7 @@ void Column::Reset(std::string_view new_name, CellFormat new_format) {
     key = Fold(name);
   }
   format = new_format;
+  exact_below = 0x1p53;
   numbers.clear();
   bytes.clear();
   ends.clear();

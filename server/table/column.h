@@ -16,6 +16,8 @@ struct Column {
   std::string key;
   CellFormat format;
 
+  // Whole numbers from here on may have lost digits before they were sent.
+  double exact_below = 0x1p53;
   std::vector<double> numbers;
   // Unless all cells are numbers: their payloads, concatenated, and where each ends.
   std::string bytes;

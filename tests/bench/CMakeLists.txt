@@ -10,7 +10,7 @@ add_executable(scorenet-bench-encoder encoder.cc)
 target_link_libraries(scorenet-bench-encoder PRIVATE scorenet_messages scorenet_registry)
 
 add_executable(scorenet-bench-peer peer_server.cc)
-target_link_libraries(scorenet-bench-peer PRIVATE scorenet_stubs scorenet_standard ${CMAKE_DL_LIBS})
+target_link_libraries(scorenet-bench-peer PRIVATE scorenet_grpc scorenet_stubs scorenet_standard ${CMAKE_DL_LIBS})
 
 add_executable(scorenet-bench-load load.cc)
 target_link_libraries(scorenet-bench-load PRIVATE scorenet::client scorenet_stubs scorenet_standard)

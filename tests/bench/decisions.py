@@ -46,9 +46,8 @@ def recording() -> Results:
             schema = copy.execute(
                 "SELECT sql FROM server.sqlite_schema WHERE tbl_name = 'scorenet_decisions' AND sql NOTNULL"
             ).fetchall()
-            copy.executescript(
-                "ATTACH ':memory:' AS source; CREATE TABLE source.rows AS SELECT * FROM scorenet_decisions; DETACH server"
-            )
+            copy.execute("ATTACH ':memory:' AS source")
+            copy.executescript("CREATE TABLE source.rows AS SELECT * FROM scorenet_decisions; DETACH server")
             copy.executescript(
                 ";".join(["PRAGMA main.journal_mode = WAL", "PRAGMA synchronous = FULL", *(sql for (sql,) in schema)])
             )

@@ -8,6 +8,8 @@
 #include "inference/inference.grpc.pb.h"
 #include "onnx_peer.h"
 #include "scorenet/v1/scorenet.grpc.pb.h"
+#include "server/base/machine.h"
+#include "server/grpc/settings.h"
 
 namespace scorenet::bench {
 namespace {
@@ -51,12 +53,14 @@ class OnnxService : public inference::GRPCInferenceService::Service {
 
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
   if (argc != 3) return 1;
+  scorenet::TuneGrpc();
   scorenet::bench::OnnxPeer peer(argv[1], argv[2]);
   scorenet::bench::EmptyStream empty;
   scorenet::bench::OnnxService onnx(peer);
   int port = 0;
-  const auto server = grpc::ServerBuilder()
-                          .AddListeningPort("127.0.0.1:0", grpc::InsecureServerCredentials(), &port)
+  grpc::ServerBuilder builder;
+  scorenet::ConfigureGrpc({scorenet::ReadMachine().memory_bytes, 0}, std::chrono::minutes(1), builder);
+  const auto server = builder.AddListeningPort("127.0.0.1:0", grpc::InsecureServerCredentials(), &port)
                           .RegisterService(&empty)
                           .RegisterService(&onnx)
                           .BuildAndStart();

@@ -40,6 +40,9 @@ def beside_fasttext(
             ),
             2,
         )
+        # One build of fastText learned nothing on one thread, and so would have been timed doing no work.
+        guesses = [labels[0].removeprefix("__label__") for labels in peers[0].predict(test_words)[0]]
+        assert (test.label.astype(str) == guesses).mean() > test.label.value_counts(normalize=True).max() + 0.02
         ours = min(cpu_seconds(server, "train", f"m{i}", rows, "--label", "label") for i in range(3))
         yield Result(f"Train {name}, file to live", "fastText", ours, theirs, target=targets[0])
         seconds = in_process(server, "m0", column_rows(test[["text"]][:5000]))

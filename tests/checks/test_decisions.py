@@ -4,6 +4,7 @@ import concurrent.futures
 import contextlib
 import itertools
 import json
+import queue
 import random
 import re
 import sqlite3
@@ -57,8 +58,10 @@ def test_a_decision_is_what_its_caller_was_told_through_every_interface(lender, 
 
 def test_a_row_without_an_id_is_refused_and_vectors_bring_theirs(lender, loans):
     rows = synthetic.read(loans)[:2]
-    rows[1]["loan_id"] = ""
+    rows[1]["loan_id"] = "NaN"
     assert "row 2 (line 3) has no id" in lender.attempt("predict", "m", synthetic.write(loans, rows)).stderr
+    tensors = [{"name": "loan_id", "datatype": "FP32", "shape": [1], "data": [20240001]}]
+    assert "loses digits" in lender.request("POST", "/v2/models/m/infer", {"inputs": tensors})[1]["error"]
     assert lender.decisions("m") == []
     with scorenet.Client(lender.address) as client:
         client.train("v", [[0, 1], [1, 0]] * 30, [["a"], ["a", "b"]] * 30)
@@ -108,9 +111,14 @@ def test_outcomes_are_joined_corrected_and_measured_as_they_were_scored(lender, 
     assert lender.json("evaluate", "m@2", "--recorded")["evaluation"]["rows"] == 500
     detailed = lender.json("evaluate", "m", "--recorded", "--by", "region", "--against", "m@1")
     assert detailed["comparison"]["log_loss"] == {"value": 0, "low": 0, "high": 0}
-    assert {g["value"]: g["evaluation"]["rows"] for g in detailed["evaluation"]["groups"]} == pd.DataFrame(rows[:2500])[
-        "region"
-    ].value_counts().to_dict()
+    counted = pd.DataFrame([*given, *[d for d in lender.decisions("m@2") if d["id"] > "L0002500"]])
+    declined = (counted["label"] == "bad").groupby(counted["row"].str["region"]).mean().to_dict()
+    groups = {group["value"]: group["evaluation"] for group in detailed["evaluation"]["groups"]}
+    assert {region: e["classes"][0]["selection_rate"] for region, e in groups.items()} == pytest.approx(declined)
+    assert sum(e["rows"] for e in groups.values()) == 2500
+    assert "no outcome" in lender.run("evaluate", "m", "--recorded", "--by", "age")
+    synthetic.write(tmp_path / "o.csv", [known[0], {**known[0], "fate": "good"}, {**known[0], "fate": "bad"}])
+    assert "two different outcomes" in lender.attempt("outcomes", "m", tmp_path / "o.csv", *flags).stderr
 
     margins = {d["id"]: abs(d["probabilities"]["bad"] - 0.5) for d in lender.decisions("m@2") if d["id"] > "L0002500"}
     assert [d["id"] for d in lender.decisions("m", "--uncertain", 5)] == sorted(margins, key=margins.get)[:5]
@@ -175,6 +183,7 @@ def test_the_history_outlives_the_model_and_all_is_in_the_backup(lender, applica
         ("split", ""),
         ("promote", "promote"),
         ("forget", "forget"),
+        ("delete", "delete"),
         ("delete", "delete"),
     ]
     assert changes[2]["what"].startswith("joined 3000 of 3000") and "ended the split with 2" in changes[5]["what"]
@@ -249,3 +258,36 @@ def test_kills_under_load_lose_no_answered_decision_and_each_replays(server, loa
             f"/v1/models/m@{version}:predict", {"records": [d["row"] for d in own], "back_test": True}
         )
         assert [answer["probabilities"] for answer in replayed["predictions"]] == [d["probabilities"] for d in own]
+
+
+def test_a_version_is_not_judged_on_the_decisions_that_it_learned_from(lender, applicants, tmp_path):
+    lender.run("outcomes", "m", applicants)
+    lender.run("train", "m", "--recorded", "--promote", "never")
+    rows = [{**row, "loan_id": "new" + row["loan_id"]} for row in synthetic.read(applicants)[:100]]
+    lender.run("update", "m@2", later := synthetic.write(tmp_path / "later.csv", rows), "--promote", "never")
+    assert "only later ones can judge it" in lender.attempt("evaluate", "m", "--recorded", "--against", "m@3").stderr
+    lender.run("predict", "m", later)
+    lender.run("outcomes", "m", later)
+    assert lender.json("evaluate", "m", "--recorded", "--against", "m@2")["against"]["evaluation"]["rows"] == 100
+
+
+def test_an_open_stream_follows_the_policy(lender, loans):
+    lender.run("train", "m", loans, "--promote", "never")
+    lender.run("split", "m@2", "--share", 0.5)
+    requests = queue.SimpleQueue()
+    answers = stock.stub(lender.address).PredictStream(iter(requests.get, None))
+
+    def ask(model=""):
+        request = stock.messages().PredictRequest(model=model)
+        for row in synthetic.read(loans)[:50]:
+            request.rows.records.add().update(row)
+        requests.put(request)
+        return next(answers)
+
+    assert set(ask("m").row_versions) == {1, 2}
+    lender.run("split", "m", "--off")
+    assert not ask().row_versions and len(lender.decisions("m")) == 100
+    lender.run("delete", "m", "--force")
+    with pytest.raises(grpc.RpcError, match="could not be recorded"):
+        ask()
+    requests.put(None)

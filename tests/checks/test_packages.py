@@ -27,21 +27,31 @@ def build_and_run_consumer(folder, finding, address, *flags):
     assert run(folder / "build/consumer", address).startswith("bad: p(bad) = ")
 
 
-def test_the_deb_has_the_programs_the_protos_and_a_client_to_find(tmp_path):
-    run("cpack", "-B", tmp_path, cwd=harness.ROOT / "build")
-    (package,) = tmp_path.glob("*.deb")
-    assert "libgrpc++" in run("dpkg-deb", "--field", package, "Depends")
+def test_the_clients_deb_can_be_found_and_linked(server, tmp_path):
+    run("cpack", "-B", tmp_path, "-G", "DEB", "-D", "CPACK_COMPONENTS_ALL=client", cwd=harness.ROOT / "build")
+    (package,) = tmp_path.glob("libscorenet-dev_*.deb")
+    assert "libgrpc++-dev" in run("dpkg-deb", "--field", package, "Depends")
     run("dpkg-deb", "--extract", package, tmp_path / "root")
-    prefix = tmp_path / "root/usr"
+    finding = "find_package(scorenet 0.2 REQUIRED)"
+    build_and_run_consumer(tmp_path / "consumer", finding, server.address, f"-DCMAKE_PREFIX_PATH={tmp_path}/root/usr")
+    assert "example" in server.run("list")
+
+
+def test_the_installed_programs_run_from_any_folder(tmp_path, loans):
+    run(
+        "cmake",
+        "--install",
+        harness.ROOT / "build",
+        "--prefix",
+        tmp_path / "first",
+        "--component",
+        "programs",
+        "--strip",
+    )
+    prefix = (tmp_path / "first").rename(tmp_path / "moved")
     assert (prefix / "share/scorenet/proto/scorenet/v1/scorenet.proto").exists()
     with harness.Server(tmp_path / "server", binaries=prefix / "bin") as server:
-        build_and_run_consumer(
-            tmp_path / "consumer",
-            "find_package(scorenet 0.1 REQUIRED)",
-            server.address,
-            f"-DCMAKE_PREFIX_PATH={prefix}",
-        )
-        assert "example" in server.run("list")
+        assert server.json("train", "m", loans, "--label", "status")["live"]
 
 
 def test_fetch_content_needs_none_of_the_servers_libraries(server, tmp_path):

@@ -188,7 +188,7 @@ TEST(Faults, AStopTurnsHealthOffAndLetsCallsUnderWayFinish) {
   Must(server->Predict("m", Halves(1)));
 }
 
-TEST(Faults, TrainingAndDeletingLeavesNothingOnDisk) {
+TEST(Faults, TrainingAndDeletingLeavesNothingOnDiskButTheHistory) {
   TestServer server;
   const auto size_after = [&](int rounds) {
     for (int round = 0; round < rounds; ++round) {
@@ -198,6 +198,10 @@ TEST(Faults, TrainingAndDeletingLeavesNothingOnDisk) {
       Must(server->Delete("m"));
     }
     server.Stop();
+    sqlite3* database = nullptr;
+    sqlite3_open((server.data_dir() + "/scorenet.db").c_str(), &database);
+    EXPECT_EQ(sqlite3_exec(database, "DELETE FROM scorenet_history", nullptr, nullptr, nullptr), SQLITE_OK);
+    sqlite3_close(database);
     const size_t size = std::filesystem::file_size(server.data_dir() + "/scorenet.db");
     server.Start();
     return size;

@@ -48,7 +48,7 @@ TEST_F(Records, TypesAreInferredAndUselessFieldsReported) {
   EXPECT_NEAR(FieldOf(info, "income").missing_rate(), 0.05, 0.02);
   EXPECT_EQ(FieldOf(info, "loan_id").left_out(), "identifier");
   EXPECT_EQ(FieldOf(info, "branch").left_out(), "constant");
-  EXPECT_THAT(info.warnings(), testing::IsEmpty());
+  EXPECT_THAT(info.warnings(), ElementsAre(HasSubstr("\"age\", which lenders")));
   const v1::Evaluation fresh = Must(server->Evaluate("m", Loans(5000, 2))).evaluation();
   EXPECT_GT(fresh.roc_auc(), 0.8);
   EXPECT_NEAR(info.evaluation().roc_auc(), fresh.roc_auc(), 0.03);
@@ -164,7 +164,8 @@ TEST_F(Records, DeclarationsAreFollowedAndTheirTyposRefused) {
 TEST_F(Records, AFieldThatGivesTheLabelAwayIsPointedOut) {
   EXPECT_THAT(Train(LoansWith("recovered", [](size_t i, bool is_bad) { return is_bad ? 100 + i % 77 : 0; }))
                   .warnings(),
-              ElementsAre(HasSubstr("\"recovered\" alone gives the label away")));
+              ElementsAre(HasSubstr("\"recovered\" alone gives the label away"),
+                          HasSubstr("\"age\", which lenders")));
 }
 
 TEST_F(Records, BagsTextAndManyLevelsAreLearnedBesideTheOtherFields) {
@@ -233,8 +234,9 @@ TEST_F(Records, DoubtfulColumnsAndSettingsThatMatchNothingAreReported) {
   const v1::VersionInfo info =
       Train(loans, "label_map { key: 'Curent' } special_values { key: 'age' value { values: '-99' } }");
   EXPECT_EQ(FieldOf(info, "area").type(), v1::CATEGORY);
-  EXPECT_THAT(info.warnings(), testing::UnorderedElementsAre(HasSubstr("leading zeros"), HasSubstr("Curent"),
-                                                             HasSubstr("-99")));
+  EXPECT_THAT(info.warnings(),
+              testing::UnorderedElementsAre(HasSubstr("leading zeros"), HasSubstr("\"age\", which lenders"),
+                                            HasSubstr("Curent"), HasSubstr("-99")));
   EXPECT_EQ(FieldOf(info, "nested.fico").type(), v1::NUMBER);
 }
 
@@ -263,7 +265,8 @@ TEST_F(Records, ASlipInALabelDoesNotPassForAClass) {
           LabelledBy("status")),
       IsRefused("all spell yes or no"));
   loans[3] = With(loans[3], "status", "goood");
-  EXPECT_THAT(Train(loans).warnings(), ElementsAre(HasSubstr("\"goood\" has only 1 of the rows")));
+  EXPECT_THAT(Train(loans).warnings(), ElementsAre(HasSubstr("\"goood\" has only 1 of the rows"),
+                                                   HasSubstr("\"age\", which lenders")));
 }
 
 TEST_F(Records, YesNoColumnsMakeAMultiLabelModel) {

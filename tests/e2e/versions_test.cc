@@ -93,7 +93,7 @@ TEST_F(Versions, RetrainingNeverDropsOrReversesAConstraintUnasked) {
   std::vector<Record> rows = LoanRecords(300, 1);
   for (Record& row : rows) row = With(row, "grade", "");
   EXPECT_THAT(Must(train("", RowsOf(rows))).info().warnings(),
-              ElementsAre(HasSubstr("\"grade\", which version 2 uses")));
+              ElementsAre(HasSubstr("\"age\", which lenders"), HasSubstr("\"grade\", which version 2 uses")));
   EXPECT_THAT(server->SetAlias("m@2"), FailsWith(Code::kFailedPrecondition, "\"grade\""));
   Must(server->SetAlias("m@2", "live", std::nullopt, /*force=*/true));
   EXPECT_THAT(

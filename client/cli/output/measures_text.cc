@@ -79,17 +79,24 @@ std::string Deciles(const v1::ClassMeasures& measures) {
   return "\n" + FormatTable(table, 0);
 }
 
-std::string Groups(const v1::Evaluation& evaluation) {
-  if (evaluation.groups().empty()) return "";
-  const int classes = std::min(kConfusionShown, evaluation.classes_size());
-  Table table = {{"group", "rows", "accuracy", "log loss", "ROC AUC"}};
-  for (int k = 0; k < classes; ++k) table.front().push_back("given " + evaluation.classes(k).name());
-  for (const v1::GroupEvaluation& group : evaluation.groups()) {
+// Recorded groups have rows without an outcome, which count only in the shares that were given each class.
+std::string Groups(const char* title, const google::protobuf::RepeatedPtrField<v1::GroupEvaluation>& groups,
+                   bool is_recorded) {
+  if (groups.empty()) return "";
+  const auto& classes = groups[0].evaluation().classes();
+  const int shown = std::min(kConfusionShown, classes.size());
+  Table table = {{title, "rows", "no outcome", "accuracy", "log loss", "ROC AUC"}};
+  for (int k = 0; k < shown; ++k) table.front().push_back("given " + classes[k].name());
+  for (const v1::GroupEvaluation& group : groups) {
     const v1::Evaluation& e = group.evaluation();
-    table.push_back({group.value().empty() ? "(missing)" : group.value(), std::to_string(e.rows()),
-                     Fixed(e.accuracy()), Fixed(e.log_loss()), Fixed(e.roc_auc(), e.has_roc_auc())});
-    for (int k = 0; k < classes; ++k) table.back().push_back(Percent(e.classes(k).selection_rate()));
+    const uint32_t all = e.rows() + e.unlabelled_rows();
+    table.push_back({group.value().empty() ? "(missing)" : group.value(), std::to_string(all),
+                     Percent(static_cast<double>(e.unlabelled_rows()) / all),
+                     Fixed(e.accuracy(), e.rows() > 0), Fixed(e.log_loss(), e.rows() > 0),
+                     Fixed(e.roc_auc(), e.has_roc_auc())});
+    for (int k = 0; k < shown; ++k) table.back().push_back(Percent(e.classes(k).selection_rate()));
   }
+  for (size_t row = 0; row < table.size() && !is_recorded; ++row) table[row].erase(table[row].begin() + 2);
   return "\n" + FormatTable(table);
 }
 
@@ -110,20 +117,6 @@ std::string Differences(const v1::Comparison& comparison) {
   return FormatTable(table, 2);
 }
 
-std::string Cohorts(const char* title,
-                    const google::protobuf::RepeatedPtrField<v1::GroupEvaluation>& cohorts) {
-  Table table = {{title, "decisions", "no outcome", "accuracy", "log loss", "ROC AUC", "calibration error"}};
-  for (const v1::GroupEvaluation& cohort : cohorts) {
-    const v1::Evaluation& e = cohort.evaluation();
-    const uint32_t all = e.rows() + e.unlabelled_rows();
-    table.push_back({cohort.value(), std::to_string(all),
-                     Percent(static_cast<double>(e.unlabelled_rows()) / all),
-                     Fixed(e.accuracy(), e.rows() > 0), Fixed(e.log_loss(), e.rows() > 0),
-                     Fixed(e.roc_auc(), e.has_roc_auc()), Fixed(e.calibration_error(), e.rows() > 0)});
-  }
-  return "\n" + FormatTable(table);
-}
-
 }  // namespace
 
 std::string Fixed(double value, bool exists) { return exists ? fmt::format("{:.4f}", value) : "-"; }
@@ -138,7 +131,7 @@ std::string FormatComparison(const v1::EvaluateResponse& response) {
                   response.has_recorded() ? "as given" : std::to_string(response.version()));
   table[2].insert(table[2].begin(), fmt::format("{} (against)", response.against().version()));
   return FormatTable(table) + (response.has_comparison() ? "\n" + Differences(response.comparison()) : "") +
-         Groups(response.evaluation());
+         (response.has_recorded() ? "" : Groups("group", response.evaluation().groups(), false));
 }
 
 std::string FormatRecorded(const v1::EvaluateResponse& response) {
@@ -148,10 +141,10 @@ std::string FormatRecorded(const v1::EvaluateResponse& response) {
       "{} decisions have an outcome. {} more ({}) have none, so the measures do not speak for them.\n",
       evaluation.rows(), evaluation.unlabelled_rows(), Percent(recorded.share_without_outcome()));
   if (evaluation.rows() > 0)
-    text += "\n" + (response.has_against()
-                        ? FormatComparison(response)
-                        : FormatTable(Overall(evaluation), 0) + ByClass(evaluation) + Groups(evaluation));
-  text += Cohorts("version", recorded.by_version()) + Cohorts("month", recorded.by_month());
+    text += "\n" + (response.has_against() ? FormatComparison(response)
+                                           : FormatTable(Overall(evaluation), 0) + ByClass(evaluation));
+  text += Groups("group", evaluation.groups(), true) + Groups("version", recorded.by_version(), true) +
+          Groups("month", recorded.by_month(), true);
   for (const v1::ShadowEvaluation& shadow : recorded.shadows()) {
     text += fmt::format("\nThe shadow, version {}, against the scores given, on {} decisions:\n",
                         shadow.version(), shadow.evaluation().rows()) +
@@ -170,7 +163,7 @@ std::string FormatMeasures(const v1::Evaluation& evaluation, Tables tables) {
   if (tables == Tables::kFew) return text;
   const v1::ClassMeasures* of_interest = ClassOfInterest(evaluation);
   return text + (of_interest != nullptr ? Deciles(*of_interest) : "") + Confusion(evaluation) +
-         Groups(evaluation);
+         Groups("group", evaluation.groups(), false);
 }
 
 }  // namespace scorenet::cli

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <grpcpp/server_builder.h>
+
+#include <chrono>
+
+#include "server/service/backend.h"
+
+namespace scorenet {
+
+// Sets the process-wide choices that make gRPC faster. Call it before any thread starts.
+void TuneGrpc();
+
+// Sets a server's limits, windows and pings. After about `connection_time` a client is asked to connect
+// again.
+void ConfigureGrpc(const Budgets& budgets, std::chrono::milliseconds connection_time,
+                   grpc::ServerBuilder& builder);
+
+}  // namespace scorenet
