@@ -111,7 +111,7 @@ void AppendRow(const v1::Decision& decision, size_t count, v1::Rows& rows) {
 }  // namespace
 
 absl::StatusOr<std::vector<StoredDecision>> EncodeDecisions(const Table& table, std::vector<std::string> ids,
-                                                            const v1::PredictResponse& answer) {
+                                                            int64_t time, const v1::PredictResponse& answer) {
   // Cleared messages keep their storage.
   thread_local v1::Decision verdict;
   thread_local v1::Decision detail;
@@ -120,7 +120,6 @@ absl::StatusOr<std::vector<StoredDecision>> EncodeDecisions(const Table& table, 
   detail.mutable_row()->Clear();
   SetLayout(table, *detail.mutable_row());
   std::vector<StoredDecision> decisions(table.rows);
-  const int64_t time = MicrosecondsNow();
   const int64_t first_serial = TakeSerials(table.rows);
   for (int row = 0; std::cmp_less(row, table.rows); ++row) {
     CopyVerdict(answer, row, *verdict.mutable_verdict());

@@ -8,9 +8,9 @@
 // set.
 namespace scorenet {
 
-// One for each row of the table, made now. The answer has explanations.
+// One for each row of the table. The answer has explanations.
 absl::StatusOr<std::vector<StoredDecision>> EncodeDecisions(const Table& table, std::vector<std::string> ids,
-                                                            const v1::PredictResponse& answer);
+                                                            int64_t time, const v1::PredictResponse& answer);
 
 // What a model's probabilities for one row come to. It leaves the version to the caller.
 void SetVerdict(const Model& model, std::span<const float> probabilities, v1::Verdict& verdict);

@@ -90,7 +90,7 @@ absl::Status Record(Backend& backend, const Route& route, const Table& table, st
   for (const std::string& name : answer.classes()) row_bytes += name.size() + 8;
   RETURN_IF_ERROR(decisions.memory.emplace(backend.budgets.memory)
                       .Resize(table.rows * row_bytes + 4 * BytesIn(table), "recording these rows"));
-  ASSIGN_OR_RETURN(decisions.batch.decisions, EncodeDecisions(table, std::move(ids), answer));
+  ASSIGN_OR_RETURN(decisions.batch.decisions, EncodeDecisions(table, std::move(ids), route.time, answer));
   decisions.batch.name = route.version->info.model();
   const ServedPolicy& policy = *route.policy;
   decisions.shadow = route.follows_live && policy.share == 0 && policy.live == route.version->number() &&

@@ -17,7 +17,8 @@ Route::Work WorkOf(const v1::PredictRequest& request) {
   return {CountRows(request.rows()), request.explain(), request.back_test()};
 }
 
-void ChoosePool(Backend& backend, Route& route) {
+void Schedule(Backend& backend, Route& route) {
+  if (route.records()) route.time = MicrosecondsNow();
   const bool is_challenger_slower =
       route.challenger != nullptr && route.challenger->work_per_row > route.version->work_per_row;
   route.pool = PoolFor(backend, is_challenger_slower ? *route.challenger : *route.version, route.work.rows,
@@ -39,7 +40,7 @@ absl::StatusOr<Route> FindVersions(Backend& backend, const std::string& referenc
     if (route.challenger == nullptr) return Route();
     route.share = route.policy->share;
   }
-  ChoosePool(backend, route);
+  Schedule(backend, route);
   return route;
 }
 
@@ -100,7 +101,7 @@ Route RouteAfter(Backend& backend, Route route, const v1::PredictRequest& reques
     route.share = policy != nullptr && policy->challenger == route.challenger->number() ? policy->share : 0;
     if (route.share == 0) route.challenger = nullptr;
   }
-  ChoosePool(backend, route);
+  Schedule(backend, route);
   return route;
 }
 

@@ -27,6 +27,9 @@ struct Route {
   // Null unless it has a share, which is in millionths.
   VersionHandle challenger;
   uint32_t share = 0;
+  // If it records, the decisions' time. It is taken here so that a stream's decisions keep the order of its
+  // rows.
+  int64_t time = 0;
   // With no version, what Reroute needs.
   std::string reference;
 

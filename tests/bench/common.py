@@ -80,13 +80,17 @@ def fastest(work: Callable[[], object], repeats: int = 3, clock: Callable[[], fl
     return min(times)
 
 
+def server_seconds(server: harness.Server) -> float:
+    # Linux's clock for another process's CPU time.
+    return time.clock_gettime((~server.process.pid << 3) | 2)
+
+
 def cpu_seconds(server: harness.Server, *words: object) -> float:
     """Of one command, in the server and the command line together."""
 
     def so_far() -> float:
         children = resource.getrusage(resource.RUSAGE_CHILDREN)
-        # Linux's clock for another process's CPU time.
-        return children.ru_utime + children.ru_stime + time.clock_gettime((~server.process.pid << 3) | 2)
+        return children.ru_utime + children.ru_stime + server_seconds(server)
 
     start = so_far()
     subprocess.run(server.command(*words), check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)

@@ -32,6 +32,7 @@ from common import (
     messages,
     on_cpu,
     request_file,
+    server_seconds,
     serving,
     stub,
     train_vectors,
@@ -41,6 +42,7 @@ from networks import ONNX_RUNTIME, train_briefly
 
 BUILDS = {"Debian": harness.BIN, "conda-forge": harness.ROOT / "build/conda/bin"}
 INFER, LIVE = "/inference.GRPCInferenceService/ModelInfer", "/inference.GRPCInferenceService/ServerLive"
+TURNS = 21
 Call = tuple[str, str, bytes]
 
 
@@ -57,7 +59,7 @@ def answer(call: Call) -> bytes:
 def saturated(folder: pathlib.Path, calls: list[Call], count: int = 10_000) -> list[float]:
     """The seconds for each of the calls, with 64 in flight. They take turns, as the machine's speed wanders."""
     times: list[list[float]] = [[] for _ in calls]
-    for _ in range(21):
+    for _ in range(TURNS):
         for (address, path, request), own in zip(calls, times, strict=True):
             answer((address, path, request))  # h2load sees only the HTTP status
             (folder / "body").write_bytes(struct.pack(">BI", 0, len(request)) + request)
@@ -81,6 +83,13 @@ def saturated(folder: pathlib.Path, calls: list[Call], count: int = 10_000) -> l
             assert f"{count} succeeded" in output, output
             own.append(1 / float(re.findall(r"([\d.]+) req/s", output)[0]))
     return list(map(statistics.median, times))
+
+
+def busy_seconds(server: harness.Server, call: Call) -> float:
+    """The server's CPU time for one call, with 64 in flight."""
+    start = server_seconds(server)
+    saturated(server.folder, [call], count := 10_000)
+    return (server_seconds(server) - start) / (TURNS * count)
 
 
 def infer_request(row: Any, raw: bool = True) -> bytes:
@@ -126,6 +135,8 @@ def calls() -> Results:
                 yield Result(
                     f"ModelInfer, one row, {build}", "ONNX Runtime behind synchronous gRPC", infer, stand_in, target=1.5
                 )
+                live, inferred = (busy_seconds(server, call) for call in [(server.address, LIVE, b""), infers[0]])
+                yield Result(f"ModelInfer, the server's CPU time, {build}", "ServerLive", inferred, live, target=0.85)
                 turns = [
                     [figure(load("stream", address, one, 0.7, binaries)) for address in (server.address, peer)]
                     for _ in range(5)

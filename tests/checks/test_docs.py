@@ -9,7 +9,9 @@ import harness
 import pytest
 
 
-@pytest.mark.parametrize("page", ["loans.md", "reviews.md", "models.md", "api.md", "http.md", "python.md"])
+@pytest.mark.parametrize(
+    "page", ["../README.md", "loans.md", "reviews.md", "models.md", "api.md", "http.md", "python.md"]
+)
 def test_the_examples_of_a_page_work(server, tmp_path, page):
     text = (harness.ROOT / "docs" / page).read_text().replace("127.0.0.1:50051", server.address)
     text = text.replace("127.0.0.1:8080", server.http)
