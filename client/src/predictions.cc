@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <utility>
 
 namespace scorenet {
 
@@ -67,8 +68,8 @@ void Predictions::Append(v1::PredictResponse& later) {
   if (size() > 0 &&
       (later.version() != version() || !later.row_versions().empty() || !response_.row_versions().empty())) {
     const int rows = later.probabilities_size() / classes().size();
-    if (later.row_versions().empty()) later.mutable_row_versions()->Resize(rows, later.version());
-    response_.mutable_row_versions()->Resize(static_cast<int>(size()), version());
+    while (later.row_versions_size() < rows) later.add_row_versions(later.version());
+    while (std::cmp_less(response_.row_versions_size(), size())) response_.add_row_versions(version());
     later.clear_version();
   }
   if (size() > 0) later.clear_classes();

@@ -55,7 +55,8 @@ void SetValues(const Table& table, size_t row, v1::Rows& rows) {
     const Cell cell = table.columns[i][row];
     v1::Column& column = *rows.mutable_columns(i);
     FromCell(cell, *column.mutable_cells(0));
-    column.mutable_absent_rows()->Resize(cell.is_absent() ? 1 : 0, 0);
+    column.clear_absent_rows();
+    if (cell.is_absent()) column.add_absent_rows(0);
   }
 }
 

@@ -24,7 +24,7 @@ Json Content(const char* type, Json schema) { return {{type, {{"schema", std::mo
 
 std::string CommentOf(const auto& descriptor) {
   google::protobuf::SourceLocation location;
-  descriptor.GetSourceLocation(&location);
+  if (!descriptor.GetSourceLocation(&location)) return "";
   return std::string(Trim(absl::StrReplaceAll(location.leading_comments, {{"\n", ""}})));
 }
 
@@ -32,7 +32,8 @@ class Describer {
  public:
   Describer() {
     google::protobuf::FileDescriptorSet files;
-    files.ParseFromString(std::string(kApiDescriptors, sizeof(kApiDescriptors) - 1));
+    if (!files.ParseFromString(std::string(kApiDescriptors, sizeof(kApiDescriptors) - 1)))
+      throw std::logic_error("the API's descriptors are damaged");
     for (const auto& file : files.file()) pool_.BuildFile(file);
     document_["info"]["version"] = SCORENET_VERSION;
     for (const HttpRoute& route : HttpRoutes()) AddRoute(route);

@@ -15,14 +15,13 @@ import pandas as pd
 from tqdm.auto import tqdm
 
 from scorenet._connection import Connection, Path, open_channel
-from scorenet._decisions import decisions_frame
-from scorenet._errors import InvalidInput, ScorenetWarning
+from scorenet._decisions import DecisionCalls
+from scorenet._errors import ScorenetWarning
 from scorenet._predictions import Predictions
 from scorenet._rows import RowMessages
 from scorenet._settings import PIECE_BYTES, encoder_folder, encoder_requests, plain, serialised
 from scorenet._version import Version
-from scorenet._wire import field
-from scorenet.v1 import decisions_pb2
+from scorenet._wire import field, in_field
 from scorenet.v1 import scorenet_pb2 as pb
 
 Promotion = Literal["if-compatible", "if-better", "always", "never"]
@@ -32,20 +31,16 @@ def _warn(text: str) -> None:
     warnings.warn(text, ScorenetWarning, stacklevel=4)
 
 
-def _labelled(data: Any, label: Any, weights: Any, format: Any) -> tuple[Iterable[bytes], str | None]:
+def _labelled(data: Any, label: Any, weights: Any, format: Any) -> tuple[Iterable[bytes], str | int | None]:
     """`label` is a column's name, or the labels themselves."""
     column, labels = (label, None) if label is None or isinstance(label, str | int) else (None, label)
     return () if data is None else RowMessages(data, labels, weights, format=format), column
 
 
-def _in_field(request: Any, name: str, rows: Iterable[bytes]) -> Iterator[bytes]:
-    return (field(request, name, message) for message in rows)
-
-
 def _validation(request: Any, validation: Any, format: Any) -> Iterator[bytes]:
     if validation is not None:
         data, labels = validation if isinstance(validation, tuple) else (validation, None)
-        yield from _in_field(request, "validation", RowMessages(data, labels, format=format))
+        yield from in_field(request, "validation", RowMessages(data, labels, format=format))
 
 
 def _predict_requests(model: str, rows: RowMessages, explain: bool, back_test: bool) -> Iterator[bytes]:
@@ -60,7 +55,7 @@ def _new_id(request_id: str | None) -> str:
     return request_id or uuid.uuid4().hex
 
 
-class Client:
+class Client(DecisionCalls):
     """A connection to a server or its replicas. It is thread-safe.
 
     `address` is HOST:PORT, unix:PATH, or several IP:PORT with commas. TLS is used off loopback, and wherever `ca` or
@@ -142,7 +137,7 @@ class Client:
 
         def requests() -> Iterator[bytes]:
             yield head
-            yield from _in_field(pb.TrainRequest, "rows", rows)
+            yield from in_field(pb.TrainRequest, "rows", rows)
             yield from _validation(pb.TrainRequest, validation, format)
             yield from encoder_requests(folder) if folder else ()
 
@@ -171,7 +166,7 @@ class Client:
 
         def requests() -> Iterator[bytes]:
             yield head
-            yield from _in_field(pb.UpdateRequest, "rows", rows)
+            yield from in_field(pb.UpdateRequest, "rows", rows)
             yield from _validation(pb.UpdateRequest, validation, format)
 
         return self._stored(self._learn("UpdateStream", requests), promote)
@@ -240,37 +235,37 @@ class Client:
             against=against,
             label_map=label_map,
         )
-        (response,) = self._upload(
-            "Evaluate", lambda: itertools.chain([head], _in_field(pb.EvaluateRequest, "rows", rows))
+        (response,) = self._connection.exchange(
+            "Evaluate", lambda: itertools.chain([head], in_field(pb.EvaluateRequest, "rows", rows))
         )
         return dict(plain(response))
 
     def models(self) -> dict[str, dict[str, int]]:
         """The version that each alias of each model points to."""
-        return {model.name: dict(model.aliases) for model in self._pages("ListModels", "models")}
+        return {model.name: dict(model.aliases) for model in self._connection.pages("ListModels", "models")}
 
     def versions(self, name: str) -> list[Version]:
         """Newest first, without their fields and curves."""
-        return [Version(info) for info in self._pages("ListVersions", "versions", model=name)]
+        return [Version(info) for info in self._connection.pages("ListVersions", "versions", model=name)]
 
     def show(self, model: str) -> Version:
-        return Version(self._call("GetModel", model=model))
+        return Version(self._connection.ask("GetModel", model=model))
 
     def drift(self, model: str, hours: int = 24) -> dict[str, Any]:
-        return dict(plain(self._call("GetDrift", model=model, hours=hours)))
+        return dict(plain(self._connection.ask("GetDrift", model=model, hours=hours)))
 
     def promote(
         self, model: str, alias: str = "live", *, expected: int | None = None, force: bool = False, note: str = ""
     ) -> int:
         """Points the alias at the version, if it is at `expected` now. Returns the version that it left, or 0."""
         return int(
-            self._call(
+            self._connection.ask(
                 "SetAlias", model=model, alias=alias, expected_version=expected, force=force, note=note
             ).previous_version
         )
 
     def unalias(self, model: str, *, note: str = "") -> None:
-        self._call("DeleteAlias", model=model, note=note)
+        self._connection.ask("DeleteAlias", model=model, note=note)
 
     def threshold(
         self,
@@ -285,20 +280,21 @@ class Client:
         """Stores a copy with another threshold, or one that reaches `target_recall`, or none."""
         decision = {"threshold": threshold, "target_recall": target_recall, "positive": positive, "note": note}
         return self._stored(
-            self._call("SetThreshold", model=model, promotion=promote, request_id=_new_id(None), **decision), promote
+            self._connection.ask("SetThreshold", model=model, promotion=promote, request_id=_new_id(None), **decision),
+            promote,
         )
 
     def delete(self, model: str, *, force: bool = False, note: str = "") -> None:
         """NAME is the whole model, and NAME@3 one version. One that has recorded decisions needs `force`."""
-        self._call("DeleteVersion" if "@" in model else "DeleteModel", model=model, force=force, note=note)
+        self._connection.ask("DeleteVersion" if "@" in model else "DeleteModel", model=model, force=force, note=note)
 
     def prune(self, name: str, keep: int = 10, *, note: str = "") -> list[int]:
         """Deletes all versions but the newest and those that have an alias or decisions, and returns their numbers."""
-        return list(self._call("PruneVersions", model=name, keep=keep, note=note).deleted)
+        return list(self._connection.ask("PruneVersions", model=name, keep=keep, note=note).deleted)
 
     def export_model(self, model: str) -> bytes:
         request = serialised(pb.ExportModelRequest, model=model)
-        return b"".join(piece.data for piece in self._upload("ExportModel", lambda: iter([request])))
+        return b"".join(piece.data for piece in self._connection.exchange("ExportModel", lambda: iter([request])))
 
     def import_model(
         self, name: str, exported: bytes, *, promote: Promotion = "if-compatible", note: str = ""
@@ -310,73 +306,7 @@ class Client:
             for at in range(0, len(exported), PIECE_BYTES):
                 yield field(pb.ImportModelRequest, "data", exported[at : at + PIECE_BYTES])
 
-        return self._stored(self._upload("ImportModel", requests)[0], promote)
-
-    def history(self, name: str) -> pd.DataFrame:
-        """Who changed the model, when and how, newest first."""
-        changes = map(plain, self._pages("ListHistory", "changes", model=name))
-        frame = pd.DataFrame(changes, columns=["time", "who", "action", "version", "what", "note"])
-        return frame.assign(time=pd.to_datetime(frame["time"], format="ISO8601"))
-
-    def policy(self, name: str) -> dict[str, Any]:
-        """Whether the model records its decisions, and which challenger it has."""
-        return dict(plain(self._call("GetPolicy", model=name)))
-
-    def record(
-        self, name: str, id: str = "", *, keep_days: int | None = None, off: bool = False, note: str = ""
-    ) -> None:
-        """From now on each scored row is stored, under the value of the field `id`."""
-        self._call("SetRecording", model=name, id_field=id, keep_days=keep_days, off=off, note=note)
-
-    def split(
-        self, model: str, share: float | None = None, *, shadow: bool = False, off: bool = False, note: str = ""
-    ) -> None:
-        """Gives the version a share of the live one's ids, makes it a shadow, or ends the trial."""
-        if (share is not None) + shadow + off != 1:
-            raise InvalidInput("give one of share, shadow and off")
-        self._call("SetSplit", model=model, share=share, shadow=shadow or None, off=off or None, note=note)
-
-    def decisions(self, model: str, id: Any = None, *, uncertain: int = 0) -> pd.DataFrame:
-        """All of them, those of one id, or the closest calls that have no outcome."""
-        request = serialised(decisions_pb2.ListDecisionsRequest, model=model, id=id, uncertain=uncertain)
-        pages = self._upload("ListDecisions", lambda: iter([request]))
-        return decisions_frame(decision for page in pages for decision in page.decisions)
-
-    def outcomes(
-        self,
-        name: str,
-        data: Any,
-        *,
-        id: str = "",
-        label: str = "",
-        label_map: Mapping[Any, Any] | None = None,
-        note: str = "",
-    ) -> dict[str, Any]:
-        """Joins rows to the decisions. `id` and `label` name their columns, if those differ from the model's."""
-        request = decisions_pb2.AddOutcomesRequest
-        head = serialised(request, model=name, id_field=id, label=label, label_map=label_map, note=note)
-        rows = RowMessages(data, sends_index=True)
-        (added,) = self._upload("AddOutcomes", lambda: itertools.chain([head], _in_field(request, "rows", rows)))
-        if added.unknown:
-            warnings.warn(f"{added.unknown} ids have no decision, such as {added.unknown_ids[0]}", ScorenetWarning, 2)
-        return dict(plain(added))
-
-    def forget(self, name: str, id: Any, *, note: str = "") -> int:
-        """Erases an id's decisions and its outcome, and returns how many decisions."""
-        return int(self._call("Forget", model=name, id=id, note=note).decisions)
-
-    def _call(self, method: str, **values: Any) -> Any:
-        request = getattr(pb, f"{method}Request", None) or getattr(decisions_pb2, f"{method}Request")
-        return self._connection.call(method, serialised(request, **values))
-
-    def _pages(self, method: str, items: str, **values: Any) -> Iterator[Any]:
-        page = None
-        while page is None or page.next_page_token:
-            page = self._call(method, page_size=1000, page_token=page and page.next_page_token, **values)
-            yield from getattr(page, items)
-
-    def _upload(self, method: str, requests: Callable[[], Iterator[bytes]]) -> list[Any]:
-        return self._connection.retry(lambda: list(self._connection.stream(method, requests())))
+        return self._stored(self._connection.exchange("ImportModel", requests)[0], promote)
 
     def _bar(self, **options: Any) -> Any:
         return tqdm(disable=not self._shows_progress, delay=1, leave=False, **options)

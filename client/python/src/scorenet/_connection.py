@@ -1,4 +1,4 @@
-"""The channel to the servers, and its retries. Requests are passed as bytes."""
+"""The channel to the servers, and its retries."""
 
 import asyncio
 import contextlib
@@ -14,6 +14,7 @@ import grpc
 from google.protobuf.message_factory import GetMessageClass
 
 from scorenet._errors import InvalidInput, Unavailable, from_grpc
+from scorenet._settings import serialised
 from scorenet.v1 import scorenet_pb2
 
 T = TypeVar("T")
@@ -150,3 +151,17 @@ class Connection:
             raise (failures[0] if failures else from_grpc(error)) from None
         finally:
             call.cancel()
+
+    def ask(self, method: str, **values: Any) -> Any:
+        """A unary call, with its request's fields."""
+        return self.call(method, serialised(GetMessageClass(_SERVICE.methods_by_name[method].input_type), **values))
+
+    def pages(self, method: str, items: str, **values: Any) -> Iterator[Any]:
+        page = None
+        while page is None or page.next_page_token:
+            page = self.ask(method, page_size=1000, page_token=page and page.next_page_token, **values)
+            yield from getattr(page, items)
+
+    def exchange(self, method: str, requests: Callable[[], Iterator[bytes]]) -> list[Any]:
+        """All the answers of a stream, which is retried from its start."""
+        return self.retry(lambda: list(self.stream(method, requests())))

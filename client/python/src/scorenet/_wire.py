@@ -3,6 +3,7 @@
 Serialised messages merge when they are joined, so these can follow a message that protobuf has written.
 """
 
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,11 @@ def _varint(number: int) -> bytes:
 def field(message: Any, name: str, payload: bytes) -> bytes:
     """A field of that message class that holds bytes, a message or packed numbers."""
     return _varint(message.DESCRIPTOR.fields_by_name[name].number << 3 | 2) + _varint(len(payload)) + payload
+
+
+def in_field(message: Any, name: str, payloads: Iterable[bytes]) -> Iterator[bytes]:
+    """One message for each payload."""
+    return (field(message, name, payload) for payload in payloads)
 
 
 def packed_integers(numbers: np.ndarray) -> bytes:
