@@ -92,6 +92,8 @@ class Download {
     return is_given && IsCommit(header->value) ? header->value : "";
   }
 
+  bool IsJsonObject() const { return FirstWordOf(path_).starts_with('{'); }
+
   void KeepIn(const fs::path& folder) const {
     fs::create_directories(folder);
     fs::rename(path_, folder / name_);
@@ -159,6 +161,9 @@ std::string FetchFromHub(const std::string& name) {
           "--encoder {} is no folder, and the hub has no such model, or needs HF_TOKEN for it (HTTP {})",
           name, status);
     if (status != 200) throw Failure("cannot download the encoder's {}: HTTP {}", file, status);
+    // A proxy's login page would stay in the cache for good.
+    if (file.ends_with(".json") && !download.IsJsonObject())
+      throw Failure("cannot download the encoder's {}: {} did not answer with JSON", file, endpoint);
     if (is_first) commit = download.Commit();
     download.KeepIn(snapshot());
   }

@@ -32,6 +32,15 @@ absl::Status Unsupported(std::string_view stage, std::string_view type) {
       stage, Quoted(type));
 }
 
+// The tokenizers library cuts such words out of a text first, so without them the ids would differ.
+absl::Status CheckNoAddedWords(const json& root) {
+  for (const json& token : root.value("added_tokens", json::array())) {
+    if (!FlagOr(token, "special", false))
+      return Unsupported("added word", token.at("content").get<std::string>());
+  }
+  return absl::OkStatus();
+}
+
 // Finds the special tokens, and then blanks them.
 absl::Status TakeSpecialTokens(stored::Subwords& subwords) {
   auto& pieces = *subwords.mutable_pieces();
@@ -101,6 +110,7 @@ absl::Status ReadUnigram(const json& root, stored::Subwords& subwords) {
 
 absl::Status ReadTokenizerJson(std::string_view text, stored::Subwords& subwords) {
   RETURN_IF_ERROR(ReadJsonFile("tokenizer.json", text, [&](const json& root) {
+    RETURN_IF_ERROR(CheckNoAddedWords(root));
     // The oldest files do not name their model.
     const std::string type = root.at("model").value("type", "WordPiece");
     if (type == "WordPiece") return ReadWordPiece(root, subwords);

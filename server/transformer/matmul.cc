@@ -34,9 +34,14 @@ Type TypeOf(Precision precision, Type if_int8) {
                                              : if_int8;
 }
 
-bool CpuHas(dnnl::cpu_isa isa) {
+bool CpuHas([[maybe_unused]] dnnl::cpu_isa isa) {
+#ifdef __x86_64__
   return (std::to_underlying(dnnl::get_effective_cpu_isa()) & std::to_underlying(isa)) ==
          std::to_underlying(isa);
+#else
+  // oneDNN uses the same bits for other processors' features.
+  return false;
+#endif
 }
 
 // How a product is put to oneDNN.

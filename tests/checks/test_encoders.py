@@ -69,6 +69,8 @@ def test_a_failed_download_says_why_and_leaves_no_file(fetch, tmp_path):
         assert "neither a folder nor a name" in fetch(endpoint, "../elsewhere")
     with hub(lambda _: (200, {"Content-Length": 100}, b"{")) as (endpoint, _):
         assert "cannot download the encoder's config.json" in fetch(endpoint)
+    with hub(lambda _: (200, {}, b"<html>Please log in")) as (endpoint, _):
+        assert "did not answer with JSON" in fetch(endpoint)
     assert not [path for path in (tmp_path / "home").rglob("*") if path.is_file()]
 
 

@@ -149,7 +149,11 @@ def test_an_archive_of_several_files_is_refused(server, tmp_path, plain):
     with zipfile.ZipFile(tmp_path / "both.zip", "w") as archive:
         for name in ("a.csv", "b.csv"):
             archive.write(tmp_path / "rows.csv", name)
-    assert "holds several files" in server.attempt("train", "both", tmp_path / "both.zip", "--label", "status").stderr
+    with tarfile.open(tmp_path / "one.tar", "w") as archive:
+        archive.add(tmp_path / "rows.csv", "a.csv")
+    (tmp_path / "joined.tar").write_bytes((tmp_path / "one.tar").read_bytes() * 2)
+    for name in ("both.zip", "joined.tar"):
+        assert "holds several files" in server.attempt("train", "both", tmp_path / name, "--label", "status").stderr
 
 
 @pytest.mark.parametrize(

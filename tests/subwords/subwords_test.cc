@@ -76,6 +76,8 @@ TEST(Unigram, TakesTheLikeliestPiecesAfterItsCharacterMap) {
 TEST(Subwords, AnotherKindOfTokeniserIsRefusedByName) {
   stored::Subwords stored;
   EXPECT_THAT(ReadTokenizerJson(R"({"model": {"type": "BPE"}})", stored), IsRefused("\"BPE\""));
+  EXPECT_THAT(ReadTokenizerJson(R"({"added_tokens": [{"content": "covid", "special": false}]})", stored),
+              IsRefused("added word \"covid\""));
 }
 
 }  // namespace

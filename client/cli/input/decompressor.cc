@@ -42,6 +42,8 @@ Decompressor::Decompressor(const std::string& path)
         archive_read_support_format_raw, archive_read_support_format_empty}) {
     support(archive_.get());
   }
+  // Otherwise the second of two joined tar files is passed over in silence.
+  archive_read_set_options(archive_.get(), "tar:read_concatenated_archives");
   // libarchive does not check gzip's checksum, so zlib reads the file for it, and passes any other kind
   // through.
   const auto read = [](archive* /*reader*/, void* self, const void** bytes) -> la_ssize_t {
