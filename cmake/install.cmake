@@ -14,7 +14,8 @@ install(DIRECTORY ${SCORENET_GENERATED}/scorenet/v1 DESTINATION ${CMAKE_INSTALL_
 
 # The component "programs" brings along every library that it loads from outside the system's own folders.
 if(NOT SCORENET_CLIENT_ONLY)
-  set_target_properties(scorenet-server scorenet PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/scorenet")
+  set_target_properties(scorenet-server scorenet PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/scorenet"
+                                                            INSTALL_REMOVE_ENVIRONMENT_RPATH ON)
   install(TARGETS scorenet-server scorenet RUNTIME_DEPENDENCY_SET libraries COMPONENT programs)
   install(RUNTIME_DEPENDENCY_SET libraries DESTINATION lib/scorenet COMPONENT programs
           POST_EXCLUDE_REGEXES "^/lib" "^/usr/lib")
@@ -33,7 +34,6 @@ set(CPACK_PACKAGE_CONTACT "The Scorenet authors")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Trains and serves classifiers over gRPC and HTTP")
 set(CPACK_COMPONENTS_GROUPING IGNORE)
 set(CPACK_ARCHIVE_COMPONENT_INSTALL ON)
-set(CPACK_COMPONENT_INCLUDE_TOPLEVEL_DIRECTORY ON)
 set(CPACK_PACKAGE_FILE_NAME scorenet-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
 set(CPACK_ARCHIVE_PROGRAMS_FILE_NAME ${CPACK_PACKAGE_FILE_NAME})
 set(CPACK_DEB_COMPONENT_INSTALL ON)

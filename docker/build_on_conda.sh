@@ -18,5 +18,5 @@ cp -a /usr/lib/*/libcsv.so* "$prefix/lib/"
 
 export PATH=$prefix/bin:$PATH
 cmake -S "$root" -B "$2" -G Ninja --log-level=WARNING -Wno-dev -DCMAKE_PREFIX_PATH="$prefix" -DSCORENET_TESTS=OFF \
-  -DSCORENET_NOTICES="$prefix/built-with.txt;$prefix/libcsv-copyright" "${@:3}"
+  -DCMAKE_BUILD_RPATH="$prefix/lib" -DSCORENET_NOTICES="$prefix/built-with.txt;$prefix/libcsv-copyright" "${@:3}"
 cmake --build "$2" -j "$(nproc)" --target scorenet-server scorenet

@@ -21,6 +21,9 @@ kubectl() {
   command kubectl --kubeconfig /dev/null --cache-dir cache --server https://127.0.0.1:16443 --token "$token" \
     --certificate-authority apiserver.crt --tls-server-name kubernetes "$@"
 }
-for _ in {1..60}; do kubectl get namespace default &>/dev/null && break || sleep 1; done
+for _ in {1..60}; do
+  if kubectl get namespace default &>/dev/null; then break; fi
+  sleep 1
+done
 kubectl label namespace default pod-security.kubernetes.io/warn=restricted
 kubectl apply --validate=strict --warnings-as-errors -f "$root/docker/kubernetes.yaml"
