@@ -95,7 +95,7 @@ class Describer {
 
   // The base file has the schemas of those whose JSON is not the message's own form.
   Json SchemaOf(const Descriptor& message) {
-    const std::string name(message.name());
+    const std::string name = fmt::to_string(message.name());
     if (document_["components"]["schemas"].contains(name)) return Reference(name);
     Json& schema = document_["components"]["schemas"][name] = {
         {"type", "object"}, {"description", CommentOf(message)}, {"additionalProperties", false}};

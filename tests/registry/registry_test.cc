@@ -186,7 +186,6 @@ TEST_P(RegistryTest, TrafficThatIsCountedWhileItIsSavedAddsUpOverReplicas) {
 
 TEST_P(RegistryTest, RecordersStoreEveryDecisionThatTheyAcknowledgeAndNoneOfADeletedModel) {
   Must(replicas[0]->Add({.name = "m"}, trained.info, trained.model));
-  Budget memory("memory", size_t{1} << 30);
   std::array<Recorder, 2> recorders = {Recorder(*replicas[0], memory), Recorder(*replicas[1], memory)};
   const auto record = [&](size_t i) {
     const auto stored = std::make_shared<std::promise<absl::Status>>();
