@@ -56,9 +56,12 @@ TEST(Faults, TwoHundredKillsLoseNothingAcknowledgedAndLeaveNothingHalfMade) {
   Holdings acknowledged;
   uint32_t last_number = 0;
   size_t changes = 0;
+  // Follows the machine's pace, so that a slow or busy one gets changes done too.
+  uint32_t window_us = 40'000;
   for (int round = 0; round < 200; ++round) {
     const Client client(server.address(), {.max_attempts = 1});
-    const std::chrono::microseconds delay(dice.Below(40'000));
+    const std::chrono::microseconds delay(dice.Below(window_us));
+    const size_t changes_before = changes;
     std::jthread killer([&] {
       std::this_thread::sleep_for(delay);
       server.Kill();
@@ -70,6 +73,7 @@ TEST(Faults, TwoHundredKillsLoseNothingAcknowledgedAndLeaveNothingHalfMade) {
       last_number = std::max(last_number, attempted.live);
     }
     killer.join();
+    window_us = changes > changes_before ? std::max(40'000U, window_us / 8 * 7) : window_us / 7 * 8;
     ASSERT_EQ(status.code(), Code::kUnavailable) << status;
     server.Start();
     const Holdings found = ReadHoldings(Client(server.address()));
