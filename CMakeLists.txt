@@ -48,6 +48,7 @@ endif()
 
 include(GNUInstallDirs)
 include(cmake/grpc.cmake)
+include(cmake/precompiled.cmake)
 include(cmake/protos.cmake)
 
 add_subdirectory(proto)

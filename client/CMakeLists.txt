@@ -14,10 +14,12 @@ target_include_directories(scorenet_client PUBLIC $<BUILD_INTERFACE:${CMAKE_CURR
 target_link_libraries(scorenet_client
   PUBLIC scorenet_api absl::status absl::statusor
   PRIVATE scorenet_address scorenet_stubs absl::cleanup absl::random_random absl::strings Threads::Threads)
+scorenet_use_precompiled_headers(scorenet_client)
 
 if(PROJECT_IS_TOP_LEVEL)
   add_executable(scorenet-example examples/quick_start.cc)
   target_link_libraries(scorenet-example PRIVATE scorenet::client)
+  scorenet_use_precompiled_headers(scorenet-example)
 
   add_library(scorenet_synthetic STATIC examples/synthetic.cc)
   target_include_directories(scorenet_synthetic PUBLIC examples)

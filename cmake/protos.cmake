@@ -33,6 +33,7 @@ function(scorenet_proto_library target)
   target_include_directories(${target} SYSTEM PUBLIC $<BUILD_INTERFACE:${SCORENET_GENERATED}>
                                                      $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
   target_compile_options(${target} PRIVATE -w)
+  scorenet_use_precompiled_headers(${target})
   add_dependencies(scorenet_headers ${target})
   target_link_libraries(${target} PUBLIC protobuf::libprotobuf ${ARG_LINKS})
 endfunction()

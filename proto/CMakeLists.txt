@@ -9,6 +9,7 @@ if(NOT SCORENET_CLIENT_ONLY)
   find_package(nlohmann_json REQUIRED)
   add_library(scorenet_json STATIC wire/decision_json.cc wire/json.cc wire/prediction_json.cc)
   target_link_libraries(scorenet_json PUBLIC scorenet_api PRIVATE absl::str_format absl::strings absl::time nlohmann_json::nlohmann_json)
+  scorenet_use_precompiled_headers(scorenet_json)
 
   scorenet_proto_library(scorenet_stored MESSAGES scorenet/stored/transformer.proto scorenet/stored/model.proto
                          LINKS scorenet_api)

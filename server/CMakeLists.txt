@@ -30,6 +30,7 @@ function(scorenet_folder folder)
   add_library(scorenet_${name} STATIC ${sources})
   target_include_directories(scorenet_${name} PUBLIC ${view})
   target_link_libraries(scorenet_${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
+  scorenet_use_precompiled_headers(scorenet_${name})
 endfunction()
 
 scorenet_folder(base PUBLIC absl::status absl::statusor absl::flat_hash_map absl::flat_hash_set fmt::fmt
@@ -85,3 +86,6 @@ find_package(CLI11 REQUIRED)
 add_executable(scorenet-server main.cc logging.cc options.cc)
 target_link_libraries(scorenet-server PRIVATE scorenet_grpc scorenet_http gRPC::grpc++ scorenet_address CLI11::CLI11 nlohmann_json::nlohmann_json
                                               spdlog::spdlog)
+scorenet_use_precompiled_headers(scorenet-server)
+# These sources only read flags and start the server, and CLI11 is slow to optimise.
+target_compile_options(scorenet-server PRIVATE -Og)

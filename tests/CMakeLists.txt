@@ -19,6 +19,7 @@ function(scorenet_suite name)
   set_target_properties(${name}_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   set_target_properties(${name}_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 7)
   target_link_libraries(${name}_tests PRIVATE scorenet_test_support GTest::gtest_main ${ARG_LINKS})
+  scorenet_use_precompiled_headers(${name}_tests)
   gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
                        PROPERTIES LABELS ${name} TIMEOUT 900)
 endfunction()

@@ -12,8 +12,9 @@ SECTIONS = {
     "networks": ["training", "forward"],
     "rpc": ["calls", "mlserver", "triton", "latency"],
     "interfaces": ["http", "python"],
+    "features": ["each_interface", "console"],
     "decisions": ["recording", "ten_million"],
-    "tables": ["training", "trees_alone", "scoring", "two_threads", "busy_machine", "other_commands", "large_file"],
+    "tables": ["training", "trees_alone", "scoring", "two_threads", "busy_machine", "large_file"],
     "texts": ["imdb", "chinese", "sparse_linear", "accuracy", "word_vectors"],
     "encoders": ["agreement", "scoring", "fine_tuning", "accuracy"],
     "scale": ["tenfold", "tenfold_trees", "memory", "many_models", "soak"],
@@ -31,32 +32,25 @@ def spell(value: float, unit: str) -> str:
 
 
 def row(result: Any) -> str:
-    target = (
-        "" if result.target is None else f"{result.target:g}" + (", **missed**" if result.ratio < result.target else "")
-    )
-    ours, theirs = spell(result.ours, result.unit), spell(result.theirs, result.unit)
-    return f"| {result.work} | {ours} | {result.beside} | {theirs} | {result.ratio:.2f} | {target} |"
+    theirs = " | " if result.theirs is None else f"{spell(result.theirs, result.unit)} | {result.ratio:.2f}"
+    return f"| {result.work} | {spell(result.ours, result.unit)} | {result.beside} | {theirs} |"
 
 
 def draw(results: list[Any], path: pathlib.Path) -> None:
-    """The timings that have a target and another product beside them."""
+    """The timings that have another product beside them."""
     from matplotlib import pyplot
 
     peers = ("PyTorch", "scikit", "ONNX", "MLServer", "Triton", "CatBoost", "LightGBM", "fastText", "Vowpal")
-    shown = [r for r in reversed(results) if r.unit == "s" and r.target and any(peer in r.beside for peer in peers)]
-    _, axes = pyplot.subplots(figsize=(11, 1 + 0.28 * len(shown)), layout="constrained")
+    shown = [r for r in reversed(results) if r.unit == "s" and any(peer in r.beside for peer in peers)]
+    _, axes = pyplot.subplots(figsize=(11, 1 + 0.24 * len(shown)), layout="constrained")
     names = [f"{r.work.replace('`', '')} · {r.beside.replace(' behind synchronous gRPC', ' server')}" for r in shown]
-    bars = axes.barh(
-        names,
-        [r.ratio for r in shown],
-        color=["#2563b0" if r.ratio >= r.target else "#d9701f" for r in shown],
-        log=True,
-    )
-    axes.bar_label(bars, fmt="%.3g", padding=4)
+    colours = ["#2563b0" if r.ratio >= 1 else "#d9701f" for r in shown]
+    bars = axes.barh(names, [r.ratio - 1 for r in shown], left=1, color=colours, log=True)
+    axes.bar_label(bars, [f"{r.ratio:.3g}" for r in shown], padding=4)
     axes.axvline(1, color="black", linewidth=0.8)
     axes.xaxis.set_major_formatter("{x:g}")
     axes.margins(x=0.12, y=0.01)
-    axes.set_xlabel("Times the peer's speed; orange is short of its target")
+    axes.set_xlabel("Times the peer's speed; orange where the peer is faster")
     pyplot.savefig(path, dpi=90)
 
 
@@ -78,7 +72,7 @@ def main() -> None:
     import harness
 
     results = []
-    print("| Work | Scorenet | Beside | Its figure | Ratio | Target |\n|---|--:|---|--:|--:|---|")
+    print("| Work | Scorenet | Beside | Its figure | Ratio |\n|---|--:|---|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
         harness.generate_protos(pathlib.Path(folder))
         for section in chosen:

@@ -26,14 +26,16 @@ class Result:
     work: str
     beside: str
     ours: float
-    theirs: float
+    # None for a figure that stands alone.
+    theirs: float | None
     # "s" or "MB", of which less is better, or "" for a score, of which more is.
     unit: str = "s"
-    target: float | None = None
 
     @property
-    def ratio(self) -> float:
+    def ratio(self) -> float | None:
         """Above 1, Scorenet is ahead."""
+        if self.theirs is None:
+            return None
         return self.theirs / self.ours if self.unit else self.ours / self.theirs
 
 

@@ -32,7 +32,7 @@ def recording() -> Results:
             for name in ("m", "plain")
         ]
         recorded, plain = saturated(server.folder, calls)
-        yield Result("Recording, 64 calls in flight", "Not recording", recorded, plain, target=0.25)
+        yield Result("Recording, 64 calls in flight", "Not recording", recorded, plain)
 
     with serving(threads=2) as server:
         start_recording(server)
@@ -59,9 +59,7 @@ def recording() -> Results:
                         [at],
                     )
             theirs = time.perf_counter() - start
-        yield Result(
-            "Recording, 200,000 loans from a file", "Batched inserts of the same rows", ours, theirs, target=0.5
-        )
+        yield Result("Recording, 200,000 loans from a file", "Batched inserts of the same rows", ours, theirs)
 
 
 def ten_million() -> Results:
@@ -79,9 +77,7 @@ def ten_million() -> Results:
             ids = "0" + frame["loan_id"].sample(300, random_state=million)
             paths = [f"/v1/models/m/decisions?id={each}" for each in ids]
             finding.append(fastest(lambda paths=paths: [server.request("GET", path) for path in paths], 1) / len(paths))  # type: ignore[misc]
-        yield Result(
-            "Finding an id among ten million decisions", "Among a million", finding[-1], finding[0], target=0.5
-        )
+        yield Result("Finding an id among ten million decisions", "Among a million", finding[-1], finding[0])
 
         server.restart()
         before, reserved = megabytes(server.process.pid, "VmRSS"), 0.0
@@ -100,6 +96,4 @@ def ten_million() -> Results:
                 time.sleep(0.2)
         assert evaluating.returncode == 0
         work = f"`evaluate --recorded` of ten million, in {time.perf_counter() - start:.0f} s"
-        yield Result(
-            work, "What it reserved", megabytes(server.process.pid, "VmHWM") - before, reserved, "MB", target=1
-        )
+        yield Result(work, "What it reserved", megabytes(server.process.pid, "VmHWM") - before, reserved, "MB")

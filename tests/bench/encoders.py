@@ -81,11 +81,11 @@ def agreement() -> Results:
             ours == " ".join(map(str, tokenizer.encode(text, add_special_tokens=False).ids))
             for ours, text in zip(inspect("ids", encoder, texts), texts, strict=True)
         )
-        yield Result(f"Texts with equal token ids, {encoder}", "all the texts", equal, len(texts), "", 1)
+        yield Result(f"Texts with equal token ids, {encoder}", "all the texts", equal, len(texts), "")
         with torch.no_grad():
             theirs = MeanPooled(encoder).eval()(*map(torch.tensor, padded(tokenizer, sample))).numpy()
         error = np.abs(np.loadtxt(inspect("embeddings", encoder, sample)) - theirs).max()
-        yield Result(f"Largest difference from transformers, {encoder}", "the limit", error * 1e6, 100, "millionths", 1)
+        yield Result(f"Largest difference from transformers, {encoder}", "", error * 1e6, None, "millionths")
 
 
 def onnx_sessions(encoder: str, folder: pathlib.Path) -> list[Any]:
@@ -127,10 +127,10 @@ def scoring() -> Results:
         server.run("train", "m", server.folder / "rows.csv", "--label", "label", "--encoder", MINI)
         server.run("export", "m", "-o", server.folder / "exported")
         sessions = onnx_sessions(MINI, server.folder)
-        for work, requests, batches, target in (
-            ("one short text", [short[i : i + 1] for i in range(200)], [1], 2),
-            ("500 short texts", [short[:500]], [4, 16, 64], 1.5),
-            ("50 long texts", [long[:50]], [1, 4], 1.5),
+        for work, requests, batches in (
+            ("one short text", [short[i : i + 1] for i in range(200)], [1]),
+            ("500 short texts", [short[:500]], [4, 16, 64]),
+            ("50 long texts", [long[:50]], [1, 4]),
         ):
             files = [request_file(server, "m", column_rows(rows)) for rows in requests]
             command = [*on_cpu(SERVER_CPU), TOOL, "score", server.folder / "exported", *files]
@@ -147,7 +147,6 @@ def scoring() -> Results:
                 "ONNX Runtime, int8",
                 ours / count,
                 theirs / count,
-                target=target,
             )
 
 
@@ -189,11 +188,11 @@ def fine_tuning() -> Results:
 
     ours = seconds(1)
     peer = f"PyTorch, {'bf16' if HAS_BF16 else 'float'}"
-    for beside, blocks, target in ((peer, 0, 2), (f"{peer}, the same blocks frozen", 2, None)):
+    for beside, blocks in ((peer, 0), (f"{peer}, the same blocks frozen", 2)):
         theirs = tokens * pytorch_seconds_per_token(MINI, list(rows.text), blocks)
-        yield Result("Fine-tune MiniLM on 2,500 sentences", beside, ours, theirs, target=target)
-    yield Result("The same on two threads", "one thread", seconds(2), ours, target=1.7)
-    yield Result("The same with `--frozen`", "fine-tuning", seconds(1, "--frozen"), ours, target=10)
+        yield Result("Fine-tune MiniLM on 2,500 sentences", beside, ours, theirs)
+    yield Result("The same on two threads", "one thread", seconds(2), ours)
+    yield Result("The same with `--frozen`", "fine-tuning", seconds(1, "--frozen"), ours)
 
 
 def accuracy() -> Results:

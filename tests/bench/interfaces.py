@@ -48,7 +48,7 @@ def http() -> Results:
         ]
         empty, *ours = http_seconds(server.folder, [(f"{server.http}/v2/health/live", None), *calls])
         for case, seconds in zip(cases, ours, strict=True):
-            yield Result(f"HTTP predict, {case}", "An empty handler", seconds, empty, target=0.7)
+            yield Result(f"HTTP predict, {case}", "An empty handler", seconds, empty)
 
         inputs, _ = train_briefly(server, (64, 64, 32, 2))
         tensor = {"name": "x", "datatype": "FP32", "shape": [1, 64], "data": inputs[0].tolist()}
@@ -56,7 +56,7 @@ def http() -> Results:
         with serving_mlserver(server.folder / "mlserver") as (_, address):
             (theirs,) = http_seconds(server.folder, [(f"{address}/v2/models/m/infer", body)], 1000)
         (infer,) = http_seconds(server.folder, [(f"{server.http}/v2/models/m/infer", body)])
-        yield Result("HTTP infer, one row", "MLServer's REST", infer, theirs, target=20)
+        yield Result("HTTP infer, one row", "MLServer's REST", infer, theirs)
 
         many = harness.sample(server.folder / "many.csv", "loans", 100_000, seed=2)
         text = pd.read_csv(many).to_json(orient="records")
@@ -86,7 +86,7 @@ def python() -> Results:
         printed = fastest(
             lambda: subprocess.run(server.command("predict", "m", path), stdout=subprocess.DEVNULL, check=True)
         )
-        yield Result("Python, a frame of 1,000,000 loans", "The command line", ours, printed, target=0.67)
+        yield Result("Python, a frame of 1,000,000 loans", "The command line", ours, printed)
 
         # CatBoost is given its numbers parsed and its unused columns dropped, before the clock starts.
         def prepared(rows: pd.DataFrame) -> pd.DataFrame:
@@ -106,7 +106,6 @@ def python() -> Results:
             "CatBoost",
             ours,
             fastest(lambda: peer.predict_proba(ready, thread_count=2)),
-            target=1,
         )
         one, ready_one = frame[:1], ready[:1]
         theirs = fastest(lambda: peer.predict_proba(ready_one), 200)

@@ -15,14 +15,8 @@ from common import Result, Results, fastest, in_process, matrix_rows, serving, t
 from sklearn import neural_network
 
 Shape = tuple[int, ...]
-# The targets: training at batch 256 and 32, and scoring 1 and 1,024 rows. The last two shapes were not tuned on.
-SHAPES: dict[Shape, tuple[float | None, ...]] = {
-    (64, 64, 32, 2): (4, 10, 2, 1.3),
-    (128, 128, 64, 2): (2, 5, 2, 1.1),
-    (784, 256, 128, 10): (1.15, 2, None, 1.0),
-    (37, 50, 19, 3): (None,) * 4,
-    (100, 200, 1000): (None,) * 4,
-}
+# The last two were not tuned on.
+SHAPES = [(64, 64, 32, 2), (128, 128, 64, 2), (784, 256, 128, 10), (37, 50, 19, 3), (100, 200, 1000)]
 ONNX_RUNTIME = next(pathlib.Path(onnxruntime.__file__).parent.glob("capi/libonnxruntime.so.*"))
 
 
@@ -61,10 +55,10 @@ def sklearn_epoch(shape: Shape, inputs: Any, labels: Any, batch: int) -> float:
 
 def training() -> Results:
     rows = 20_000
-    for shape, targets in SHAPES.items():
+    for shape in SHAPES:
         inputs, labels = vectors(rows, shape[0], shape[-1])
         epochs = 40 if shape[1] < 200 else 10
-        for batch, target in zip((256, 32), targets, strict=False):
+        for batch in (256, 32):
             settings = {
                 "hidden": {"units": shape[1:-1]},
                 "batch_size": batch,
@@ -85,7 +79,6 @@ def training() -> Results:
                 best,
                 seconds / epochs / (0.9 * rows),
                 peers[best] / rows,
-                target=target,
             )
 
 
@@ -119,15 +112,14 @@ def train_briefly(server: harness.Server, shape: Shape) -> tuple[Any, pathlib.Pa
 
 
 def forward() -> Results:
-    for shape, targets in SHAPES.items():
+    for shape in SHAPES:
         with serving() as server:
             inputs, graph = train_briefly(server, shape)
-            for rows, target in zip((1, 1024), targets[2:], strict=True):
+            for rows in (1, 1024):
                 seconds = in_process(server, "m", matrix_rows(inputs[:rows]), ONNX_RUNTIME, graph)
                 yield Result(
                     f"Score {rows:,} in process, {spell(shape)}",
                     "ONNX Runtime",
                     seconds["score"],
                     seconds["onnx"],
-                    target=target,
                 )

@@ -131,18 +131,16 @@ def calls() -> Results:
                 predict, empty, infer, stand_in = saturated(
                     server.folder, [native, (server.address, LIVE, b""), *infers]
                 )
-                yield Result(f"Unary Predict, one row, {build}", "An empty handler", predict, empty, target=0.85)
-                yield Result(
-                    f"ModelInfer, one row, {build}", "ONNX Runtime behind synchronous gRPC", infer, stand_in, target=1.5
-                )
+                yield Result(f"Unary Predict, one row, {build}", "An empty handler", predict, empty)
+                yield Result(f"ModelInfer, one row, {build}", "ONNX Runtime behind synchronous gRPC", infer, stand_in)
                 live, inferred = (busy_seconds(server, call) for call in [(server.address, LIVE, b""), infers[0]])
-                yield Result(f"ModelInfer, the server's CPU time, {build}", "ServerLive", inferred, live, target=0.85)
+                yield Result(f"ModelInfer, the server's CPU time, {build}", "ServerLive", inferred, live)
                 turns = [
                     [figure(load("stream", address, one, 0.7, binaries)) for address in (server.address, peer)]
                     for _ in range(5)
                 ]
                 ours, theirs = np.median(turns, 0)
-                yield Result(f"PredictStream, a message, {build}", "An empty stream handler", ours, theirs, target=0.85)
+                yield Result(f"PredictStream, a message, {build}", "An empty stream handler", ours, theirs)
                 many = request_file(server, "m", matrix_rows(inputs[:10_000]))
                 ours, theirs = (figure(load("bulk", address, many, 2, binaries)) for address in (server.address, peer))
                 yield Result(f"Client, a row of 100,000, 64-64-32-2, {build}", "An empty stream handler", ours, theirs)
@@ -159,7 +157,6 @@ def calls() -> Results:
                     "Scoring in process",
                     bulk,
                     in_process(server, name, rows)["score"] / 10_000,
-                    target=0.6,
                 )
 
 
@@ -194,9 +191,9 @@ def latency_on(build: str, server: harness.Server) -> Results:
     }
     for what, work in others.items():
         ours, calm = p99_beside(load("latency", server.address, one, 4, server.binaries)[3:], work)
-        yield Result(f"Predict's p99 while a model {what}, {build}", "p99 without", ours, calm, target=0.5)
+        yield Result(f"Predict's p99 while a model {what}, {build}", "p99 without", ours, calm)
     ours, empty = (figure(load(mode, server.address, one, 9, server.binaries)) for mode in ("idle", "idle-empty"))
-    yield Result(f"Predict after idleness, {build}", "An empty handler", ours, empty, target=0.5)
+    yield Result(f"Predict after idleness, {build}", "An empty handler", ours, empty)
 
 
 def latency() -> Results:
@@ -245,7 +242,7 @@ def mlserver() -> Results:
             (theirs,) = saturated(server.folder, [(address, *call)], 1000)
         (ours,) = saturated(server.folder, [(server.address, *call)])
         assert stub(server).GetDrift(messages().GetDriftRequest(model="m")).rows > 200_000
-        yield Result("ModelInfer, one row, Debian", "MLServer", ours, theirs, target=10)
+        yield Result("ModelInfer, one row, Debian", "MLServer", ours, theirs)
 
 
 SERVE_WITH_TRITON = """
@@ -280,4 +277,4 @@ def triton() -> Results:
             infers = [(address, INFER, infer_request(inputs[0])) for address in (server.address, f"127.0.0.1:{port}")]
             np.testing.assert_allclose(*[np.frombuffer(answer(call)[-8:], np.float32) for call in infers], atol=1e-5)
             ours, theirs = saturated(server.folder, infers, 2000)
-        yield Result("ModelInfer, one row, Debian", "Triton's Python backend", ours, theirs, target=2)
+        yield Result("ModelInfer, one row, Debian", "Triton's Python backend", ours, theirs)

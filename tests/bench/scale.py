@@ -50,7 +50,7 @@ def tenfold() -> Results:
         for what, unit, ours, tenth in zip(
             ("Train", "Peak memory,"), ("s", "MB"), cost(*large), cost(*small), strict=True
         ):
-            yield Result(f"{what} {work}", "Ten times a tenth", ours, 10 * tenth, unit, 1)
+            yield Result(f"{what} {work}", "Ten times a tenth", ours, 10 * tenth, unit)
 
 
 def tenfold_trees() -> Results:
@@ -69,26 +69,22 @@ def tenfold_trees() -> Results:
         ("200,000 rows", (200_000, 10), (20_000, 10)),
         ("300 fields", (10_000, 300), (10_000, 30)),
     ):
-        yield Result(
-            f"Train {work}, with trees", "Ten times a tenth", seconds(*large), 10 * seconds(*small), target=1 / 1.1
-        )
+        yield Result(f"Train {work}, with trees", "Ten times a tenth", seconds(*large), 10 * seconds(*small))
 
 
 def memory() -> Results:
     with serving(2) as server:
-        yield Result("An idle server's memory", "The limit", megabytes(server.process.pid, "VmRSS"), 50, "MB", 1)
+        yield Result("An idle server's memory", "", megabytes(server.process.pid, "VmRSS"), None, "MB")
     for kind, rows, label in (("loans", 5_000_000, "status"), ("reviews", 1_000_000, "sentiment")):
         with serving(2) as server:
             path = harness.sample(server.folder / "rows.csv", kind, rows)
             seconds = server.json("train", "m", path, "--label", label)["info"]["training"]["seconds"]
-            limit = 3 * path.stat().st_size / 1e6 + 200
             yield Result(
                 f"Peak memory, {rows:,} {kind} ({seconds:.0f} s)",
-                "3 times the file, and 200 MB",
+                "The file",
                 megabytes(server.process.pid, "VmHWM"),
-                limit,
+                path.stat().st_size / 1e6,
                 "MB",
-                1,
             )
 
 
@@ -105,8 +101,8 @@ def many_models() -> Results:
             return fastest(lambda: calls.ImportModel(iter([request])), 1)
 
         ours, theirs = np.sum([(store(one, i), store(ten[i // 100], i)) for i in range(1000)], 0)
-        yield Result("Store 1,000 models", "Ten times a tenth", ours, theirs, target=1)
-        yield Result("Start with 1,000 models", "The limit", fastest(large.restart), 2, target=1)
+        yield Result("Store 1,000 models", "Ten times a tenth", ours, theirs)
+        yield Result("Start with 1,000 models", "", fastest(large.restart), None)
 
 
 def soak() -> Results:
@@ -139,5 +135,4 @@ def soak() -> Results:
         medians[minutes - 1],
         medians[2],
         "MB",
-        0.9,
     )

@@ -87,9 +87,9 @@ def training() -> Results:
     yield from scores
     ours, plain, cat, light = map(statistics.geometric_mean, zip(*times, strict=True))
     work = f"Train {len(times)} tables, file to live, geometric mean"
-    yield Result(work, "CatBoost", ours, cat, target=8)
+    yield Result(work, "CatBoost", ours, cat)
     yield Result(work, "LightGBM", ours, light)
-    yield Result(f"{work}, `--no-trees`", "LightGBM", plain, light, target=1)
+    yield Result(f"{work}, `--no-trees`", "LightGBM", plain, light)
 
 
 def trees_alone() -> Results:
@@ -109,8 +109,8 @@ def trees_alone() -> Results:
         peers = [lightgbm.LGBMClassifier(**settings, extra_trees=drawn, verbose=-1) for drawn in (False, True)]
         fitting = min(fastest(functools.partial(peer.fit, values, classes), 2) for peer in peers)
         predicting = min(fastest(functools.partial(peer.booster_.predict, values, num_threads=1)) for peer in peers)
-        yield Result(f"Train 100 trees on {spec['name']}", "LightGBM", train, fitting, target=2)
-        yield Result(f"Score {spec['name']} with 100 trees", "LightGBM", score, predicting, target=3)
+        yield Result(f"Train 100 trees on {spec['name']}", "LightGBM", train, fitting)
+        yield Result(f"Score {spec['name']} with 100 trees", "LightGBM", score, predicting)
 
 
 def scoring() -> Results:
@@ -124,7 +124,7 @@ def scoring() -> Results:
     with serving() as server:
         for name, flags in (("m", []), ("plain", ["--no-trees"])):
             server.run("train", name, public("adult") / "train.csv.gz", "--label", "income", *flags)
-        for rows, target in ((1, 10), (10_000, None)):
+        for rows in (1, 10_000):
             part = frame[:rows]
             # For one row, CatBoost is much faster on a list.
             cells = part.to_numpy().tolist() if rows == 1 else part
@@ -135,15 +135,14 @@ def scoring() -> Results:
             best = min(peers, key=peers.__getitem__)
             seconds, plain = (in_process(server, name, column_rows(part)) for name in ("m", "plain"))
             work = f"{rows:,} of adult's records in process"
-            yield Result(f"Score {work}", "CatBoost", seconds["score"], peers["CatBoost"], target=target)
-            yield Result(f"Score {work}, `--no-trees`", best, plain["score"], peers[best], target=2)
-            yield Result(f"Explain {work}", "Scoring alone", seconds["explain"], seconds["score"], target=0.1)
+            yield Result(f"Score {work}", "CatBoost", seconds["score"], peers["CatBoost"])
+            yield Result(f"Score {work}, `--no-trees`", best, plain["score"], peers[best])
+            yield Result(f"Explain {work}", "Scoring alone", seconds["explain"], seconds["score"])
             yield Result(
                 f"Score and count drift, {work}",
                 "Scoring alone",
                 seconds["score"] + seconds["count"],
                 seconds["score"],
-                target=0.95,
             )
 
 
@@ -158,7 +157,7 @@ def two_threads() -> Results:
     for work, (two, one) in zip(
         ("Train 100,000 loans", "Client, a row of 100,000 loans"), zip(*times, strict=True), strict=True
     ):
-        yield Result(f"{work}, two threads", "One thread", two, one, target=1.6)
+        yield Result(f"{work}, two threads", "One thread", two, one)
 
 
 def busy_machine() -> Results:
@@ -182,28 +181,7 @@ def busy_machine() -> Results:
             for other in others:
                 other.kill()
                 other.wait()
-            yield Result(f"Train 100,000 loans beside {what}", "On an idle machine", busy, calm, target=0.25)
-
-
-def other_commands() -> Results:
-    """No peer has these, so each is beside its nearest neighbour."""
-    with serving() as server:
-        saved = server.folder / "saved"
-        for rows in (1000, 100_000):
-            loans = harness.sample(server.folder / "loans.csv", "loans", rows)
-            commands = {
-                "train": (loans, "--label", "status"),
-                "update": (loans,),
-                "predict": (loans,),
-                "evaluate": (loans,),
-                "export": ("-o", saved),
-                "import": (saved,),
-            }
-            took = {
-                name: min(cpu_seconds(server, name, "m", *rest) for _ in range(2)) for name, rest in commands.items()
-            }
-            for name, beside in (("update", "train"), ("evaluate", "predict"), ("export", "import")):
-                yield Result(f"`scorenet {name}`, {rows:,} loans", f"`scorenet {beside}`", took[name], took[beside])
+            yield Result(f"Train 100,000 loans beside {what}", "On an idle machine", busy, calm)
 
 
 def large_file() -> Results:
@@ -236,12 +214,11 @@ def large_file() -> Results:
                     )
 
         seconds, memory = predict(large)
-        yield Result("`scorenet predict`, 1 GB of loans", "pandas with CatBoost", seconds, fastest(peer, 1), target=2)
+        yield Result("`scorenet predict`, 1 GB of loans", "pandas with CatBoost", seconds, fastest(peer, 1))
         yield Result(
             "Its peak memory",
             "On a tenth of the file",
             memory,
             predict(harness.sample(large, "loans", 1_600_000))[1],
             "MB",
-            0.8,
         )

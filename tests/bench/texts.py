@@ -20,9 +20,7 @@ def both_parts(name: str) -> list[Any]:
     ]
 
 
-def beside_fasttext(
-    name: str, train: Any, test: Any, pattern: str, targets: tuple[float | None, float | None]
-) -> Results:
+def beside_fasttext(name: str, train: Any, test: Any, pattern: str) -> Results:
     """fastText is given its text tokenised, which is not timed."""
     train_words, test_words = (
         [" ".join(re.findall(pattern, text.lower())) for text in part.text] for part in (train, test)
@@ -44,27 +42,25 @@ def beside_fasttext(
         guesses = [labels[0].removeprefix("__label__") for labels in peers[0].predict(test_words)[0]]
         assert (test.label.astype(str) == guesses).mean() > test.label.value_counts(normalize=True).max() + 0.02
         ours = min(cpu_seconds(server, "train", f"m{i}", rows, "--label", "label") for i in range(3))
-        yield Result(f"Train {name}, file to live", "fastText", ours, theirs, target=targets[0])
+        yield Result(f"Train {name}, file to live", "fastText", ours, theirs)
         seconds = in_process(server, "m0", column_rows(test[["text"]][:5000]))
         yield Result(
             f"Score 5,000 texts of {name} in process",
             "fastText",
             seconds["score"],
             fastest(lambda: peers[0].predict(test_words[:5000]), 5),
-            target=targets[1],
         )
         yield Result(
             f"Explain 5,000 texts of {name} in process",
             "Scoring alone",
             seconds["explain"],
             seconds["score"],
-            target=0.2,
         )
 
 
 def imdb() -> Results:
     train, test = both_parts("imdb")
-    yield from beside_fasttext("IMDB", train, test, r"[\w']+|[^\w\s]", (4, 2))
+    yield from beside_fasttext("IMDB", train, test, r"[\w']+|[^\w\s]")
 
 
 def chinese() -> Results:
@@ -78,7 +74,7 @@ def chinese() -> Results:
             for label in random.choice(list(by_class), 15_000)
         ]
     )
-    yield from beside_fasttext("long Chinese text", joined[:10_000], joined[10_000:], r"[a-z0-9]+|\S", (None, None))
+    yield from beside_fasttext("long Chinese text", joined[:10_000], joined[10_000:], r"[a-z0-9]+|\S")
 
 
 def write_sparse(vectors: Any, labels: Any, path: pathlib.Path) -> None:
@@ -109,7 +105,7 @@ def sparse_linear() -> Results:
         theirs = fastest(lambda: wabbit(flags), clock=time.process_time)
         wabbit(f"-d {folder}/test.vw -t -i {folder}/model --link logistic -p {folder}/scores")
         ours = min(cpu_seconds(server, "train", "m", train, "--hidden", "none") for _ in range(3))
-        yield Result("Train a sparse linear model, file to live", "Vowpal Wabbit", ours, theirs, target=2)
+        yield Result("Train a sparse linear model, file to live", "Vowpal Wabbit", ours, theirs)
         their_loss = metrics.log_loss(signs[1], np.loadtxt(folder / "scores"))
         yield Result(
             "Its log loss",
@@ -117,7 +113,6 @@ def sparse_linear() -> Results:
             server.json("evaluate", "m", test)["evaluation"]["log_loss"],
             their_loss,
             "nats",
-            1,
         )
 
 

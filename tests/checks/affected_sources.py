@@ -13,7 +13,7 @@ import sys
 def sources_in(unit: pathlib.Path) -> list[pathlib.Path]:
     """Without generated ones."""
     included = re.findall(r'#include "(.*\.cc)"', unit.read_text()) if "Unity" in unit.parts else [str(unit)]
-    return [pathlib.Path(name) for name in included if not name.endswith(".pb.cc")]
+    return [pathlib.Path(name) for name in included if not re.search(r"/generated/|cmake_pch", name)]
 
 
 def main() -> None:

@@ -5,6 +5,8 @@ import contextlib
 import gzip
 import http.client
 import json
+import pathlib
+import signal
 import socket
 import ssl
 import subprocess
@@ -136,14 +138,19 @@ def test_sizes_are_bounded(tmp_path):
 
 
 def test_idle_and_slow_callers_are_cleared_and_lock_no_one_out(tmp_path):
-    launcher = ["prlimit", "--nofile=200"]
+    launcher = ["prlimit", "--nofile=300"]
     with (
         harness.Server(tmp_path, *harness.HTTP, "--stall-seconds", "1", launcher=launcher) as server,
         contextlib.ExitStack() as stack,
     ):
-        idle = [stack.enter_context(connect(server)) for _ in range(300)]
+        # They all arrive at once.
+        server.process.send_signal(signal.SIGSTOP)
+        idle = [stack.enter_context(connect(server)) for _ in range(450)]
+        server.process.send_signal(signal.SIGCONT)
         assert server.post("/v1/models/m:train", TINY)["live"]
-        assert [all_of(connection) for connection in idle] == [b""] * 300
+        assert [all_of(connection) for connection in idle] == [b""] * 450
+        # The kernel's table of descriptors doubles when it is full, and never shrinks.
+        assert "FDSize:\t256\n" in pathlib.Path(f"/proc/{server.process.pid}/status").read_text()
         for start in (b"GET / HTTP/1.1\r\nFiller: ", head("/v1/models/m:train", 10_000)):
             slow = stack.enter_context(connect(server))
             slow.sendall(start)

@@ -1,26 +1,7 @@
 #!/usr/bin/env bash
 # Tries the .deb and the tarball in bare Debian 12 and 13, which have nothing of the checkout.
-set -euo pipefail
-root=$(cd "$(dirname "$0")/../.." && pwd)
-scratch=$(mktemp -d)
-trap 'rm -rf --one-file-system "$scratch"' EXIT
-command -v debootstrap >/dev/null || apt-get install -qy debootstrap
-
-# bootstrap SUITE makes $system.
-bootstrap() {
-  system=$scratch/$1
-  debootstrap --variant=minbase "$1" "$system" >/dev/null
-}
-
-# inside COMMAND... runs it in $system. The mounts end with it.
-inside() {
-  # shellcheck disable=SC2016
-  unshare --mount bash -ec '
-    for folder in /proc /dev; do mkdir -p "$1$folder" && mount --rbind "$folder" "$1$folder"; done
-    exec chroot "$1" env -i PATH=/usr/local/bin:/usr/sbin:/usr/bin HOME=/root DEBIAN_FRONTEND=noninteractive "${@:2}"' \
-    - "$system" "$@"
-}
-
+# shellcheck source=tests/portability/root.sh
+source "$(dirname "$0")/root.sh"
 "$root/run" package
 
 for suite in bookworm trixie; do

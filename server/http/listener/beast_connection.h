@@ -23,7 +23,7 @@ class BeastConnection final : public Connection, public std::enable_shared_from_
   // When it is to be aborted. There is no limit while the server is the one that works.
   Clock::time_point deadline() const { return deadline_; }
   // Whether no request has reached the handler yet.
-  bool is_idle() const { return is_idle_ && !is_aborted_; }
+  bool is_idle() const { return is_idle_; }
 
   std::string_view verb() const override;
   std::string_view target() const override;

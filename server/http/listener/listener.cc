@@ -2,7 +2,10 @@
 
 #include <absl/strings/numbers.h>
 
+#include <boost/asio/packaged_task.hpp>
+#include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
+#include <future>
 #include <list>
 #include <sstream>
 #include <thread>
@@ -99,10 +102,12 @@ class BeastListener final : public Listener {
     Socket::Tcp tcp = acceptor_.accept(worker.context(), error);
     // With no file descriptor left, accepting fails at once.
     if (error) return std::this_thread::sleep_for(std::chrono::milliseconds(20));
-    asio::post(worker.context(), [this, &worker, tcp = std::move(tcp)]() mutable {
-      worker.Serve(std::make_shared<BeastConnection>(std::move(tcp), tls_ ? &*tls_ : nullptr, backend_,
-                                                     handler_, idle_time_));
-    });
+    // Waits for the worker to make room, or a burst would take all of the process's file descriptors.
+    asio::post(worker.context(), std::packaged_task<void()>([&] {
+                 worker.Serve(std::make_shared<BeastConnection>(std::move(tcp), tls_ ? &*tls_ : nullptr,
+                                                                backend_, handler_, idle_time_));
+               }))
+        .get();
   }
 
   Backend& backend_;
