@@ -31,7 +31,8 @@ constexpr std::chrono::milliseconds kCancellationPeriod(50);
 
 // Runs `work` until it has spent `time` in waits. A scope is checked once for each period of a wait, so work
 // that only takes long, such as loading a large model, is not cut short.
-inline absl::Status WithPatience(std::chrono::milliseconds time, const std::function<absl::Status()>& work) {
+inline absl::Status WithWaitTimeout(std::chrono::milliseconds time,
+                                    const std::function<absl::Status()>& work) {
   const CancellationScope scope([time, periods = time / kCancellationPeriod]() mutable {
     return --periods >= 0 ? absl::OkStatus()
                           : Error(absl::StatusCode::kUnavailable, "the database has not answered for {} ms",

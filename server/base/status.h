@@ -53,4 +53,6 @@ std::string Quoted(std::string_view text);
 // Runs `work` and turns its exceptions into a status, so that no request or model can crash the server.
 absl::Status CatchExceptions(const std::function<absl::Status()>& work);
 
+inline absl::Status CallerGone() { return absl::CancelledError("the caller has gone"); }
+
 }  // namespace scorenet

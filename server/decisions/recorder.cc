@@ -15,7 +15,7 @@ namespace {
 using namespace std::chrono_literals;
 
 // Longer than storing a large model, which takes SQLite's only turn to write.
-constexpr auto kPatience = 20s;
+constexpr auto kStoreWaitTimeout = 20s;
 // Eigen's pool would run a task on the caller's thread beyond 1,024.
 constexpr size_t kWaitingShadows = 1'000;
 
@@ -56,7 +56,7 @@ void Recorder::Write(std::vector<Waiting>& group) {
   std::vector<bool> is_stored;
   const absl::Status status = !registry_.reaches_store()
                                   ? absl::UnavailableError("the database does not answer")
-                                  : WithPatience(kPatience, [&] {
+                                  : WithWaitTimeout(kStoreWaitTimeout, [&] {
                                       std::vector<const DecisionBatch*> batches;
                                       batches.reserve(group.size());
                                       for (const Waiting& waiting : group)

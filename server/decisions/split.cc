@@ -26,7 +26,7 @@ absl::StatusOr<Sides> ChooseSides(const Version& live, uint32_t challenger, uint
                                   const Table& table, std::span<const std::string> ids) {
   std::vector<FieldCells> columns;
   RETURN_IF_ERROR(live.model.encoder->Bind(table, columns));
-  // Each challenger meets other applicants.
+  // Seeded by the challenger's number, so that each trial draws a different sample of ids.
   const uint64_t seed = Hash(live.info.model(), challenger);
   Sides sides;
   for (uint32_t row = 0; row < table.rows; ++row) {

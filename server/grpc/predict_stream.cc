@@ -199,8 +199,7 @@ class PredictStream : public std::enable_shared_from_this<PredictStream> {
       read_state_ = ReadState::kIdle;
       Advance();
     }
-    const CancellationScope scope(
-        [this] { return is_done_ ? absl::CancelledError("the caller has gone") : absl::OkStatus(); });
+    const CancellationScope scope([this] { return is_done_ ? CallerGone() : absl::OkStatus(); });
     PendingDecisions decisions;
     RETURN_IF_ERROR(exchange.Answer(backend_, route, decisions, rows_before));
     if (decisions.batch.decisions.empty()) {
@@ -228,7 +227,7 @@ class PredictStream : public std::enable_shared_from_this<PredictStream> {
     exchanges_.front().memory.reset();
     exchanges_.front().is_large ? SharedSpares::GiveFirst(exchanges_)
                                 : spare_.splice(spare_.begin(), exchanges_, exchanges_.begin());
-    ok ? Advance() : Finish(absl::CancelledError("the caller has gone"));
+    ok ? Advance() : Finish(CallerGone());
   }
 
   void OnFinished(bool /*ok*/) {}

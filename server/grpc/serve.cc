@@ -24,7 +24,7 @@ class SyncCall final : public BlockingCall {
   absl::Status CheckConnected() const override {
     if (context_.deadline() < std::chrono::system_clock::now())
       return absl::DeadlineExceededError("the deadline has passed");
-    return context_.IsCancelled() ? absl::CancelledError("the call was cancelled") : absl::OkStatus();
+    return context_.IsCancelled() ? CallerGone() : absl::OkStatus();
   }
 
   bool Write(const google::protobuf::Message& message, bool is_last) override {

@@ -51,7 +51,7 @@ class HttpBlockingCall final : public BlockingCall {
   absl::Status CheckConnected() const override {
     if (call.backend.state == Backend::State::kStopped)
       return absl::UnavailableError("the server has stopped");
-    return connection_.IsConnected() ? absl::OkStatus() : absl::CancelledError("the call was cancelled");
+    return connection_.IsConnected() ? absl::OkStatus() : CallerGone();
   }
 
   bool Write(const google::protobuf::Message& message, bool /*is_last*/) override {
@@ -99,7 +99,7 @@ class HttpBlockingCall final : public BlockingCall {
     } else {
       RETURN_IF_ERROR(InflateBody(connection_, call.backend.budgets, inflated_));
       RETURN_IF_ERROR(
-          ReserveForRequest(body.size() > limits::kSmallMessageBytes ? kParsedJsonFactor * body.size() : 0));
+          ReserveForRequest(body.size() > limits::kSmallMessageBytes ? ParsedJsonBytes(body) : 0));
       RETURN_IF_ERROR(ReadJsonRequest(body, message));
     }
     body.clear();

@@ -58,7 +58,7 @@ class PredictionCall final : public UnaryPrediction,
   absl::StatusOr<service::Route> Parse(bool is_large) override {
     if (is_large) {
       RETURN_IF_ERROR(InflateBody(*connection_, backend_.budgets, memory_));
-      RETURN_IF_ERROR(memory_.Resize(kParsedJsonFactor * connection_->body().size(), "this request"));
+      RETURN_IF_ERROR(memory_.Resize(ParsedJsonBytes(connection_->body()), "this request"));
     }
     request_ = Request::default_instance().New(&arena_);
     RETURN_IF_ERROR(ReadBodyInto(*connection_, *request_));
@@ -76,7 +76,7 @@ class PredictionCall final : public UnaryPrediction,
   }
 
   absl::Status CheckWanted() const override {
-    return connection_->IsConnected() ? absl::OkStatus() : absl::CancelledError("the caller has gone");
+    return connection_->IsConnected() ? absl::OkStatus() : CallerGone();
   }
 
   void Finish(const absl::Status& outcome) override {

@@ -16,6 +16,7 @@ struct Classes {
   std::vector<std::string> names;
   bool multi_label = false;
 
+  bool operator==(const Classes&) const = default;
   Task task() const {
     return multi_label ? Task::kMultilabel : names.size() == 2 ? Task::kBinary : Task::kMulticlass;
   }

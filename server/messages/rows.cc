@@ -117,6 +117,7 @@ absl::Status ReadColumn(const v1::Column& message, CellFormat format, const Tabl
                    Quoted(message.name()), table.rows);
   }
   column.numbers.assign(message.numbers().begin(), message.numbers().end());
+  if (message.from_float32()) column.exact_below = 0x1p24;
   column.bytes = message.text();
   column.ends.resize(message.lengths_size());
   uint64_t end = 0;

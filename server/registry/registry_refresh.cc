@@ -117,17 +117,17 @@ void Registry::Poll(const std::stop_token& stop) {
   using namespace std::chrono_literals;
   MoveToBackground();
   const auto save_drift = [this] {
-    if (reaches_store_) WithPatience(1s, [this] { return drift_.Save(); }).IgnoreError();
+    if (reaches_store_) WithWaitTimeout(1s, [this] { return drift_.Save(); }).IgnoreError();
   };
   std::mutex mutex;
   std::condition_variable_any stopped;
   std::unique_lock lock(mutex);
   for (size_t polls = 1;
        !stopped.wait_for(lock, stop, kPollPeriod, [&stop] { return stop.stop_requested(); }); ++polls) {
-    absl::Status status = WithPatience(2500ms, [this] { return Refresh(); });
+    absl::Status status = WithWaitTimeout(2500ms, [this] { return Refresh(); });
     // A refresh can fail, or wait behind another, while the store is well.
     if (!status.ok() && reaches_store_)
-      status = WithPatience(500ms, [this] { return store_->PositionSince({}).status(); });
+      status = WithWaitTimeout(500ms, [this] { return store_->PositionSince({}).status(); });
     if (absl::IsNotFound(status)) status = absl::OkStatus();
     if (reaches_store_.exchange(status.ok()) != status.ok()) {
       status.ok() ? spdlog::info("the database is back")

@@ -24,7 +24,7 @@ absl::Status SendDecisions(DecisionLog& log, const DecisionFilter& filter, const
       if ((bytes += stored.verdict.size() + stored.detail.size()) < limits::kMegabyte &&
           &stored != &page.back())
         continue;
-      if (!write(message)) return absl::CancelledError("the caller has gone");
+      if (!write(message)) return CallerGone();
       message.Clear();
       bytes = 0;
     }
@@ -32,7 +32,8 @@ absl::Status SendDecisions(DecisionLog& log, const DecisionFilter& filter, const
   });
 }
 
-// How far the model was from choosing otherwise: the gap between its two likeliest answers.
+// The gap between the two highest probabilities or, if multi-label, the smallest |2p - 1|. It ignores any
+// threshold.
 float MarginOf(const v1::Decision& decision) {
   const auto& probabilities = decision.verdict().probabilities();
   if (decision.multi_label())
@@ -140,7 +141,7 @@ absl::Status AddOutcomes(Call& call, const RequestStream<v1::AddOutcomesRequest>
     ASSIGN_OR_RETURN(request, requests.Next());
   }
   ASSIGN_OR_RETURN(const LabelledRows labelled, labels.Finish());
-  if (!call.is_connected()) return absl::CancelledError("the call was cancelled");
+  if (!call.is_connected()) return CallerGone();
   for (size_t row = 0; row < outcomes.size(); ++row)
     outcomes[row].bytes = EncodeOutcome(labelled.classes, labelled.targets, row);
   RETURN_IF_ERROR(CheckNoContradiction(outcomes));

@@ -27,26 +27,24 @@ struct Candidate {
   ScoredDataset dataset;
 };
 
-bool HaveSameClasses(const Version& one, const Version& other) {
-  return one.model.classes.names == other.model.classes.names &&
-         one.model.classes.multi_label == other.model.classes.multi_label;
-}
-
 // Each version may have its own label field and map.
 bool AreComparable(const Candidate& one, const Candidate& other) {
   const Targets& targets = one.dataset.targets;
-  return HaveSameClasses(*one.version, *other.version) && targets.labels == other.dataset.targets.labels &&
-         targets.flags == other.dataset.targets.flags;
+  return one.version->model.classes == other.version->model.classes &&
+         targets.labels == other.dataset.targets.labels && targets.flags == other.dataset.targets.flags;
 }
 
 absl::Status EvaluateRecorded(Backend& backend, const v1::EvaluateRequest& request, Reservation& memory,
                               v1::EvaluateResponse& response) {
   if (CountRows(request.rows()) > 0) return Invalid("measure either rows or the recorded decisions");
   ASSIGN_OR_RETURN(DecisionFilter filter, DecisionsOf(backend.registry, request.model()));
-  ASSIGN_OR_RETURN(const VersionHandle version, backend.registry.Resolve(request.model()));
+  // Decisions outlive a version that was deleted by force. The live one then supplies the classes.
+  const absl::StatusOr<VersionHandle> named = backend.registry.Resolve(request.model());
+  ASSIGN_OR_RETURN(const VersionHandle version,
+                   absl::IsNotFound(named.status()) ? backend.registry.Resolve(filter.name) : named);
   ASSIGN_OR_RETURN(const VersionHandle against,
                    request.against().empty() ? nullptr : backend.registry.Resolve(request.against()));
-  if (against != nullptr && !HaveSameClasses(*version, *against))
+  if (against != nullptr && version->model.classes != against->model.classes)
     return Invalid("{} has other classes, so it cannot be compared", request.against());
   RecordedEvaluator evaluator(version->model, against != nullptr ? &against->model : nullptr,
                               request.group_by(), backend.trainers);

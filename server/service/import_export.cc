@@ -56,7 +56,7 @@ absl::Status ExportModel(Call& call, const v1::ExportModelRequest& request,
   v1::ModelBytes piece;
   for (size_t at = 0; at < archive.size(); at += limits::kMegabyte) {
     piece.set_data(archive.substr(at, limits::kMegabyte));
-    if (!write(piece)) return absl::CancelledError("the caller has gone");
+    if (!write(piece)) return CallerGone();
   }
   return absl::OkStatus();
 }
@@ -80,7 +80,7 @@ absl::Status Backup(Call& call, const v1::BackupRequest& /*request*/,
     piece.mutable_data()->resize(std::min(left, limits::kMegabyte));
     if (!in.read(piece.mutable_data()->data(), static_cast<std::streamsize>(piece.data().size())))
       return absl::InternalError("the backup cannot be read back");
-    if (!write(piece)) return absl::CancelledError("the caller has gone");
+    if (!write(piece)) return CallerGone();
   }
   return absl::OkStatus();
 }

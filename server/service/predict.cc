@@ -128,6 +128,9 @@ absl::Status Predict(Backend& backend, const Route& route, const v1::PredictRequ
 
 absl::Status Predict(Backend& backend, const Route& route, const inference::ModelInferRequest& request,
                      inference::ModelInferResponse& response, PendingDecisions& decisions) {
+  if (const auto given = request.parameters().find("back_test");
+      given != request.parameters().end() && !given->second.has_bool_param())
+    return Invalid("the parameter back_test must be a boolean");
   Scratch scratch(backend);
   RETURN_IF_ERROR(ReadTensors(request, route.version->info.takes_vectors(), scratch.table));
   // A few rows' answer keeps its storage for the next.

@@ -65,7 +65,7 @@ absl::Status Train(Call& call, const RequestStream<v1::TrainRequest>& requests, 
     if (request != nullptr && request->has_settings())
       return Invalid("only the first message of a stream may have settings");
   }
-  if (adds_recorded) RETURN_IF_ERROR(job.AddRecorded(settings, rows));
+  if (adds_recorded) RETURN_IF_ERROR(job.AddRecorded(settings, parent.get(), rows));
   ASSIGN_OR_RETURN(const PretrainedHandle pretrained, encoder.Finish(settings, parent.get()));
   RETURN_IF_ERROR(job.AwaitTurn(settings, /*parent_bytes=*/0));
   // Only what this request says is checked: an inherited setting may name a field that has since gone.

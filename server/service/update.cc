@@ -31,13 +31,12 @@ absl::Status Update(Call& call, const RequestStream<v1::UpdateRequest>& requests
     RETURN_IF_ERROR(job.AddRows(request->rows(), request->validation(), rows));
     ASSIGN_OR_RETURN(request, requests.Next());
   }
-  if (adds_recorded) RETURN_IF_ERROR(job.AddRecorded(settings, rows));
+  if (adds_recorded) RETURN_IF_ERROR(job.AddRecorded(settings, first_parent.get(), rows));
   RETURN_IF_ERROR(job.AwaitTurn(settings, first_parent->bytes()));
   ASSIGN_OR_RETURN(const LabelledRows labelled, rows.FinishLabels(job.resources()));
 
   const auto update = [&](const Version& parent) -> absl::StatusOr<TrainedModel> {
-    const Classes& classes = parent.model.classes;
-    if (classes.names != labelled.classes.names || classes.multi_label != labelled.classes.multi_label) {
+    if (parent.model.classes != labelled.classes) {
       return Error(absl::StatusCode::kFailedPrecondition,
                    "version {} was promoted during the update, and has other classes; send the rows again",
                    parent.number());

@@ -10,9 +10,9 @@
 namespace scorenet::service {
 namespace {
 
-// An outcome is a class already. Where the label map would rename it again, this is a label that the map
-// turns into it.
-std::string LabelFor(const std::string& klass, const v1::Settings& settings) {
+// Outcomes are stored as class names, but training applies the label map to them again. Returns a label that
+// the map turns into `klass`.
+std::string UndoLabelMap(const std::string& klass, const v1::Settings& settings) {
   LabelIndex renamed;
   for (const auto& [from, to] : settings.label_map()) renamed.Add(from);
   for (const auto& [from, to] : settings.label_map()) {
@@ -40,7 +40,7 @@ absl::Status VersionJob::AddRows(const v1::Rows& rows, const v1::Rows& validatio
   return AddTable(std::move(table), set);
 }
 
-absl::Status VersionJob::AddRecorded(const v1::Settings& settings, TrainingSet& set) {
+absl::Status VersionJob::AddRecorded(const v1::Settings& settings, const Version* parent, TrainingSet& set) {
   const uint64_t before = call_.monitor.rows();
   const DecisionFilter filter{.name = options.name, .which = DecisionFilter::Which::kWithOutcome};
   RETURN_IF_ERROR(call_.backend.registry.store().decisions().ForEachPage(
@@ -50,11 +50,13 @@ absl::Status VersionJob::AddRecorded(const v1::Settings& settings, TrainingSet& 
         for (size_t i = 0; i < page.size(); ++i) {
           RETURN_IF_ERROR(DecodeDecision(page[i], decisions[i]));
           for (std::string& label : *decisions[i].mutable_outcome()->mutable_labels())
-            label = LabelFor(label, settings);
+            label = UndoLabelMap(label, settings);
         }
         return ForEachTable(decisions, [&](Table& table, std::span<const size_t> /*positions*/) {
           // The rows that callers score have no weight field.
           table.weights.assign(table.rows, 1);
+          if (parent != nullptr && table.has_vectors())
+            table.feature_names.assign_range(parent->model.encoder->stored().vectors().names());
           return AddTable(std::move(table), set);
         });
       }));
@@ -94,7 +96,7 @@ absl::Status VersionJob::AwaitTurn(const v1::Settings& settings, size_t parent_b
 
 absl::Status VersionJob::StartStoring() {
   call_.monitor.Start("storing");
-  return call_.is_connected() ? absl::OkStatus() : absl::CancelledError("the call was cancelled");
+  return call_.is_connected() ? absl::OkStatus() : CallerGone();
 }
 
 absl::Status VersionJob::Finish() const {

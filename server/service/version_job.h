@@ -31,8 +31,9 @@ class VersionJob {
   // Adds one request's labelled rows to `set`, and its validation rows to the job's own.
   absl::Status AddRows(const v1::Rows& rows, const v1::Rows& validation, TrainingSet& set);
   // Adds the model's recorded decisions that have an outcome. `settings` are those that `set` reads labels
-  // by.
-  absl::Status AddRecorded(const v1::Settings& settings, TrainingSet& set);
+  // by. Decisions do not hold the names of a vector's elements, so those come from `parent`, which may be
+  // null.
+  absl::Status AddRecorded(const v1::Settings& settings, const Version* parent, TrainingSet& set);
   // Notes in a new version's record how far it, or the version that it continues, has learned the recorded
   // decisions.
   void NoteRecorded(const v1::TrainingInfo& parent, v1::TrainingInfo& training) const;

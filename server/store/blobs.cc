@@ -112,7 +112,7 @@ absl::Status DeleteUnusedBlobs(Database& database) {
   for (size_t first = 0; first < unused.size(); first += kAtOnce) {
     RETURN_IF_ERROR(database.Transact([&](sql::Session& session) {
       // Under the lock of changes, as a new version may be about to name one of them.
-      RETURN_IF_ERROR(queries::TakeTurn(session));
+      RETURN_IF_ERROR(queries::LockRevisionRow(session));
       for (size_t i = first; i < std::min(first + kAtOnce, unused.size()); ++i) {
         RETURN_IF_ERROR(
             session.Do("DELETE FROM scorenet_blobs WHERE id = $1 AND NOT EXISTS (SELECT 1 FROM "

@@ -34,10 +34,8 @@ absl::Status Database::Prepare() {
   return absl::IsUnavailable(status) ? Transact(MigrateSchema) : status;
 }
 
-bool Database::Checkpoint() {
-  return Run(Mode::kBetweenWrites,
-             [](sql::Session& session) { return absl::StatusOr<bool>(session.Checkpoint()); })
-      .value_or(false);
+absl::StatusOr<bool> Database::Checkpoint() {
+  return Run(Mode::kBetweenWrites, [](sql::Session& session) { return session.Checkpoint(); });
 }
 
 absl::Status Database::InSession(Mode mode, const Work& work) {
@@ -60,7 +58,12 @@ absl::Status Database::InSession(Mode mode, const Work& work) {
   const absl::Cleanup release = [&] {
     const std::lock_guard lock(mutex_);
     // When one session has lost the database, so have the idle ones.
-    absl::IsUnavailable(status) ? idle_.clear() : idle_.push_back(std::move(session));
+    if (absl::IsUnavailable(status)) {
+      idle_.clear();
+    } else if (status.ok() || session->IsOpen()) {
+      // One that was abandoned in a statement is closed instead, as it may still hold the lock of changes.
+      idle_.push_back(std::move(session));
+    }
     --in_use_;
     is_changing_ = is_changing_ && !is_change;
     released_.notify_all();

@@ -31,7 +31,7 @@ class Database {
   auto Change(const auto& work) { return Run(Mode::kChange, work); }
 
   // As Session::Checkpoint, between this process's transactions.
-  bool Checkpoint();
+  absl::StatusOr<bool> Checkpoint();
 
  private:
   enum class Mode { kPlain, kBetweenWrites, kSnapshot, kTransaction, kChange };

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "server/base/cancellation.h"
+#include "server/base/limits.h"
 #include "server/store/queries.h"
 
 namespace scorenet {
@@ -14,6 +15,8 @@ constexpr int64_t kMicrosecondsADay = 86'400'000'000;
 constexpr size_t kRowsAtOnce = 2'048;
 // A detail may have megabytes.
 constexpr size_t kDetailsAtOnce = 128;
+// Deleting decisions writes to the log too, so recording must never take the last of a disk.
+constexpr size_t kRoomForDeleting = 12 * limits::kMegabyte;
 
 int64_t ExpiryTime(int64_t keep_days) {
   return keep_days == 0 ? 0 : MicrosecondsNow() - keep_days * kMicrosecondsADay;
@@ -72,11 +75,13 @@ absl::StatusOr<std::vector<bool>> DecisionLog::Add(std::span<const DecisionBatch
     std::vector<bool> is_stored;
     std::vector<sql::Parameter> decisions;
     std::vector<sql::Parameter> shadows;
+    size_t bytes = 0;
     for (const DecisionBatch* batch : batches) {
       ASSIGN_OR_RETURN(const bool is_served, versions.HasAll(*batch));
       is_stored.push_back(is_served);
       if (!is_served) continue;
       for (const StoredDecision& each : batch->decisions) {
+        bytes += each.verdict.size() + each.detail.size();
         batch->is_of_shadows ? shadows.append_range(std::to_array<sql::Parameter>(
                                    {batch->name, each.time, each.serial, sql::Blob{each.shadow}}))
                              : decisions.append_range(std::to_array<sql::Parameter>(
@@ -84,6 +89,7 @@ absl::StatusOr<std::vector<bool>> DecisionLog::Add(std::span<const DecisionBatch
                                     sql::Blob{}, sql::Blob{each.verdict}, sql::Blob{each.detail}}));
       }
     }
+    RETURN_IF_ERROR(session.CheckDiskHasRoom(bytes + kRoomForDeleting));
     RETURN_IF_ERROR(
         session
             .ExecuteMany("INSERT INTO scorenet_decisions VALUES ($1, $2, $3, $4, $5, $6, $6, $7, $8)",
@@ -111,7 +117,7 @@ absl::StatusOr<std::vector<size_t>> DecisionLog::SetOutcomes(std::string_view na
       parameters.append_range(
           std::to_array<sql::Parameter>({name, sql::Blob{outcome.id}, sql::Blob{outcome.bytes}}));
     RETURN_IF_ERROR(database_.Transact([&](sql::Session& session) {
-      RETURN_IF_ERROR(queries::TakeTurn(session));
+      RETURN_IF_ERROR(queries::LockRevisionRow(session));
       ASSIGN_OR_RETURN(
           const std::vector<size_t> changed,
           session.ExecuteMany("UPDATE scorenet_decisions SET outcome = $3 WHERE name = $1 AND (time, serial) "
@@ -180,11 +186,11 @@ absl::StatusOr<size_t> DecisionLog::Forget(std::string_view name, std::string_vi
             session, name, {"forget", 0, fmt::format("erased {} decisions of one id", changed[0]), author}));
         return changed[0];
       }));
-  while (!database_.Checkpoint()) {
+  for (;; std::this_thread::sleep_for(kCancellationPeriod)) {
+    ASSIGN_OR_RETURN(const bool has_left_the_log, database_.Checkpoint());
+    if (has_left_the_log) return erased;
     RETURN_IF_ERROR(CancellationScope::Check());
-    std::this_thread::sleep_for(kCancellationPeriod);
   }
-  return erased;
 }
 
 absl::Status DecisionLog::DeleteExpired() {
@@ -204,12 +210,9 @@ absl::Status DecisionLog::DeleteBefore(std::string_view name, int64_t time) {
           "LIMIT $3",
           {name, time, static_cast<int64_t>(kRowsAtOnce)});
     }));
-    if (keys.empty()) {
-      if (has_deleted) database_.Checkpoint();
-      return absl::OkStatus();
-    }
+    if (keys.empty()) return has_deleted ? database_.Checkpoint().status() : absl::OkStatus();
     RETURN_IF_ERROR(database_.Transact([&](sql::Session& session) {
-      RETURN_IF_ERROR(queries::TakeTurn(session));
+      RETURN_IF_ERROR(queries::LockRevisionRow(session));
       return session.Do("DELETE FROM scorenet_decisions WHERE name = $1 AND (time, serial) <= ($2, $3)",
                         {name, keys.back()[0].number, keys.back()[1].number});
     }));

@@ -26,7 +26,7 @@ absl::StatusOr<uint32_t> VersionOfRequest(sql::Session& session, std::string_vie
                         {name, sql::Blob{request_id}});
 }
 
-absl::Status TakeTurn(sql::Session& session) {
+absl::Status LockRevisionRow(sql::Session& session) {
   return session.Do("UPDATE scorenet_state SET revision = revision");
 }
 

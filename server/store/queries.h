@@ -18,8 +18,8 @@ absl::StatusOr<uint32_t> AliasTarget(sql::Session& session, std::string_view nam
 absl::StatusOr<uint32_t> VersionOfRequest(sql::Session& session, std::string_view name,
                                           std::string_view request_id);
 
-// Takes the lock of changes, without being one.
-absl::Status TakeTurn(sql::Session& session);
+// Takes the row lock that serialises changes, without raising the revision.
+absl::Status LockRevisionRow(sql::Session& session);
 // Stamps the name with the current revision, so that replicas reload its aliases and its policy.
 absl::Status Touch(sql::Session& session, std::string_view name);
 absl::Status PointAlias(sql::Session& session, std::string_view name, std::string_view alias,

@@ -57,7 +57,7 @@ class Session {
   virtual void HoldSpareSpace(bool /*holds*/) {}
   // Empties the log into the database, which frees its space and erases what it still held. False if a reader
   // is in the way.
-  virtual bool Checkpoint() { return true; }
+  virtual absl::StatusOr<bool> Checkpoint() { return true; }
 
   absl::StatusOr<Result> Run(const char* statement, std::initializer_list<Parameter> parameters = {}) {
     return Execute(statement, {parameters.begin(), parameters.size()});

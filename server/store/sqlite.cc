@@ -79,7 +79,7 @@ class SqliteSession : public Session {
     const uintmax_t free = fs::space(file_, error).available;
     if (error || free >= 2 * bytes + limits::kMegabyte) return absl::OkStatus();
     return Exhausted(
-        "the database failed: its disk has {} MB free, and this version needs {}; delete or prune some",
+        "the database failed: its disk has {} MB free, and this write needs {}; delete or prune some",
         free / limits::kMegabyte, 2 * bytes / limits::kMegabyte + 2);
   }
 
@@ -91,13 +91,14 @@ class SqliteSession : public Session {
     close(descriptor);
   }
 
-  bool Checkpoint() override {
+  absl::StatusOr<bool> Checkpoint() override {
     // It would wait for a backup's snapshot to end.
     const CancellationScope no_wait([] { return absl::CancelledError(); });
-    const bool is_emptied = Number("PRAGMA wal_checkpoint(TRUNCATE)").value_or(1) == 0;
+    const absl::StatusOr<int64_t> is_busy = Number("PRAGMA wal_checkpoint(TRUNCATE)");
     // Its cached pages still have their stale bytes, and would bring them back to the log.
     sqlite3_db_release_memory(database_.get());
-    return is_emptied;
+    if (!is_busy.ok() && !absl::IsCancelled(is_busy.status())) return is_busy.status();
+    return is_busy.value_or(1) == 0;
   }
 
  private:

@@ -217,7 +217,7 @@ absl::Status Store::Delete(const std::function<absl::Status(sql::Session&)>& cha
   const auto hold_spare_space = [this](bool holds) {
     return database_.Read([holds](sql::Session& session) {
       session.HoldSpareSpace(holds);
-      if (!holds) session.Checkpoint();
+      if (!holds) session.Checkpoint().IgnoreError();
       return absl::OkStatus();
     });
   };

@@ -62,8 +62,21 @@ def test_a_row_without_an_id_is_refused_and_vectors_bring_theirs(lender, loans):
     assert "row 2 (line 3) has no id" in lender.attempt("predict", "m", synthetic.write(loans, rows)).stderr
     tensors = [{"name": "loan_id", "datatype": "FP32", "shape": [1], "data": [20240001]}]
     assert "loses digits" in lender.request("POST", "/v2/models/m/infer", {"inputs": tensors})[1]["error"]
-    assert lender.decisions("m") == []
+    unclear = {"inputs": tensors, "parameters": {"back_test": "true"}}
+    assert "must be a boolean" in lender.request("POST", "/v2/models/m/infer", unclear)[1]["error"]
     with scorenet.Client(lender.address) as client:
+        frame, rounded = pd.DataFrame(rows[:1]), np.float32([20240001])
+        for attempt in (
+            lambda: client.predict("m", frame.assign(loan_id=rounded)),
+            lambda: client.predict("m", frame, ids=rounded),
+            lambda: client.predict("m", frame, ids=[2.0**60]),
+            lambda: client.forget("m", 2.0**60),
+        ):
+            with pytest.raises(scorenet.InvalidInput, match="loses digits"):
+                attempt()
+        assert lender.decisions("m") == []
+        client.predict("m", frame.assign(debt_ratio="24,8%"), format={"decimal": "comma"})
+        assert client.decisions("m")["formats"][0]["debt_ratio"]["decimal"] == "COMMA"
         client.train("v", [[0, 1], [1, 0]] * 30, [["a"], ["a", "b"]] * 30)
         client.record("v", "id")
         client.predict("v", [[0, 1], [1, 0]], ids=[2**60 + 1, 7.0])
@@ -74,6 +87,18 @@ def test_a_row_without_an_id_is_refused_and_vectors_bring_theirs(lender, loans):
         ]
         assert client.evaluate("v", recorded=True)["evaluation"]["accuracy"] == 0.5
         assert client.update("v", recorded=True, promote="never").info.training.rows == 2
+
+
+def test_a_version_from_recorded_vectors_still_checks_their_order(server):
+    rows = {"dense": [[0, 1], [1, 0]] * 30, "feature_names": ["a", "b"], "ids": list(map(str, range(60)))}
+    server.post("/v1/models/v:train", {"rows": {**rows, "labels": ["no", "yes"] * 30}})
+    server.run("record", "v", "--id", "id")
+    server.post("/v1/models/v:predict", {"rows": rows})
+    outcomes = [{"id": i, "y": ["no", "yes"][i % 2]} for i in range(60)]
+    server.post("/v1/models/v:outcomes", {"records": outcomes, "label": "y"})
+    server.run("train", "v", "--recorded", "--promote", "always")
+    status, answer = server.request("POST", "/v1/models/v@2:predict", {"rows": {**rows, "feature_names": ["b", "a"]}})
+    assert status == 400 and '"b"' in answer["error"]
 
 
 def test_outcomes_are_joined_corrected_and_measured_as_they_were_scored(lender, applicants, tmp_path):
@@ -142,7 +167,10 @@ def test_decisions_protect_their_version_and_expire(lender, applicants, loans):
     assert lender.json("prune", "m", "--keep", 1) == {"deleted": [2, 3]}
     for reference in ("m@1", "m"):
         assert "has recorded decisions" in lender.attempt("delete", reference).stderr
+    lender.run("outcomes", "m", applicants)
+    measures = lender.json("evaluate", "m@1", "--recorded")
     lender.run("delete", "m@1", "--force")
+    assert lender.json("evaluate", "m@1", "--recorded") == measures
     assert len(lender.decisions("m@1")) == 3000
     lender.run("predict", "m", synthetic.write(loans, synthetic.read(loans)[:5]))
     lender.sql(f"UPDATE scorenet_decisions SET time = time - {31 * DAY} WHERE version = 1")

@@ -44,6 +44,7 @@ def test_json_values_keep_their_meaning(server, model):
     answers = server.post(PREDICT, {"records": asked})["predictions"]
     assert [answer["label"] for answer in answers] == ["bad", "good"]
     assert answers == model.predict(asked, name="rows.jsonl")
+    assert server.post("/v1/models/m:update", {"records": [{**asked[0], "status": "bad"}], "note": "annulled"})
 
 
 def test_every_call_has_a_route(server, tmp_path):

@@ -145,6 +145,34 @@ def test_compressed_files_are_read_and_damaged_ones_refused(server, tmp_path, pl
         assert "cannot read" in server.attempt("train", "damaged", packed, "--label", "status").stderr
 
 
+@pytest.mark.parametrize("kind", [gzip, bz2, lzma])
+def test_joined_parts_are_all_read_or_the_file_is_refused(server, tmp_path, plain, kind):
+    lines = (tmp_path / "rows.csv").read_bytes().splitlines(keepends=True)
+    first, rest = b"".join(lines[:50]), b"".join(lines[50:])
+    packed = tmp_path / "packed"
+    packed.write_bytes(kind.compress(first) + kind.compress(rest))
+    assert_reads_as_plain(server, packed, plain)
+    for tail in (rest, b"?" + kind.compress(rest)[1:]):
+        packed.write_bytes(kind.compress(first) + tail)
+        assert "cannot read" in server.attempt("train", "damaged", packed, "--label", "status").stderr
+
+
+def test_lines_that_are_passed_over_are_named(server, tmp_path, plain):
+    header, *rows = (tmp_path / "rows.csv").read_text().splitlines(keepends=True)
+    (tmp_path / "paged.csv").write_text("".join(["Loans\n", header, *rows[:9], header, *rows[9:]]))
+    notes = server.attempt("train", "paged", tmp_path / "paged.csv", "--label", "status").stderr
+    assert "skipped line 1, above the header" in notes and "skipped line 12, a repeated header" in notes
+
+
+@pytest.mark.parametrize(
+    ("cell", "cause"), [("123456789012345678901", "beyond 64 bits"), ('{"x": 1, "x": 2}', "a field twice")]
+)
+def test_json_that_would_lose_something_is_refused(server, tmp_path, cell, cause):
+    (tmp_path / "rows.jsonl").write_text(f'{{"a": 1e30, "status": "good"}}\n{{"a": {cell}, "status": "bad"}}\n')
+    error = server.attempt("train", "m", tmp_path / "rows.jsonl", "--label", "status").stderr
+    assert "line 2" in error and cause in error
+
+
 def test_an_archive_of_several_files_is_refused(server, tmp_path, plain):
     with zipfile.ZipFile(tmp_path / "both.zip", "w") as archive:
         for name in ("a.csv", "b.csv"):

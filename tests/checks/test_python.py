@@ -251,15 +251,29 @@ def test_what_could_be_misread_is_refused(client, loans, tmp_path):
     frame = pd.read_csv(loans)
     with pytest.raises(scorenet.InvalidInput, match="another order"):
         client.train("m", frame.sort_values("age").drop(columns="status"), frame["status"])
+    with pytest.raises(scorenet.InvalidInput, match="in the order of the rows"):
+        client.train("m", frame.drop(columns="status"), frame["status"].to_dict())
     client.train("m", frame, "status")
+    frame.assign(income="1,250").to_csv(tmp_path / "commas.tsv", sep="\t", index=False)
     frame.assign(income="=1983*12").to_excel(tmp_path / "formulas.xlsx", index=False)
     for words, rows in [
         ("formula in C2", tmp_path / "formulas.xlsx"),
+        ("1,250", tmp_path / "commas.tsv"),
         ("dictionary of lists", frame[:2].to_dict("list")),
         ("masked", np.ma.masked_equal([[1, 2]], 2)),
     ]:
         with pytest.raises(scorenet.InvalidInput, match=words):
             client.predict("m", rows)
+
+
+def test_a_files_empty_row_does_not_shift_the_scores(client, loans, tmp_path):
+    frame = pd.read_csv(loans)
+    client.train("m", frame, "status")
+    gapped = frame[:4].drop(index=1).reindex(range(4))
+    gapped.to_csv(tmp_path / "a.csv", index=False)
+    gapped.to_excel(tmp_path / "a.xlsx", index=False)
+    for name in ("a.csv", "a.xlsx"):
+        assert client.predict("m", tmp_path / name)["p_bad"].equals(client.predict("m", frame.loc[[0, 2, 3]])["p_bad"])
 
 
 def test_a_files_own_spellings_score_alike(client, loans, tmp_path):

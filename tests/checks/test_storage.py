@@ -105,6 +105,19 @@ def test_a_delete_frees_a_full_disk_and_overwrites_what_it_deletes(small_disk, t
         server.run("train", "more", rows, "--label", "status")
 
 
+def test_a_disk_that_decisions_have_filled_can_be_freed(small_disk, tmp_path):
+    loans = harness.sample(tmp_path / "loans.csv", "loans", 5000)
+    with harness.Server(small_disk) as server:
+        server.run("train", "m", loans, "--label", "status")
+        server.run("record", "m", "--id", "loan_id")
+        refused = next(done for _ in range(100) if (done := server.attempt("predict", "m", loans)).returncode)
+        assert "MB free" in refused.stderr + server.log()
+        server.run("forget", "m", "--id", "L0000001")
+        assert server.decisions("m", "--id", "L0000001") == []
+        server.run("delete", "m", "--force")
+        server.run("train", "m", loans, "--label", "status")
+
+
 def on_terminal(command, typed=""):
     """The exit code, and all that the terminal showed."""
     ours, theirs = pty.openpty()

@@ -84,7 +84,9 @@ class CsvReader final : public Reader {
   }
 
   void Take(const CsvRow& row, v1::Rows& rows) {
-    if (rows_seen_++ < layout_.rows_before_data || RepeatsHeader(row)) return;
+    if (++rows_seen_ == layout_.rows_before_data) return;
+    if (rows_seen_ < layout_.rows_before_data) return NoteSkipped(row.line(), "above the header");
+    if (RepeatsHeader(row)) return NoteSkipped(row.line(), "a repeated header");
     // With one column, "" is a row whose value is missing. A blank line is none, but might have been meant as
     // one.
     if (layout_.names.size() == 1) {

@@ -3,17 +3,15 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include <cerrno>
 #include <system_error>
 
 #include "failure.h"
+#include "input/gunzipper.h"
 
 namespace scorenet::cli {
 namespace {
-
-constexpr size_t kBlockBytes = 1 << 18;
 
 // What macOS and others add to an archive.
 bool IsClutter(std::string_view path) {
@@ -30,12 +28,10 @@ std::string UnreadFormat(const std::string& name, const std::string& format) {
 }
 
 Decompressor::Decompressor(const std::string& path)
-    : name_(path == "-" ? "standard input" : path),
-      file_(path == "-" ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path.c_str(), "rb"), gzclose),
-      block_(kBlockBytes),
-      archive_(archive_read_new(), archive_read_free) {
-  if (file_ == nullptr) throw Failure("cannot open {}: {}", name_, std::generic_category().message(errno));
-  gzbuffer(file_.get(), kBlockBytes / 2);
+    : name_(path == "-" ? "standard input" : path), archive_(archive_read_new(), archive_read_free) {
+  std::FILE* const file = path == "-" ? fdopen(dup(STDIN_FILENO), "rb") : std::fopen(path.c_str(), "rb");
+  if (file == nullptr) throw Failure("cannot open {}: {}", name_, std::generic_category().message(errno));
+  source_ = std::make_unique<Gunzipper>(file);
   for (const auto support :
        {archive_read_support_filter_bzip2, archive_read_support_filter_xz, archive_read_support_filter_zstd,
         archive_read_support_format_zip_streamable, archive_read_support_format_tar,
@@ -44,16 +40,12 @@ Decompressor::Decompressor(const std::string& path)
   }
   // Otherwise the second of two joined tar files is passed over in silence.
   archive_read_set_options(archive_.get(), "tar:read_concatenated_archives");
-  // libarchive does not check gzip's checksum, so zlib reads the file for it, and passes any other kind
-  // through.
   const auto read = [](archive* /*reader*/, void* self, const void** bytes) -> la_ssize_t {
     auto& own = *static_cast<Decompressor*>(self);
-    *bytes = own.block_.data();
-    const int count = gzread(own.file_.get(), own.block_.data(), kBlockBytes);
-    int error = Z_OK;
-    // A gzip file that is cut short reads like a shorter one, but for this.
-    gzerror(own.file_.get(), &error);
-    return error == Z_OK ? count : ARCHIVE_FATAL;
+    const std::string_view piece = own.source_->Next();
+    *bytes = piece.data();
+    own.bytes_given_ += std::ssize(piece);
+    return own.source_->problem().empty() ? std::ssize(piece) : ARCHIVE_FATAL;
   };
   if (archive_read_open(archive_.get(), this, nullptr, read, nullptr) != ARCHIVE_OK) Fail();
   const std::string first = NextFile();
@@ -62,11 +54,10 @@ Decompressor::Decompressor(const std::string& path)
     throw Failure("{}", UnreadFormat(name_, "an Excel workbook or another office document"));
 }
 
+Decompressor::~Decompressor() = default;
+
 void Decompressor::Fail() const {
-  // zlib knows best why it stopped.
-  int error = Z_OK;
-  const char* cause = gzerror(file_.get(), &error);
-  if (error != Z_OK) throw Failure("cannot read {}", cause);
+  if (!source_->problem().empty()) throw Failure("cannot read {}: {}", name_, source_->problem());
   const char* problem = archive_error_string(archive_.get());
   throw Failure("cannot read {}: {}", name_, problem != nullptr ? problem : "it is damaged");
 }
@@ -84,6 +75,14 @@ std::string Decompressor::NextFile() {
   }
 }
 
+void Decompressor::CheckNothingFollows() {
+  if (!NextFile().empty()) throw Failure("{} holds several files; unpack it, and give one of them", name_);
+  // libarchive stops in silence at bytes that start no bzip2 stream.
+  if (archive_format(archive_.get()) == ARCHIVE_FORMAT_RAW &&
+      archive_filter_bytes(archive_.get(), -1) < bytes_given_)
+    throw Failure("cannot read {}: other bytes follow its compressed data", name_);
+}
+
 size_t Decompressor::Read(char* bytes, size_t size) {
   size_t filled = 0;
   while (filled < size && !at_end_) {
@@ -91,8 +90,7 @@ size_t Decompressor::Read(char* bytes, size_t size) {
     if (count < 0) Fail();
     filled += count;
     at_end_ = count == 0;
-    if (at_end_ && !NextFile().empty())
-      throw Failure("{} holds several files; unpack it, and give one of them", name_);
+    if (at_end_) CheckNothingFollows();
   }
   return filled;
 }

@@ -1,19 +1,21 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string>
-#include <vector>
 
 struct archive;
-struct gzFile_s;
 
 namespace scorenet::cli {
+
+class Gunzipper;
 
 // The bytes of a file, or of standard input for "-": as they are, or out of gzip, bzip2, xz or zstd, or of
 // the one file in a zip or tar archive. Throws Failure.
 class Decompressor {
  public:
   explicit Decompressor(const std::string& path);
+  ~Decompressor();
 
   const std::string& name() const { return name_; }
 
@@ -23,11 +25,12 @@ class Decompressor {
  private:
   // Moves to the next file in the archive and returns its name, or "" at the end.
   std::string NextFile();
+  void CheckNothingFollows();
   [[noreturn]] void Fail() const;
 
   std::string name_;
-  std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
-  std::vector<char> block_;
+  std::unique_ptr<Gunzipper> source_;
+  int64_t bytes_given_ = 0;
   std::unique_ptr<archive, int (*)(archive*)> archive_;
   bool at_end_ = false;
 };

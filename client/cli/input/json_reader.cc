@@ -1,6 +1,7 @@
 // MakeJsonReader of readers.h.
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <nlohmann/json.hpp>
 
@@ -44,6 +45,10 @@ Value ValueOf(const Json& json) {
   v1::Cell cell;
   Fill(json, cell);
   return cell;
+}
+
+bool HasNineteenDigitsInARow(std::string_view text) {
+  return !std::ranges::search_n(text, 19, true, {}, [](char c) { return c >= '0' && c <= '9'; }).empty();
 }
 
 // The length of the object that the text starts with, or 0 if the text ends first.
@@ -127,11 +132,22 @@ class JsonReader final : public Reader {
   }
 
   void AddObject(std::string_view text) {
-    size_t keys = 0;
-    const auto watch = [&](int depth, Json::parse_event_t event, const Json& /*parsed*/) {
+    // The keys seen in each object that is open.
+    std::vector<size_t> keys;
+    const auto watch = [&](int depth, Json::parse_event_t event, const Json& parsed) {
+      using enum Json::parse_event_t;
       constexpr int kDeepest = 32;
       if (depth > kDeepest) throw Failure("line {} is nested more than {} deep", line_, kDeepest);
-      keys += depth == 1 && event == Json::parse_event_t::key ? 1 : 0;
+      if (event == object_start) keys.push_back(0);
+      if (event == key) ++keys.back();
+      if (event == object_end) {
+        if (keys.back() != parsed.size()) throw Failure("line {} has a field twice", line_);
+        keys.pop_back();
+      }
+      // The parser rounds such an integer to a double.
+      if (parsed.is_number_float() && std::abs(parsed.get<double>()) >= 0x1p63 &&
+          HasNineteenDigitsInARow(text))
+        throw Failure("line {} has a number beyond 64 bits; write it as text", line_);
       return true;
     };
     const std::string mended = text.contains("NaN") ? WithNullForNan(text) : "";
@@ -141,7 +157,6 @@ class JsonReader final : public Reader {
                     IsUtf8(text) ? "a JSON object; JSON Lines has one whole object on each line"
                                  : "UTF-8; name the file's encoding with --encoding");
     }
-    if (keys != object.size()) throw Failure("line {} has a field twice", line_);
     record_.clear();
     for (const auto& [name, value] : object.items()) {
       const std::string* cell = record_.emplace_back(name, ValueOf(value)).second.text();

@@ -54,6 +54,19 @@ bool IsFlag(const FieldDescriptor* field) {
   return field != nullptr && field->type() == FieldDescriptor::TYPE_BOOL;
 }
 
+bool HasNull(JsonElement json) {
+  if (json.is_array()) {
+    for (const JsonElement item : simdjson::dom::array(json)) {
+      if (HasNull(item)) return true;
+    }
+  } else if (json.is_object()) {
+    for (const auto member : simdjson::dom::object(json)) {
+      if (HasNull(member.value)) return true;
+    }
+  }
+  return json.is_null();
+}
+
 absl::Status ReadMembers(simdjson::dom::object object, bool had_nan, Message& message) {
   OtherMembers others;
   const bool is_rows = message.GetDescriptor() == v1::Rows::descriptor();
@@ -72,17 +85,23 @@ absl::Status ReadMembers(simdjson::dom::object object, bool had_nan, Message& me
     } else if (IsFlag(field) && value.is_bool()) {
       message.GetReflection()->SetBool(&message, field, bool{value});
     } else {
-      const std::string json = simdjson::minify(value);
       // Here null means the default, which a computation that failed must not choose.
-      if (had_nan && json.contains("null"))
-        return Invalid("{} may hold NaN, which only records can", Quoted(name));
-      others.Add(name, json);
+      if (had_nan && HasNull(value)) return Invalid("{} may hold NaN, which only records can", Quoted(name));
+      others.Add(name, simdjson::minify(value));
     }
   }
   return others.MergeInto(message);
 }
 
 }  // namespace
+
+size_t ParsedJsonBytes(std::string_view body) {
+  // A value, however short its text, becomes an entry of the parser's and then a message.
+  constexpr size_t kValueBytes = 72;
+  size_t values = 0;
+  for (const char c : body) values += static_cast<size_t>(c == ',' || c == '[' || c == '{');
+  return 4 * body.size() + kValueBytes * values;
+}
 
 absl::Status ReadJsonRequest(std::string_view body, Message& request) {
   if (body.empty()) return absl::OkStatus();

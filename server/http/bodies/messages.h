@@ -7,8 +7,8 @@
 
 namespace scorenet {
 
-// JSON usually takes under this many times its size while it is parsed.
-constexpr size_t kParsedJsonFactor = 12;
+// About the most memory that a body takes while it is parsed.
+size_t ParsedJsonBytes(std::string_view body);
 
 // Adds a body in the message's JSON form to the request. "records" and "dense" may stand in place of "rows".
 absl::Status ReadJsonRequest(std::string_view body, google::protobuf::Message& request);

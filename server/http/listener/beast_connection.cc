@@ -28,8 +28,6 @@ absl::Status TooLarge(size_t max_bytes) {
   return WithHttpStatus(413, Exhausted("a request's body may have {} bytes", max_bytes));
 }
 
-absl::Status Gone() { return absl::CancelledError("the caller has gone"); }
-
 }  // namespace
 
 BeastConnection::BeastConnection(Socket::Tcp tcp, asio::ssl::context* tls, Backend& backend,
@@ -107,7 +105,7 @@ void BeastConnection::Receive(Done done) {
                    [self = shared_from_this(), done = std::move(done)](error_code error, size_t bytes) {
                      self->buffer_.commit(bytes);
                      self->NoteProgress(bytes);
-                     done(error ? Gone() : absl::OkStatus());
+                     done(error ? CallerGone() : absl::OkStatus());
                    });
 }
 
@@ -210,7 +208,7 @@ void BeastConnection::Write(Done done, size_t sent) {
   socket_.WriteSome(rest, [self = shared_from_this(), done = std::move(done), sent](error_code error,
                                                                                     size_t bytes) mutable {
     self->NoteProgress(bytes);
-    error ? done(Gone()) : self->Write(std::move(done), sent + bytes);
+    error ? done(CallerGone()) : self->Write(std::move(done), sent + bytes);
   });
 }
 

@@ -68,6 +68,13 @@ def spelled(value: Any) -> str:
     return value.decode() if isinstance(value, bytes) else str(value)
 
 
+def spelled_id(value: Any) -> str:
+    """Refuses a float that may have lost digits, as two applicants could then share an id."""
+    if isinstance(value, float | np.floating) and abs(value) >= 2 ** (np.finfo(type(value)).nmant + 1):
+        raise InvalidInput("an id this long loses digits as a floating-point number; give it as text or as an integer")
+    return spelled(value)
+
+
 def _fill(cell: Cell, value: Any) -> None:
     if isinstance(value, Mapping):
         cell.object.SetInParent()
@@ -141,7 +148,9 @@ def column_packer(name: str, series: pd.Series) -> tuple[Packer, np.ndarray | in
             [len(v) if isinstance(v, str) else 16 * len(v) if isinstance(v, list | dict) else 16 for v in values], int
         )
         return lambda start, stop: pack_cells(name, values[start:stop]), sizes
-    head = Column(name=name).SerializeToString()
+    head = Column(
+        name=name, from_float32=str(series.dtype).lower() in ("float32", "float[pyarrow]")
+    ).SerializeToString()
     if pa.types.is_float64(array.type):
         doubles = array.to_numpy(zero_copy_only=False)
         return lambda start, stop: head + field(Column, "numbers", doubles[start:stop].tobytes()), 8

@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from scorenet._columns import spelled_id
 from scorenet._connection import Connection
 from scorenet._errors import InvalidInput, ScorenetWarning
 from scorenet._predictions import reason_text
@@ -39,6 +40,11 @@ def _row(row: Rows) -> Any:
     }
 
 
+def _shadow(decision: Decision) -> dict[str, Any]:
+    probabilities = dict(zip(decision.classes, decision.shadow.probabilities, strict=True))
+    return {"version": decision.shadow.version, "probabilities": probabilities}
+
+
 def _columns(decision: Decision) -> dict[str, Any]:
     verdict, outcome = decision.verdict, list(decision.outcome.labels)
     labels = [decision.classes[position] for position in verdict.labels]
@@ -54,6 +60,8 @@ def _columns(decision: Decision) -> dict[str, Any]:
         "warnings": " | ".join(decision.warnings),
         "outcome": (outcome if decision.multi_label else outcome[0]) if decision.HasField("outcome") else None,
         "row": _row(decision.row),
+        "formats": {column.name: plain(column.format) for column in decision.row.columns if column.HasField("format")},
+        "shadow": _shadow(decision) if decision.HasField("shadow") else None,
     }
 
 
@@ -93,7 +101,12 @@ class DecisionCalls:
 
     def decisions(self, model: str, id: Any = None, *, uncertain: int = 0) -> pd.DataFrame:
         """All of them, those of one id, or the closest calls that have no outcome."""
-        request = serialised(decisions_pb2.ListDecisionsRequest, model=model, id=id, uncertain=uncertain)
+        request = serialised(
+            decisions_pb2.ListDecisionsRequest,
+            model=model,
+            id=None if id is None else spelled_id(id),
+            uncertain=uncertain,
+        )
         pages = self._connection.exchange("ListDecisions", lambda: iter([request]))
         return _frame(decision for page in pages for decision in page.decisions)
 
@@ -120,4 +133,4 @@ class DecisionCalls:
 
     def forget(self, name: str, id: Any, *, note: str = "") -> int:
         """Erases an id's decisions and its outcome, and returns how many decisions."""
-        return int(self._connection.ask("Forget", model=name, id=id, note=note).decisions)
+        return int(self._connection.ask("Forget", model=name, id=spelled_id(id), note=note).decisions)

@@ -49,7 +49,7 @@ def _read_sheet(path: pathlib.Path) -> pd.DataFrame:
     # A title is much narrower than the table.
     top = int((2 * widths > widths.max()).idxmax())
     table = sheet.loc[(widths > 0) & (sheet.index >= top), is_filled[top:].any()]
-    return table.iloc[1:].set_axis(table.iloc[0].tolist(), axis=1).reset_index(drop=True)
+    return table.iloc[1:].set_axis(table.iloc[0].tolist(), axis=1).set_axis(table.index[1:] - top - 1)
 
 
 def _read_delimited(path: pathlib.Path) -> tuple[pd.DataFrame, CellFormat]:
@@ -60,12 +60,19 @@ def _read_delimited(path: pathlib.Path) -> tuple[pd.DataFrame, CellFormat]:
     # The server types the cells.
     texts = csv.ConvertOptions(column_types=dict.fromkeys(csv.open_csv(path, None, layout).schema.names, pa.string()))
     frame = csv.read_csv(path, None, layout, texts).to_pandas(types_mapper=pd.ArrowDtype)
-    frame = frame[(frame != "").any(axis=1)].reset_index(drop=True)
-    return frame, CellFormat(decimal=CellFormat.UNKNOWN if separator == ";" else CellFormat.PROBABLY_POINT)
+    frame = frame[(frame != "").any(axis=1)]
+    # 1,250 may be a decimal where commas do not separate the cells.
+    may_use_comma = separator == ";" or (
+        separator != "," and any(column.str.fullmatch(r"\D{0,4}[\d.]+,\d+\D{0,4}").any() for _, column in frame.items())
+    )
+    return frame, CellFormat(decimal=CellFormat.UNKNOWN if may_use_comma else CellFormat.PROBABLY_POINT)
 
 
 def read_file(path: pathlib.Path) -> tuple[Any, CellFormat]:
-    """A frame or a list of records, and how its text spells numbers."""
+    """A frame or a list of records, and how its text spells numbers.
+
+    Empty rows are left out, and the others keep the index that pandas would give them.
+    """
     kinds = {suffix.lower() for suffix in path.suffixes[-2:]}
     try:
         if kinds & {".parquet", ".pq"} or path.is_dir():

@@ -3,14 +3,14 @@
 import itertools
 import os
 import pathlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from scorenet._columns import ABSENT, Packer, column_packer, pack_cells, spelled
+from scorenet._columns import ABSENT, Packer, column_packer, pack_cells, spelled, spelled_id
 from scorenet._errors import InvalidInput
 from scorenet._files import read_file, with_index_fields
 from scorenet._settings import serialised
@@ -101,6 +101,8 @@ def _one_per_row(values: Any, what: str, data: Any, rows: int) -> list[Any] | No
         return None
     if isinstance(values, str):
         raise InvalidInput(f'give the {what} themselves, as in frame["{values}"]')
+    if isinstance(values, Mapping | Set | pd.DataFrame):
+        raise InvalidInput(f"give the {what} in the order of the rows, as a list, an array or a series")
     listed = values.tolist() if isinstance(values, np.ndarray | pd.Series) else list(values)
     if len(listed) != rows:
         raise InvalidInput(f"there are {rows} rows and {len(listed)} {what}")
@@ -137,6 +139,8 @@ class RowMessages:
         self.index = data.index if isinstance(data, pd.DataFrame | pd.Series) else pd.RangeIndex(self.rows)
         self._labels = _one_per_row(labels, "labels", data, self.rows)
         self._ids = _one_per_row(ids, "ids", data, self.rows)
+        if getattr(ids, "dtype", None) == np.float32:
+            self._ids = list(np.asarray(ids))
         self._weights = _one_per_row(weights, "weights", data, self.rows)
         if self._weights and pd.isna(self._weights).any():
             raise InvalidInput("a weight is missing")
@@ -155,7 +159,7 @@ class RowMessages:
 
     def _targets(self, start: int, stop: int) -> bytes:
         rows = Rows(
-            weights=self._weights and self._weights[start:stop], ids=map(spelled, (self._ids or [])[start:stop])
+            weights=self._weights and self._weights[start:stop], ids=map(spelled_id, (self._ids or [])[start:stop])
         )
         for label in (self._labels or [])[start:stop]:
             if isinstance(label, list | tuple | set | np.ndarray):
