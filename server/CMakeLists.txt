@@ -86,6 +86,5 @@ find_package(CLI11 REQUIRED)
 add_executable(scorenet-server main.cc logging.cc options.cc)
 target_link_libraries(scorenet-server PRIVATE scorenet_grpc scorenet_http gRPC::grpc++ scorenet_address CLI11::CLI11 nlohmann_json::nlohmann_json
                                               spdlog::spdlog)
-scorenet_use_precompiled_headers(scorenet-server)
 # These sources only read flags and start the server, and CLI11 is slow to optimise.
 target_compile_options(scorenet-server PRIVATE -Og)

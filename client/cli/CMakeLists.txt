@@ -22,6 +22,6 @@ add_executable(scorenet commands.cc decision_commands.cc flags.cc health.cc hub.
 target_include_directories(scorenet PRIVATE ..)
 target_compile_definitions(scorenet PRIVATE SCORENET_VERSION="${PROJECT_VERSION}")
 target_link_libraries(scorenet PRIVATE scorenet_cli_io scorenet_health CLI11::CLI11 CURL::libcurl)
-scorenet_use_precompiled_headers(scorenet scorenet_cli_io)
+scorenet_use_precompiled_headers(scorenet_cli_io)
 # The work on rows is in the libraries, and CLI11 is slow to optimise.
 target_compile_options(scorenet PRIVATE -Og)

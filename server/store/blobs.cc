@@ -121,7 +121,7 @@ absl::Status DeleteUnusedBlobs(Database& database) {
       }
       return absl::OkStatus();
     }));
-    database.Checkpoint();
+    database.Checkpoint().IgnoreError();
   }
   return absl::OkStatus();
 }
