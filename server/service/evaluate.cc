@@ -40,8 +40,9 @@ absl::Status EvaluateRecorded(Backend& backend, const v1::EvaluateRequest& reque
   ASSIGN_OR_RETURN(DecisionFilter filter, DecisionsOf(backend.registry, request.model()));
   // Decisions outlive a version that was deleted by force. The live one then supplies the classes.
   const absl::StatusOr<VersionHandle> named = backend.registry.Resolve(request.model());
-  ASSIGN_OR_RETURN(const VersionHandle version,
-                   absl::IsNotFound(named.status()) ? backend.registry.Resolve(std::string(filter.name)) : named);
+  ASSIGN_OR_RETURN(const VersionHandle version, absl::IsNotFound(named.status())
+                                                    ? backend.registry.Resolve(std::string(filter.name))
+                                                    : named);
   ASSIGN_OR_RETURN(const VersionHandle against,
                    request.against().empty() ? nullptr : backend.registry.Resolve(request.against()));
   if (against != nullptr && version->model.classes != against->model.classes)

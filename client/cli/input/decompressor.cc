@@ -66,6 +66,8 @@ std::string Decompressor::NextFile() {
   while (true) {
     archive_entry* entry = nullptr;
     const int status = archive_read_next_header(archive_.get(), &entry);
+    // libarchive takes a failure in the first bytes for an empty file.
+    if (!source_->problem().empty()) Fail();
     if (status == ARCHIVE_EOF) return "";
     // A warning is about the name's encoding.
     if (status < ARCHIVE_WARN) Fail();

@@ -38,7 +38,8 @@ std::string_view Gunzipper::Next() {
     const int result = inflate(&stream_, Z_NO_FLUSH);
     is_inside_member_ = result != Z_STREAM_END;
     if (result != Z_OK && result != Z_STREAM_END) {
-      problem_ = stream_.msg != nullptr ? std::string("it is damaged: ") + stream_.msg : "it is cut short";
+      problem_ =
+          stream_.msg != nullptr ? std::string("it is damaged: ") + stream_.msg : "unexpected end of file";
     } else if (stream_.avail_out < output_.size()) {
       return TextOf(output_.data(), output_.size() - stream_.avail_out);
     }
