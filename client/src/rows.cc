@@ -7,59 +7,20 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "wire/columns.h"
 
 namespace scorenet {
 namespace {
 
-size_t CellsIn(const v1::Column& column) {
-  return column.numbers_size() + column.lengths_size() + column.cells_size();
-}
-
-void AddText(const std::string& text, v1::Column& column) {
-  column.mutable_text()->append(text);
-  column.add_lengths(text.size());
-}
-
-// Turns packed numbers or text into typed cells.
-void Unpack(v1::Column& column) {
-  for (const double number : column.numbers()) column.add_cells()->set_number(number);
-  size_t start = 0;
-  for (const uint32_t length : column.lengths())
-    column.add_cells()->set_text(column.text().substr(std::exchange(start, start + length), length));
-  column.clear_numbers();
-  column.clear_text();
-  column.clear_lengths();
-}
-
-// A column stays packed while it holds only numbers or only text, and missing values.
-void AddCell(const Value& value, v1::Column& column) {
-  const double number = value.number() != nullptr ? *value.number() : NAN;
-  if (column.cells().empty() && value.cell() == nullptr) {
-    if (value.text() == nullptr && column.lengths().empty()) return column.add_numbers(number);
-    if (std::isnan(number) &&
-        std::ranges::all_of(column.numbers(), [](double each) { return std::isnan(each); })) {
-      for (int i = 0; i < column.numbers_size(); ++i) column.add_lengths(0);
-      column.clear_numbers();
-      return value.text() != nullptr ? AddText(*value.text(), column) : column.add_lengths(0);
-    }
-  }
-  if (column.cells().empty()) Unpack(column);
-  v1::Cell& cell = *column.add_cells();
-  if (value.cell() != nullptr) cell = *value.cell();
-  if (value.text() != nullptr) cell.set_text(*value.text());
-  if (value.number() != nullptr) cell.set_number(number);
+void AddValue(const Value& value, v1::Column& column) {
+  if (value.text() != nullptr) return columns::AddText(*value.text(), column);
+  if (value.cell() != nullptr) return columns::AddCell(column).CopyFrom(*value.cell());
+  columns::AddNumber(value.number() != nullptr ? *value.number() : NAN, column);
 }
 
 size_t BytesOf(const Value& value) {
   if (value.cell() != nullptr) return value.cell()->ByteSizeLong();
   return value.text() != nullptr ? value.text()->size() : 0;
-}
-
-void MarkAbsentUntil(size_t rows, v1::Column& column) {
-  while (CellsIn(column) < rows) {
-    column.add_absent_rows(CellsIn(column));
-    AddCell({}, column);
-  }
 }
 
 }  // namespace
@@ -134,11 +95,11 @@ v1::Column& Rows::ColumnFor(const std::string& name, size_t position, v1::Rows& 
     index = found != columns_.end() ? found->second : message.columns_size();
   }
   // A name that the record repeats gets a second column, for the server to refuse.
-  if (index < message.columns_size() && CellsIn(message.columns(index)) < message_rows_)
+  if (index < message.columns_size() && columns::Size(message.columns(index)) < message_rows_)
     return *message.mutable_columns(index);
   v1::Column& column = *message.add_columns();
   column.set_name(name);
-  MarkAbsentUntil(message_rows_ - 1, column);
+  columns::MarkAbsentUntil(message_rows_ - 1, column);
   return column;
 }
 
@@ -149,8 +110,8 @@ Rows& Rows::AddRecord(const Record& record) {
   // Even a record with no fields needs a column to count in.
   if (record.empty() && message.columns().empty()) message.add_columns();
   for (size_t i = 0; i < record.size(); ++i)
-    AddCell(record[i].second, ColumnFor(record[i].first, i, message));
-  for (v1::Column& column : *message.mutable_columns()) MarkAbsentUntil(message_rows_, column);
+    AddValue(record[i].second, ColumnFor(record[i].first, i, message));
+  for (v1::Column& column : *message.mutable_columns()) columns::MarkAbsentUntil(message_rows_, column);
   return *this;
 }
 

@@ -13,6 +13,7 @@ import pandas as pd
 import scorenet
 from common import Result, Results, column_rows, fastest, messages, public, serving, stub
 from playwright.sync_api import sync_playwright
+from scorenet.v1 import decisions_pb2, rows_pb2
 
 # A small table, a large one, and texts of 77 classes, with their labels. No interface was tuned on them.
 SETS = {"german_credit": "default", "give_me_some_credit": "SeriousDlqin2yrs", "banking77": "label"}
@@ -24,7 +25,7 @@ def features(server: harness.Server, client: scorenet.Client, frame: Any, label:
     """Each feature's work through gRPC, and then through each of INTERFACES. "r" is "m" with recording on."""
     path, pb, calls = server.folder / "rows.csv", messages(), stub(server)
     frame.to_csv(path, index=False)
-    rows, records = pb.Rows(**column_rows(frame)), frame.to_json(orient="records", double_precision=15)
+    rows, records = rows_pb2.Rows(**column_rows(frame)), frame.to_json(orient="records", double_precision=15)
     server.run("train", "m", path, "--label", label, "--ignore", "id")
     exported = client.export_model("m")
     client.import_model("r", exported)
@@ -63,7 +64,7 @@ def features(server: harness.Server, client: scorenet.Client, frame: Any, label:
     train = pb.TrainRequest(model="m", rows=rows, promotion="NEVER")
     update = pb.UpdateRequest(model="m", rows=rows, promotion="NEVER")
     evaluate = pb.EvaluateRequest(model="m", rows=rows)
-    outcomes = pb.AddOutcomesRequest(model="r", rows=rows)
+    outcomes = decisions_pb2.AddOutcomesRequest(model="r", rows=rows)
     return {
         "Train": [
             lambda: calls.Train(train),
@@ -93,7 +94,7 @@ def features(server: harness.Server, client: scorenet.Client, frame: Any, label:
             lambda: client.outcomes("r", frame),
         ],
         "List decisions": [
-            lambda: list(calls.ListDecisions(pb.ListDecisionsRequest(model="r"))),
+            lambda: list(calls.ListDecisions(decisions_pb2.ListDecisionsRequest(model="r"))),
             command("decisions", "r", "--json"),
             request("r/decisions"),
             lambda: client.decisions("r"),

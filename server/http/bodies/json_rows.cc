@@ -7,6 +7,7 @@
 #include "server/base/limits.h"
 #include "server/messages/rows.h"
 #include "server/table/unicode.h"
+#include "wire/columns.h"
 
 namespace scorenet {
 namespace {
@@ -41,6 +42,20 @@ absl::Status FillCell(JsonElement json, v1::Cell& cell) {
   return absl::OkStatus();
 }
 
+absl::Status AddValue(JsonElement json, v1::Column& column) {
+  // A double may round a larger integer.
+  constexpr double kExactBelow = 0x1p53;
+  double number = NAN;
+  if (std::string_view text; json.get(text) == simdjson::SUCCESS) {
+    columns::AddText(text, column);
+  } else if (json.is_null() || (json.get(number) == simdjson::SUCCESS && std::abs(number) < kExactBelow)) {
+    columns::AddNumber(number, column);
+  } else {
+    return FillCell(json, columns::AddCell(column));
+  }
+  return absl::OkStatus();
+}
+
 class ColumnPacker {
  public:
   explicit ColumnPacker(v1::Rows& rows) : rows_(rows) {}
@@ -49,10 +64,10 @@ class ColumnPacker {
     int position = 0;
     for (const auto [name, value] : record) {
       v1::Column& column = ColumnFor(name, position++);
-      if (column.cells_size() > row_)
+      if (columns::Size(column) > row_)
         return Invalid("row {}: field {} is given twice; rename or remove one", row_ + 1, Quoted(name));
-      MarkAbsentUntil(row_, column);
-      RETURN_IF_ERROR(FillCell(value, *column.add_cells()));
+      columns::MarkAbsentUntil(row_, column);
+      RETURN_IF_ERROR(AddValue(value, column));
       ++cells_;
       RETURN_IF_ERROR(CheckRecordsFit(rows_.columns_size(), row_ + 1, cells_));
     }
@@ -63,7 +78,7 @@ class ColumnPacker {
   }
 
   void Finish() {
-    for (v1::Column& column : *rows_.mutable_columns()) MarkAbsentUntil(row_, column);
+    for (v1::Column& column : *rows_.mutable_columns()) columns::MarkAbsentUntil(row_, column);
   }
 
  private:
@@ -81,12 +96,8 @@ class ColumnPacker {
     return *rows_.mutable_columns(position);
   }
 
-  static void MarkAbsentUntil(int row, v1::Column& column) {
-    for (; column.cells_size() < row; column.add_cells()) column.add_absent_rows(column.cells_size());
-  }
-
   v1::Rows& rows_;
-  int row_ = 0;
+  size_t row_ = 0;
   size_t cells_ = 0;
   int listed_ = 0;
   absl::flat_hash_map<std::string, int> positions_;
