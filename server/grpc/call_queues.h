@@ -31,6 +31,12 @@ class CallQueues {
    protected:
     CallQueues& queues() const { return queues_; }
 
+    // Has Proceed called again once the other calls that are ready have reached the step too. Calls that are
+    // scored one after another find their code and weights in the cache, and answers that are sent one after
+    // another wake their client once. False if this thread is not a queue's.
+    enum class Step { kScore, kSend };
+    bool AwaitRound(Step step);
+
    private:
     CallQueues& queues_;
   };

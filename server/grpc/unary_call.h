@@ -26,6 +26,8 @@ class UnaryCall final : public CallQueues::Operation, UnaryPrediction {
 
   void Proceed(bool ok) override {
     if (stage_ == Stage::kReading) return OnRead(ok);
+    if (stage_ == Stage::kAwaitingScore) return Start(/*is_large=*/false);
+    if (stage_ == Stage::kAwaitingSend) return Send();
     if (!ok || stage_ == Stage::kFinishing) {
       delete this;
       return;
@@ -40,7 +42,7 @@ class UnaryCall final : public CallQueues::Operation, UnaryPrediction {
   }
 
  private:
-  enum class Stage { kArriving, kReading, kFinishing };
+  enum class Stage { kArriving, kReading, kAwaitingScore, kAwaitingSend, kFinishing };
 
   UnaryCall(CallQueues& queues, grpc::ServerCompletionQueue& queue, Transport& transport, int position)
       : Operation(queues),
@@ -52,8 +54,11 @@ class UnaryCall final : public CallQueues::Operation, UnaryPrediction {
   void OnRead(bool ok) {
     transport_.gate.Leave(gate_round_);
     if (!ok) return Finish(Invalid("the call has no request"));
-    if (bytes_.Length() <= limits::kSmallMessageBytes && !IsCompressed(bytes_))
-      return Start(/*is_large=*/false);
+    if (bytes_.Length() <= limits::kSmallMessageBytes && !IsCompressed(bytes_)) {
+      stage_ = Stage::kAwaitingScore;
+      AwaitRound(Step::kScore);
+      return;
+    }
     const absl::Status reserved = memory_.Resize(bytes_.Length(), "this request");
     reserved.ok() ? Start(/*is_large=*/true) : Finish(reserved);
   }
@@ -81,16 +86,21 @@ class UnaryCall final : public CallQueues::Operation, UnaryPrediction {
   }
 
   void Finish(const absl::Status& status) override {
-    stage_ = Stage::kFinishing;
     if (!status.ok()) bytes_.Clear();
     // Only the answer's bytes wait for a caller that is slow to read.
     if (memory_.bytes() > 0 || bytes_.Length() > limits::kSmallMessageBytes) {
       arena_.Reset();
       memory_.Force(bytes_.Length());
     }
+    outcome_ = EndCall(call_, status);
+    stage_ = Stage::kAwaitingSend;
+    if (!AwaitRound(Step::kSend)) Send();
+  }
+
+  void Send() {
+    stage_ = Stage::kFinishing;
     Operation* const tag = this;
-    const grpc::Status outcome = EndCall(call_, status);
-    outcome.ok() ? stream_.WriteAndFinish(bytes_, {}, outcome, tag) : stream_.Finish(outcome, tag);
+    outcome_.ok() ? stream_.WriteAndFinish(bytes_, {}, outcome_, tag) : stream_.Finish(outcome_, tag);
   }
 
   grpc::ServerCompletionQueue& queue_;
@@ -108,6 +118,7 @@ class UnaryCall final : public CallQueues::Operation, UnaryPrediction {
   alignas(8) std::array<char, 4096> first_block_;
   google::protobuf::Arena arena_{first_block_.data(), first_block_.size()};
   Request* request_ = nullptr;
+  grpc::Status outcome_;
 };
 
 }  // namespace scorenet
