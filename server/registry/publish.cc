@@ -29,7 +29,7 @@ absl::StatusOr<uint32_t> LiveNumber(Registry& registry, std::string_view name) {
 
 absl::StatusOr<std::string> ReasonToHoldBack(const VersionHandle& live, const TrainedModel& next,
                                              const PublishOptions& options) {
-  if (options.promotion == v1::NEVER) return "promotion was set to never";
+  if (options.promotion == v1::NEVER) return "the request asked not to promote it";
   if (options.promotion == v1::ALWAYS || live == nullptr) return "";
   if (const std::string change = Incompatibility(live->model, next.model); !change.empty()) {
     return fmt::format("it would break callers of version {}: {}", live->number(), change);
