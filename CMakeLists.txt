@@ -29,6 +29,12 @@ if(PROJECT_IS_TOP_LEVEL)
   if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release)
   endif()
+  # Debian's own C++ library is older than the compiler's, which the loader may not know of.
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libstdc++.so.6 OUTPUT_VARIABLE runtime
+                  OUTPUT_STRIP_TRAILING_WHITESPACE)
+  file(REAL_PATH ${runtime} runtime)
+  cmake_path(GET runtime PARENT_PATH runtime_folder)
+  list(APPEND CMAKE_BUILD_RPATH ${runtime_folder})
   # The hot loops are explicit SIMD, so -O3 would buy only compile time.
   string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
   # Fusing a multiply and an add is left to the kernels, so that every path rounds alike.
