@@ -26,7 +26,7 @@ endfunction()
 
 add_library(scorenet_fuzz_targets STATIC fuzz/encoder_targets.cc fuzz/message_targets.cc fuzz/text_targets.cc)
 target_include_directories(scorenet_fuzz_targets PUBLIC ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(scorenet_fuzz_targets PRIVATE scorenet_bodies scorenet_registry scorenet_cli_io)
+target_link_libraries(scorenet_fuzz_targets PRIVATE scorenet_bodies scorenet_registry scorenet_update scorenet_cli_io)
 add_executable(scorenet-fuzz EXCLUDE_FROM_ALL fuzz/main.cc)
 target_link_libraries(scorenet-fuzz PRIVATE scorenet_fuzz_targets -fsanitize=fuzzer)
 
