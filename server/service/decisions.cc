@@ -6,6 +6,7 @@
 #include "server/base/machine.h"
 #include "server/decisions/codec.h"
 #include "server/decisions/ids.h"
+#include "server/labels/label_reader.h"
 #include "server/messages/rows.h"
 #include "server/training/settings.h"
 
