@@ -34,8 +34,7 @@ buildah bud --pull-never -f "$root/docker/Dockerfile" -t scorenet "$root"
 container=$(buildah from --pull-never scorenet)
 megabytes=$(du -sm "$(buildah mount "$container")" | cut -f1)
 ((megabytes < 250)) || fail "the image has $megabytes MB"
-install -d -o 10001 "$scratch/data"
-inside() { buildah run -v "$scratch/data:/data" "$container" -- env SCORENET_TOKEN=token-of-the-image-check "$@"; }
+inside() { buildah run "$container" -- env SCORENET_TOKEN=token-of-the-image-check "$@"; }
 start() {
   inside SCORENET_ADMIN_TOKEN=token-of-the-image-check scorenet-server --listen 127.0.0.1:50051 \
     --http 127.0.0.1:8080 </dev/null &
@@ -57,7 +56,7 @@ before=$(predict "$1")
 inside scorenet backup -o - >"$scratch/backup"
 kill "$(server_pid)"
 wait "$server" || fail "the server did not stop cleanly"
-rm "$scratch"/data/*
+inside sh -c 'rm /data/*'
 inside scorenet-server --restore - <"$scratch/backup"
 start
 [[ $(predict "$1") == "$before" && $before == *p_bad* ]] || fail "the answers changed with the restore"

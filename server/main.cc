@@ -98,9 +98,12 @@ absl::Status Restore(const ServerOptions& options) {
   // A copy, since an older backup is migrated first.
   TempFile copy;
   RETURN_IF_ERROR(copy.Create());
+  // Opening /dev/stdin would fail in a container, where the pipe belongs to another user.
+  std::ios::sync_with_stdio(false);
+  std::ifstream file;
+  if (options.restore != "-") file.open(options.restore, std::ios::binary);
   if (!(std::ofstream(copy.path(), std::ios::binary)
-        << std::ifstream(options.restore == "-" ? "/dev/stdin" : options.restore, std::ios::binary).rdbuf()
-        << std::flush))
+        << (options.restore == "-" ? std::cin.rdbuf() : file.rdbuf()) << std::flush))
     return Invalid("cannot read {}, it is empty, or TMPDIR has no room for a copy", options.restore);
   ASSIGN_OR_RETURN(const std::unique_ptr<Store> store, OpenStore(options));
   return store->Restore(copy.path());
