@@ -15,6 +15,7 @@
 #include "output/report.h"
 #include "output/summary.h"
 #include "output/terminal.h"
+#include "wire/counted.h"
 #include "wire/json.h"
 
 namespace scorenet::cli {
@@ -201,8 +202,9 @@ void RunThreshold(const Client& client, const Arguments& arguments) {
 
 void RunPrune(const Client& client, const Arguments& arguments) {
   const v1::PruneVersionsResponse pruned = OrFail(client.Prune(arguments.model, arguments.keep));
-  Print(arguments.json ? ToJson(pruned) + "\n"
-                       : fmt::format("deleted {} versions of {}\n", pruned.deleted_size(), arguments.model));
+  Print(arguments.json
+            ? ToJson(pruned) + "\n"
+            : fmt::format("deleted {} of {}\n", Counted(pruned.deleted_size(), "version"), arguments.model));
 }
 
 void RunBackup(const Client& client, const Arguments& arguments) {

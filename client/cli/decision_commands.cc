@@ -7,6 +7,7 @@
 #include "input/row_file.h"
 #include "output/decisions_text.h"
 #include "output/terminal.h"
+#include "wire/counted.h"
 #include "wire/decision_json.h"
 #include "wire/json.h"
 
@@ -67,15 +68,16 @@ void RunOutcomes(const Client& client, const Arguments& arguments) {
                        : fmt::format("joined {} outcomes; {} had an unknown id, and {} no label\n",
                                      added.joined(), added.unknown(), added.unlabelled()));
   if (added.unknown() == 0) return;
-  Note(fmt::format("warning: {} ids have no recorded decision, and their outcomes are not stored, such as {}",
-                   added.unknown(),
+  Note(fmt::format("warning: no outcome was stored for {} with no recorded decision, such as {}",
+                   Counted(added.unknown(), "id"),
                    fmt::join(added.unknown_ids().begin(),
                              added.unknown_ids().begin() + std::min(5, added.unknown_ids_size()), ", ")));
 }
 
 void RunForget(const Client& client, const Arguments& arguments) {
   const v1::ForgetResponse erased = OrFail(client.Forget(arguments.model, *arguments.query.id));
-  Print(arguments.json ? ToJson(erased) + "\n" : fmt::format("erased {} decisions\n", erased.decisions()));
+  Print(arguments.json ? ToJson(erased) + "\n"
+                       : fmt::format("erased {}\n", Counted(erased.decisions(), "decision")));
 }
 
 }  // namespace scorenet::cli

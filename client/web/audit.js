@@ -24,7 +24,7 @@ function performanceCards({ recorded }) {
   const interval = (d) => (d ? `${fixed(d.value, 4)} (${fixed(d.low, 4)} to ${fixed(d.high, 4)})` : "–");
   const shadows = recorded.shadows.map(({ version, evaluation, comparison }) => [`${version}`, count(evaluation.rows), interval(comparison.log_loss), interval(comparison.roc_auc)]);
   return [
-    element("p", "", `${percent(recorded.share_without_outcome)} of the decisions have no outcome, so these measures do not speak for them.`),
+    element("p", "", `${percent(recorded.share_without_outcome)} of the decisions have no outcome, so these metrics do not speak for them.`),
     grid([
       months.length && plot("Month by month", { type: "line", data: { labels: months.map((month) => month.value), datasets: [series("ROC AUC", "roc_auc", BLUE), series("Log loss", "log_loss", ORANGE)] } }),
       cohortTable("Month", recorded.by_month),

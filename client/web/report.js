@@ -24,7 +24,7 @@ function heading(info) {
 
 function measures(info, focus) {
   const { evaluation } = info;
-  if (!evaluation) return section("Performance", "This correction has no measures of its own. Compare it with its parent by scorenet evaluate --against.");
+  if (!evaluation) return section("Performance", "This correction has no metrics of its own. Compare it with its parent by scorenet evaluate --against.");
   const figures = [
     ["ROC AUC", fixed(evaluation.roc_auc)],
     ...(focus ? [["Gini", fixed(focus.gini)], ["KS", fixed(focus.ks)]] : [["Macro F1", fixed(evaluation.macro_f1)]]),

@@ -76,7 +76,7 @@ void AppendDecisionLine(const v1::Decision& decision, std::string& out) {
   v1::PredictResponse response = AsResponse(decision, decision.verdict());
   for (const std::string& warning : decision.warnings()) response.add_warnings()->set_message(warning);
   *response.add_explanations() = decision.explanation();
-  AppendPredictionMembers(response, 0, out += ", ");
+  PredictionJson(response).AppendMembers(0, out += ", ");
   out.append(R"(, "row": )").append(RowJson(decision.row()));
   std::string formats;
   for (const v1::Column& column : decision.row().columns()) {
@@ -86,7 +86,7 @@ void AppendDecisionLine(const v1::Decision& decision, std::string& out) {
   }
   if (!formats.empty()) out.append(formats).append("}");
   if (decision.has_shadow()) {
-    AppendPredictionMembers(AsResponse(decision, decision.shadow()), 0, out += R"(, "shadow": {)");
+    PredictionJson(AsResponse(decision, decision.shadow())).AppendMembers(0, out += R"(, "shadow": {)");
     out += '}';
   }
   const OrderedJson outcome =

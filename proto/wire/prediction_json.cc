@@ -76,18 +76,26 @@ std::string ReasonText(const v1::Reason& reason) {
   return absl::StrFormat("%s: %+.2f", cause, reason.contribution());
 }
 
-void AppendPredictionMembers(const v1::PredictResponse& response, int row, std::string& out) {
-  response.label_sets().empty() ? AppendJson(response.labels(row), out += R"("label": )")
-                                : AppendJsonList(response.label_sets(row).labels(), out += R"("labels": )");
-  for (int k = 0; k < response.classes_size(); ++k) {
-    AppendJson(response.classes(k), out += k == 0 ? R"(, "probabilities": {)" : ", ");
-    AppendNumber(response.probabilities(row * response.classes_size() + k), out += ": ");
+PredictionJson::PredictionJson(const v1::PredictResponse& response) : response_(response) {
+  keys_.reserve(response.classes_size());
+  for (const std::string& name : response.classes()) {
+    std::string& key = keys_.emplace_back(keys_.empty() ? "" : ", ");
+    AppendJson(name, key);
+    key += ": ";
   }
-  out.append(R"(}, "version": )").append(std::to_string(VersionOfRow(response, row)));
-  AppendJsonList(WarningsOfRow(response, row), out += R"(, "warnings": )");
-  if (!response.points().empty())
-    AppendNumber(static_cast<float>(response.points(row)), out += R"(, "points": )");
-  if (!response.explanations().empty()) AppendJsonExplanation(response.explanations(row), out);
+}
+
+void PredictionJson::AppendMembers(int row, std::string& out) const {
+  response_.label_sets().empty() ? AppendJson(response_.labels(row), out += R"("label": )")
+                                 : AppendJsonList(response_.label_sets(row).labels(), out += R"("labels": )");
+  out += R"(, "probabilities": {)";
+  const float* probability = response_.probabilities().data() + row * keys_.size();
+  for (const std::string& key : keys_) AppendNumber(*probability++, out += key);
+  out.append(R"(}, "version": )").append(std::to_string(VersionOfRow(response_, row)));
+  AppendJsonList(WarningsOfRow(response_, row), out += R"(, "warnings": )");
+  if (!response_.points().empty())
+    AppendNumber(static_cast<float>(response_.points(row)), out += R"(, "points": )");
+  if (!response_.explanations().empty()) AppendJsonExplanation(response_.explanations(row), out);
 }
 
 }  // namespace scorenet

@@ -15,19 +15,26 @@ namespace {
 constexpr size_t kTileRows = 6;
 constexpr size_t kTileVectors = kLanes == 16 ? 4 : 2;
 
+// A block of the columns of `b`, in place or packed.
+struct Columns {
+  const float* data;
+  size_t stride;
+  size_t first;
+};
+
 template <size_t kRows, size_t kVectors, typename D>
-HWY_INLINE void Tile(D d, const Product& p, size_t row, size_t column) {
+HWY_INLINE void Tile(D d, const Product& p, size_t row, Columns columns) {
   const size_t lanes = hn::Lanes(d);
   hn::Vec<D> sums[kRows][kVectors];
 #pragma GCC unroll 8
   for (size_t v = 0; v < kVectors; ++v) {
-    const auto bias = p.bias != nullptr ? hn::LoadU(d, p.bias + column + v * lanes) : hn::Zero(d);
+    const auto bias = p.bias != nullptr ? hn::LoadU(d, p.bias + columns.first + v * lanes) : hn::Zero(d);
 #pragma GCC unroll 12
     for (size_t r = 0; r < kRows; ++r) sums[r][v] = bias;
   }
   const float* a = p.a + row * p.a_row_step;
-  const float* b = p.b + column;
-  for (size_t k = 0; k < p.depth; ++k, a += p.a_depth_step, b += p.b_stride) {
+  const float* b = columns.data;
+  for (size_t k = 0; k < p.depth; ++k, a += p.a_depth_step, b += columns.stride) {
 #pragma GCC unroll 12
     for (size_t r = 0; r < kRows; ++r) {
       const auto input = hn::Set(d, a[r * p.a_row_step]);
@@ -36,31 +43,53 @@ HWY_INLINE void Tile(D d, const Product& p, size_t row, size_t column) {
         sums[r][v] = hn::MulAdd(input, hn::LoadU(d, b + v * lanes), sums[r][v]);
     }
   }
-  float* c = p.c + row * p.width + column;
+  float* c = p.c + row * p.width + columns.first;
 #pragma GCC unroll 12
   for (size_t r = 0; r < kRows; ++r) StoreActivated<kVectors>(d, sums[r], p.activation, c + r * p.width);
   if (!IsSigmoidOrTanh(p.activation)) return;
   for (size_t r = 0; r < kRows; ++r) ApplySigmoidOrTanh(d, p.activation, c + r * p.width, kVectors * lanes);
 }
 
+// Rows of `b` that are far apart share few cache sets and defeat the prefetcher. Where many tiles will read a
+// block of its columns, a contiguous copy repays its cost, as long as it fits the L2 cache.
+bool IsWorthPacking(const Product& p) {
+  return p.rows >= 48 && p.b_stride >= 128 && p.depth >= 128 && p.depth <= 4096;
+}
+
+template <size_t kVectors, typename D>
+HWY_INLINE const float* PackColumns(D d, const float* b, size_t stride, size_t depth) {
+  thread_local Array<float> packed;
+  packed.resize(depth * kVectors * hn::Lanes(d));
+  float* next = packed.data();
+  for (size_t k = 0; k < depth; ++k, b += stride) {
+#pragma GCC unroll 8
+    for (size_t v = 0; v < kVectors; ++v, next += hn::Lanes(d))
+      hn::Store(hn::LoadU(d, b + v * hn::Lanes(d)), d, next);
+  }
+  return packed.data();
+}
+
 // `p` is passed by value, so that the compiler knows that no store aliases it.
 HWY_NOINLINE void Compute(const Product p) {
   const size_t paired_rows = p.rows & ~size_t{1};
   ForColumnBlocks<kTileVectors>(p.width, [&](auto d, auto vectors, size_t column) HWY_ATTR {
+    Columns b{p.b + column, p.b_stride, column};
+    if (IsWorthPacking(p))
+      b = {PackColumns<vectors>(d, b.data, b.stride, p.depth), vectors * hn::Lanes(d), column};
     size_t row = 0;
     // Six accumulators are too few to hide the latency of a multiply-add, so use twelve.
     if constexpr (vectors == 1) {
-      for (; row + 2 * kTileRows <= paired_rows; row += 2 * kTileRows)
-        Tile<2 * kTileRows, 1>(d, p, row, column);
+      for (; row + 2 * kTileRows <= paired_rows; row += 2 * kTileRows) Tile<2 * kTileRows, 1>(d, p, row, b);
     }
-    for (; row + kTileRows <= paired_rows; row += kTileRows) Tile<kTileRows, vectors>(d, p, row, column);
-    if (paired_rows - row == 4) Tile<4, vectors>(d, p, row, column);
-    if (paired_rows - row == 2) Tile<2, vectors>(d, p, row, column);
+    for (; row + kTileRows <= paired_rows; row += kTileRows) Tile<kTileRows, vectors>(d, p, row, b);
+    if (paired_rows - row == 4) Tile<4, vectors>(d, p, row, b);
+    if (paired_rows - row == 2) Tile<2, vectors>(d, p, row, b);
   });
   if (paired_rows == p.rows) return;
   // A lone row needs 8 accumulators of its own to hide the latency of a multiply-add.
-  ForColumnBlocks<8>(p.width, [&](auto d, auto vectors, size_t column)
-                                  HWY_ATTR { Tile<1, vectors>(d, p, paired_rows, column); });
+  ForColumnBlocks<8>(p.width, [&](auto d, auto vectors, size_t column) HWY_ATTR {
+    Tile<1, vectors>(d, p, paired_rows, {p.b + column, p.b_stride, column});
+  });
 }
 
 // A single output: its weights are contiguous, so the lanes run along the inputs instead.

@@ -9,6 +9,7 @@
 #include "server/parsing/level.h"
 #include "server/parsing/parse.h"
 #include "server/table/unicode.h"
+#include "wire/counted.h"
 
 namespace scorenet {
 namespace {
@@ -124,14 +125,14 @@ ClassResolver::FinalClasses ClassResolver::Finish() const {
     if (spelled.is_renamed || spelling.empty() || settled.notes.size() == kMaxNotes) continue;
     if (spelled.klass == kNoClass || is_missing[spelled.klass]) {
       settled.notes.push_back(
-          fmt::format("the label {} in {} rows was read as missing; if it is a class, list the classes with "
+          fmt::format("the label {} in {} was read as missing; if it is a class, list the classes with "
                       "`settings.classes`",
-                      Quoted(spelling), spelled.rows));
+                      Quoted(spelling), Counted(spelled.rows, "row")));
     } else if (spelling != Trim(names[spelled.klass])) {
       settled.notes.push_back(
-          fmt::format("the label {} in {} rows was joined with {}; to keep them apart, train with both in "
+          fmt::format("the label {} in {} was joined with {}; to keep them apart, train with both in "
                       "`settings.classes`",
-                      Quoted(spelling), spelled.rows, Quoted(names[spelled.klass])));
+                      Quoted(spelling), Counted(spelled.rows, "row"), Quoted(names[spelled.klass])));
     } else if (!is_closed_ && IsMissing({.text = spelling})) {
       settled.notes.push_back(fmt::format(
           "the label {} was taken as a class; if it means unknown, leave it out with `settings.label_map`",

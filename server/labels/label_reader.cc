@@ -5,6 +5,7 @@
 #include "server/parsing/bag.h"
 #include "server/parsing/level.h"
 #include "server/parsing/parse.h"
+#include "wire/counted.h"
 
 namespace scorenet {
 namespace {
@@ -145,11 +146,11 @@ absl::StatusOr<bool> LabelReader::AddLabel(const Cell& cell, bool is_only_label)
 
 void LabelReader::AddNotes(LabelledRows& labelled) const {
   if (weightless_rows_ > 0)
-    labelled.notes.push_back(fmt::format("{} rows with a weight of 0 were left out", weightless_rows_));
+    labelled.notes.push_back(fmt::format("left out {} with a weight of 0", Counted(weightless_rows_, "row")));
   if (is_multi_label_ && labelled.unlabelled_rows > 0) {
-    labelled.warnings.push_back(
-        fmt::format("{} rows with an empty label cell were left out as unknown; if that means no, write {}",
-                    labelled.unlabelled_rows, settings_.label_fields().empty() ? "[]" : "no or 0"));
+    labelled.warnings.push_back(fmt::format(
+        "left out {} with an empty label cell, as unknown; if that means no, write {}",
+        Counted(labelled.unlabelled_rows, "row"), settings_.label_fields().empty() ? "[]" : "no or 0"));
   }
   const auto is_list = [](const std::string& name) {
     return name.starts_with("[\"") || name.starts_with("['");

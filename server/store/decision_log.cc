@@ -183,7 +183,8 @@ absl::StatusOr<size_t> DecisionLog::Forget(std::string_view name, std::string_vi
                          session.ExecuteMany("DELETE FROM scorenet_decisions WHERE name = $1 AND id = $2",
                                              std::to_array<sql::Parameter>({name, sql::Blob{id}}), 2));
         RETURN_IF_ERROR(AddToHistory(
-            session, name, {"forget", 0, fmt::format("erased {} decisions of one id", changed[0]), author}));
+            session, name,
+            {"forget", 0, fmt::format("erased the decisions of one id, {} in all", changed[0]), author}));
         return changed[0];
       }));
   for (;; std::this_thread::sleep_for(kCancellationPeriod)) {

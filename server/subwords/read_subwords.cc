@@ -106,9 +106,22 @@ absl::Status ReadUnigram(const json& root, stored::Subwords& subwords) {
   return absl::OkStatus();
 }
 
+// The defaults are those of transformers' BertTokenizer.
+void ReadCasing(const json& config, stored::Subwords& subwords) {
+  subwords.set_lowers_case(FlagOr(config, "do_lower_case", true));
+  subwords.set_strips_accents(FlagOr(config, "strip_accents", subwords.lowers_case()));
+  subwords.set_splits_chinese(FlagOr(config, "tokenize_chinese_chars", true));
+}
+
+std::string ClassOf(const json& config) { return config.value("tokenizer_class", "BertTokenizer"); }
+
+bool IsBertTokenizer(const json& config) {
+  return ClassOf(config) == "BertTokenizer" || ClassOf(config) == "BertTokenizerFast";
+}
+
 }  // namespace
 
-absl::Status ReadTokenizerJson(std::string_view text, stored::Subwords& subwords) {
+absl::Status ReadTokenizerJson(std::string_view text, std::string_view config, stored::Subwords& subwords) {
   RETURN_IF_ERROR(ReadJsonFile("tokenizer.json", text, [&](const json& root) {
     RETURN_IF_ERROR(CheckNoAddedWords(root));
     // The oldest files do not name their model.
@@ -116,6 +129,13 @@ absl::Status ReadTokenizerJson(std::string_view text, stored::Subwords& subwords
     if (type == "WordPiece") return ReadWordPiece(root, subwords);
     return type == "Unigram" ? ReadUnigram(root, subwords) : Unsupported("model", type);
   }));
+  // Where the two files disagree, transformers follows this one, so the encoder was trained that way.
+  if (subwords.kind() != stored::Subwords::UNIGRAM && !config.empty()) {
+    RETURN_IF_ERROR(ReadJsonFile("tokenizer_config.json", config, [&](const json& root) {
+      if (IsBertTokenizer(root) && root.contains("do_lower_case")) ReadCasing(root, subwords);
+      return absl::OkStatus();
+    }));
+  }
   return TakeSpecialTokens(subwords);
 }
 
@@ -123,11 +143,8 @@ absl::Status ReadVocabularyText(std::string_view vocabulary, std::string_view co
                                 stored::Subwords& subwords) {
   RETURN_IF_ERROR(
       ReadJsonFile("tokenizer_config.json", config.empty() ? "{}" : config, [&](const json& root) {
-        const std::string type = root.value("tokenizer_class", "BertTokenizer");
-        if (type != "BertTokenizer" && type != "BertTokenizerFast") return Unsupported("class", type);
-        subwords.set_lowers_case(FlagOr(root, "do_lower_case", true));
-        subwords.set_strips_accents(FlagOr(root, "strip_accents", subwords.lowers_case()));
-        subwords.set_splits_chinese(FlagOr(root, "tokenize_chinese_chars", true));
+        if (!IsBertTokenizer(root)) return Unsupported("class", ClassOf(root));
+        ReadCasing(root, subwords);
         return absl::OkStatus();
       }));
   if (vocabulary.size() > limits::kEncoderTextBytes ||

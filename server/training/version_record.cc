@@ -110,7 +110,7 @@ void AddQualityWarnings(const Model& model, v1::VersionInfo& info) {
   } else if (!info.training().transformer_precision().empty() && info.has_evaluation() && !info.validated() &&
              info.evaluation().rows() < kFewRows) {
     info.add_warnings(
-        fmt::format("fine-tuning could hold out only {} rows, so its calibration and measures are rough; "
+        fmt::format("fine-tuning could hold out only {} rows, so its calibration and metrics are rough; "
                     "`settings.frozen` measures on every row",
                     info.evaluation().rows()));
   } else if (is_chance) {

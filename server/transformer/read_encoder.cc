@@ -109,7 +109,8 @@ absl::StatusOr<stored::Pretrained> ReadEncoder(const EncoderFiles& files) {
   }));
 
   if (files.contains("tokenizer.json")) {
-    RETURN_IF_ERROR(ReadTokenizerJson(files.at("tokenizer.json"), *encoder.mutable_subwords()));
+    RETURN_IF_ERROR(ReadTokenizerJson(files.at("tokenizer.json"), FileOrEmpty(files, "tokenizer_config.json"),
+                                      *encoder.mutable_subwords()));
   } else if (files.contains("vocab.txt")) {
     RETURN_IF_ERROR(ReadVocabularyText(files.at("vocab.txt"), FileOrEmpty(files, "tokenizer_config.json"),
                                        *encoder.mutable_subwords()));

@@ -152,7 +152,7 @@ def test_a_blank_line_among_texts_alone_is_reported(server, tmp_path):
     server.run("train", "m", harness.sample(tmp_path / "reviews.csv", "reviews", 100), "--label", "sentiment")
     (tmp_path / "texts").write_text('text\n"great\nlid"\n\nawful\n""\n\n')
     done = server.attempt("predict", "m", tmp_path / "texts")
-    assert "skipped 1 rows" in done.stderr
+    assert "skipped 1 row whose" in done.stderr
     assert len(done.stdout.splitlines()) == 4
 
 

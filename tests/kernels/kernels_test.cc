@@ -68,7 +68,7 @@ INSTANTIATE_TEST_SUITE_P(Targets, Kernels, testing::ValuesIn(hwy::SupportedAndGe
                          [](const auto& target) { return hwy::TargetName(target.param); });
 
 TEST_P(Kernels, MultiplyMatchesAPlainProduct) {
-  for (const size_t rows : {1, 2, 5, 6, 11, 12, 32}) {
+  for (const size_t rows : {1, 2, 5, 6, 11, 12, 32, 53}) {
     for (const size_t depth : {1, 3, 64, 70, 300}) {
       for (const size_t width : kWidths) {
         const Matrix inputs = Filled(rows, depth);
@@ -89,12 +89,12 @@ TEST_P(Kernels, MultiplyMatchesAPlainProduct) {
 
 TEST_P(Kernels, MultiplyGivesARowTheSameBitsAloneAndInABatch) {
   for (const size_t width : kWidths) {
-    const Matrix inputs = Filled(23, 70);
-    const Matrix weights = Filled(70, width);
+    const Matrix inputs = Filled(59, 130);
+    const Matrix weights = Filled(130, width);
     Matrix together;
     Multiply(inputs, weights, nullptr, Activation::kNone, together);
     for (size_t row = 0; row < inputs.rows(); ++row) {
-      Matrix one(1, 70);
+      Matrix one(1, 130);
       std::ranges::copy(inputs[row], one.data());
       Matrix alone;
       Multiply(one, weights, nullptr, Activation::kNone, alone);

@@ -42,6 +42,20 @@ TEST(WordPiece, NormalisesAsBertDoes) {
   EXPECT_EQ(Pieces(WordPieces(), "[SEP]"), "[ 0 ]");
 }
 
+TEST(WordPiece, TheConfigDecidesTheCaseWhereTheFilesDisagree) {
+  const auto pieces = [](std::string_view config) {
+    stored::Subwords stored;
+    Must(ReadTokenizerJson(
+        R"({"normalizer": {"type": "BertNormalizer", "lowercase": true}, "pre_tokenizer": {"type": "BertPreTokenizer"},
+        "model": {"continuing_subword_prefix": "##", "vocab": {"[UNK]": 0, "[CLS]": 1, "[SEP]": 2, "cafe": 3, "Café": 4}}})",
+        config, stored));
+    return Pieces(stored, "Café");
+  };
+  EXPECT_EQ(pieces(""), "cafe");
+  EXPECT_EQ(pieces(R"({"do_lower_case": false})"), "Café");
+  EXPECT_EQ(pieces(R"({"do_lower_case": false, "tokenizer_class": "PreTrainedTokenizerFast"})"), "cafe");
+}
+
 TEST(Subwords, LongFieldsAreCutToTheirTwoEndsAndShortOnesStayWhole) {
   stored::Subwords stored = WordPieces();
   stored.set_max_tokens(10);
@@ -68,15 +82,15 @@ TEST(Unigram, TakesTheLikeliestPiecesAfterItsCharacterMap) {
       ["▁", -1], ["▁a", -2], ["▁ab", -4], ["b", -3], ["c", -3], ["bc", -3]]},
       "normalizer": {"type": "Precompiled", "precompiled_charsmap": ")" +
           absl::Base64Escape(map) + "\"}}",
-      stored));
+      "", stored));
   EXPECT_EQ(Pieces(stored, "ab abc Ac"), "▁ab ▁a bc ▁a bc");
   EXPECT_EQ(Pieces(stored, "a好坏b <s>"), "▁a 2 b ▁ 2");
 }
 
 TEST(Subwords, AnotherKindOfTokeniserIsRefusedByName) {
   stored::Subwords stored;
-  EXPECT_THAT(ReadTokenizerJson(R"({"model": {"type": "BPE"}})", stored), IsRefused("\"BPE\""));
-  EXPECT_THAT(ReadTokenizerJson(R"({"added_tokens": [{"content": "covid", "special": false}]})", stored),
+  EXPECT_THAT(ReadTokenizerJson(R"({"model": {"type": "BPE"}})", "", stored), IsRefused("\"BPE\""));
+  EXPECT_THAT(ReadTokenizerJson(R"({"added_tokens": [{"content": "covid", "special": false}]})", "", stored),
               IsRefused("added word \"covid\""));
 }
 

@@ -8,6 +8,7 @@
 #include "input/readers.h"
 #include "input/stray_rows.h"
 #include "scorenet/rows.h"
+#include "wire/counted.h"
 
 namespace scorenet::cli {
 namespace {
@@ -154,7 +155,8 @@ class CsvReader final : public Reader {
 
   void NoteWhatWasSkipped() {
     if (empty_rows_ > 0)
-      Note(fmt::format("skipped {} rows whose cells are all empty or dashes", std::exchange(empty_rows_, 0)));
+      Note(fmt::format("skipped {} whose cells are all empty or dashes",
+                       Counted(std::exchange(empty_rows_, 0), "row")));
     while (!totals_.empty()) SkipTotal();
     if (skipped_rows_ > kMaxNotes)
       Note(fmt::format("skipped {} such lines in all", std::exchange(skipped_rows_, 0)));

@@ -138,7 +138,7 @@ std::string FormatRecorded(const v1::EvaluateResponse& response) {
   const v1::Evaluation& evaluation = response.evaluation();
   const v1::RecordedEvaluation& recorded = response.recorded();
   std::string text = fmt::format(
-      "{} decisions have an outcome. {} more ({}) have none, so the measures do not speak for them.\n",
+      "{} decisions have an outcome. {} more ({}) have none, so the metrics do not speak for them.\n",
       evaluation.rows(), evaluation.unlabelled_rows(), Percent(recorded.share_without_outcome()));
   if (evaluation.rows() > 0)
     text += "\n" + (response.has_against() ? FormatComparison(response)

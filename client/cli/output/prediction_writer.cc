@@ -4,7 +4,6 @@
 
 #include "output/escape.h"
 #include "wire/json.h"
-#include "wire/prediction_json.h"
 
 namespace scorenet::cli {
 namespace {
@@ -23,12 +22,13 @@ const std::string& PredictionWriter::Format(const Predictions& predictions,
   text_.clear();
   if (rows_ == 0 && !as_json_) AddHeader(predictions);
   const v1::PredictResponse& response = predictions.response();
+  const PredictionJson json(response);
   for (size_t i = 0; i < predictions.size(); ++i, ++rows_) {
     const Row row{predictions, i, std::span(ids).subspan(i * id_fields_.size(), id_fields_.size()),
                   WarningsOfRow(response, static_cast<int>(i))};
     if (!row.warnings.empty() && warned_rows_++ == 0)
       first_warning_ = fmt::format("row {}, {}", rows_ + 1, row.warnings.front());
-    as_json_ ? AddJson(row) : AddCsv(row);
+    as_json_ ? AddJson(row, json) : AddCsv(row);
   }
   return text_;
 }
@@ -68,14 +68,14 @@ void PredictionWriter::AddCsv(const Row& row) {
 }
 
 // With several id fields, the id is an object of them.
-void PredictionWriter::AddJson(const Row& row) {
+void PredictionWriter::AddJson(const Row& row, const PredictionJson& json) {
   text_ += row.ids.empty() ? "{" : R"({"id": )";
   for (size_t i = 0; i < row.ids.size(); ++i) {
     if (row.ids.size() > 1) AppendJson(id_fields_[i], text_ += i == 0 ? "{" : "");
     AppendJson(row.ids[i], text_ += row.ids.size() > 1 ? ": " : "");
     text_ += i > 0 && i + 1 == row.ids.size() ? "}, " : ", ";
   }
-  AppendPredictionMembers(row.predictions.response(), static_cast<int>(row.index), text_);
+  json.AppendMembers(static_cast<int>(row.index), text_);
   text_ += "}\n";
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "scorenet/predictions.h"
+#include "wire/prediction_json.h"
 
 namespace scorenet::cli {
 
@@ -31,7 +32,7 @@ class PredictionWriter {
   };
   void AddHeader(const Predictions& predictions);
   void AddCsv(const Row& row);
-  void AddJson(const Row& row);
+  void AddJson(const Row& row, const PredictionJson& json);
 
   bool as_json_;
   std::vector<std::string> id_fields_;

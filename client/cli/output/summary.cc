@@ -8,6 +8,7 @@
 #include "absl/time/time.h"
 #include "output/measures_text.h"
 #include "output/terminal.h"
+#include "wire/counted.h"
 
 namespace scorenet::cli {
 namespace {
@@ -102,7 +103,7 @@ std::string ShapeOf(const v1::VersionInfo& info) {
       fmt::format("{} {} on {} {} in {:.2f} s: {}, {} weights\n", OriginOf(info), TimeOf(info),
                   training.rows(), takes, training.seconds(), fmt::join(parts, ", "), training.parameters());
   if (training.unlabelled_rows() > 0)
-    text += fmt::format("{} rows had no label and were left out\n", training.unlabelled_rows());
+    text += fmt::format("left out {} with no label\n", Counted(training.unlabelled_rows(), "row"));
   const v1::Settings& settings = info.settings();
   if (!settings.positive().empty()) text += "positive class " + Printable(settings.positive()) + "\n";
   // An inherited constraint may name a field that has gone.
@@ -129,7 +130,7 @@ std::string ShapeOf(const v1::VersionInfo& info) {
 
 std::string MeasuresOf(const v1::VersionInfo& info, Tables tables) {
   if (!info.has_evaluation())
-    return "\nA correction has no measures of its own; see --validation, or `scorenet evaluate --against`.\n";
+    return "\nA correction has no metrics of its own; see --validation, or `scorenet evaluate --against`.\n";
   return fmt::format("\nOn {} {} rows:\n", info.evaluation().rows(),
                      info.validated() ? "validation" : "held-out") +
          FormatMeasures(info.evaluation(), tables);
@@ -171,14 +172,16 @@ std::string Summarize(const v1::EvaluateResponse& response) {
                                      ? ""
                                      : fmt::format(" ({} more had no label)", evaluation.unlabelled_rows());
   if (response.has_against())
-    return fmt::format("On {} rows{}:\n", evaluation.rows(), unlabelled) + FormatComparison(response);
-  return fmt::format("Version {} on {} rows{}:\n", response.version(), evaluation.rows(), unlabelled) +
+    return fmt::format("On {}{}:\n", Counted(evaluation.rows(), "row"), unlabelled) +
+           FormatComparison(response);
+  return fmt::format("Version {} on {}{}:\n", response.version(), Counted(evaluation.rows(), "row"),
+                     unlabelled) +
          FormatMeasures(evaluation, Tables::kAll);
 }
 
 std::string Summarize(const v1::Drift& drift) {
-  const std::string head = fmt::format("Version {} scored {} rows in the last {} hours.\n", drift.version(),
-                                       drift.rows(), drift.hours());
+  const std::string head = fmt::format("Version {} scored {} in the last {}.\n", drift.version(),
+                                       Counted(drift.rows(), "row"), Counted(drift.hours(), "hour"));
   if (drift.rows() == 0) return head;
   std::vector<v1::FieldDrift> fields(drift.fields().begin(), drift.fields().end());
   std::ranges::stable_sort(fields, std::greater(), &v1::FieldDrift::psi);

@@ -99,7 +99,16 @@ size_t ParsedJsonBytes(std::string_view body) {
   // A value, however short its text, becomes an entry of the parser's and then a message.
   constexpr size_t kValueBytes = 72;
   size_t values = 0;
-  for (const char c : body) values += static_cast<size_t>(c == ',' || c == '[' || c == '{');
+  // Counted in a byte, so that the compiler takes a whole vector of characters at a time.
+  const auto count = [](std::string_view text) {
+    uint8_t found = 0;
+    for (const char c : text) found += static_cast<uint8_t>((c == ',') + (c == '[') + (c == '{'));
+    return found;
+  };
+  constexpr size_t kStep = 128;
+  std::string_view rest = body;
+  for (; rest.size() >= kStep; rest.remove_prefix(kStep)) values += count({rest.data(), kStep});
+  values += count(rest);
   return 4 * body.size() + kValueBytes * values;
 }
 
@@ -141,12 +150,18 @@ std::string PercentDecoded(std::string_view text) {
 }
 
 absl::StatusOr<std::string> PredictionsJson(const v1::PredictResponse& response) {
+  constexpr size_t kSampledRows = 32;
   std::string json;
   json.reserve(256);
   json.append(R"({"version": )").append(std::to_string(response.version())).append(R"(, "predictions": [)");
-  for (int row = 0; row < response.labels_size() + response.label_sets_size(); ++row) {
-    AppendPredictionMembers(response, row, json += row == 0 ? "{" : ", {");
+  const PredictionJson writer(response);
+  const size_t rows = response.labels_size() + response.label_sets_size();
+  for (size_t row = 0; row < rows; ++row) {
+    writer.AppendMembers(static_cast<int>(row), json += row == 0 ? "{" : ", {");
     json += '}';
+    // The first rows predict the size. Growing by doubling would copy the text, and fault in twice its pages.
+    if (row == kSampledRows)
+      json.reserve(std::min(json.size() / kSampledRows * rows * 9 / 8, limits::kAnswerBytes));
     if (json.size() > limits::kAnswerBytes) return AnswerTooLarge();
   }
   json += "]}\n";

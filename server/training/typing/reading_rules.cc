@@ -6,6 +6,7 @@
 #include <set>
 
 #include "server/encoding/reading.h"
+#include "wire/counted.h"
 
 namespace scorenet {
 namespace {
@@ -82,9 +83,9 @@ void NoteLevels(const FieldProfile& profile, std::vector<std::string>& notes) {
   if (!joins.empty())
     notes.push_back(fmt::format("joins spellings of one level: {}", fmt::join(joins, ", ")));
   for (const auto& [mark, count] : profile.marks) {
-    notes.push_back(fmt::format(
-        "has {} in {} rows, read as missing; if it is a level, say so with `settings.special_values`",
-        Quoted(mark), count));
+    notes.push_back(
+        fmt::format("has {} in {}, read as missing; if it is a level, say so with `settings.special_values`",
+                    Quoted(mark), Counted(count, "row")));
   }
   for (const std::string& mark : profile.reading.kept_marks())
     notes.push_back(fmt::format("has {} as a level, and not as a missing value", Quoted(mark)));
@@ -129,7 +130,8 @@ std::vector<std::string> NotesOnReading(const FieldProfile& profile, v1::FieldTy
   if (type == v1::NUMBER && profile.units.contains("%") && profile.units.at("%") < profile.numbers.count())
     notes.emplace_back("has numbers without a % sign, read as percentages like the rest");
   if (profile.absent > 0)
-    notes.push_back(fmt::format("is absent from {} rows, so any row may leave it out", profile.absent));
+    notes.push_back(
+        fmt::format("is absent from {}, so any row may leave it out", Counted(profile.absent, "row")));
   for (std::string& note : notes) note = fmt::format("field {} {}", Quoted(profile.name), note);
   return notes;
 }

@@ -1,73 +1,20 @@
 """The calls about a model's history, its recorded decisions and its challenger."""
 
-import datetime
 import itertools
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
 
 from scorenet._columns import spelled_id
 from scorenet._connection import Connection
+from scorenet._decision_frame import decision_frame
 from scorenet._errors import InvalidInput, ScorenetWarning
-from scorenet._predictions import reason_text
 from scorenet._rows import RowMessages
 from scorenet._settings import plain, serialised
 from scorenet._wire import in_field
 from scorenet.v1 import decisions_pb2
-from scorenet.v1.decisions_pb2 import Decision
-from scorenet.v1.rows_pb2 import Cell, Rows
-
-
-def _value(cell: Cell) -> Any:
-    kind = cell.WhichOneof("kind")
-    if kind == "list":
-        return list(map(_value, cell.list.items))
-    if kind == "object":
-        return {name: _value(member) for name, member in cell.object.members.items()}
-    if kind == "time":
-        return cell.time.ToDatetime(datetime.UTC)
-    return cell.text.decode() if kind == "text" else kind and getattr(cell, kind)
-
-
-def _row(row: Rows) -> Any:
-    """A record, a dense vector's elements, or a sparse one's by their index."""
-    if row.sparse:
-        return dict(zip(row.sparse[0].indices, row.sparse[0].values, strict=True))
-    return list(row.matrix) or {
-        column.name: _value(column.cells[0]) for column in row.columns if not column.absent_rows
-    }
-
-
-def _shadow(decision: Decision) -> dict[str, Any]:
-    probabilities = dict(zip(decision.classes, decision.shadow.probabilities, strict=True))
-    return {"version": decision.shadow.version, "probabilities": probabilities}
-
-
-def _columns(decision: Decision) -> dict[str, Any]:
-    verdict, outcome = decision.verdict, list(decision.outcome.labels)
-    labels = [decision.classes[position] for position in verdict.labels]
-    return {
-        "id": decision.id,
-        "time": decision.time.ToDatetime(datetime.UTC),
-        **({"labels": labels} if decision.multi_label else {"label": labels[0]}),
-        **{f"p_{name}": value for name, value in zip(decision.classes, verdict.probabilities, strict=True)},
-        **({"points": verdict.points} if verdict.HasField("points") else {}),
-        "reasons_for": decision.explanation.class_name,
-        "reasons": list(map(reason_text, decision.explanation.reasons)),
-        "version": verdict.version,
-        "warnings": " | ".join(decision.warnings),
-        "outcome": (outcome if decision.multi_label else outcome[0]) if decision.HasField("outcome") else None,
-        "row": _row(decision.row),
-        "formats": {column.name: plain(column.format) for column in decision.row.columns if column.HasField("format")},
-        "shadow": _shadow(decision) if decision.HasField("shadow") else None,
-    }
-
-
-def _frame(decisions: Iterable[Decision]) -> pd.DataFrame:
-    rows = list(map(_columns, decisions))
-    return pd.DataFrame(rows) if rows else pd.DataFrame(columns=["id", "time", "version", "outcome", "row"])
 
 
 class DecisionCalls:
@@ -108,7 +55,7 @@ class DecisionCalls:
             uncertain=uncertain,
         )
         pages = self._connection.exchange("ListDecisions", lambda: iter([request]))
-        return _frame(decision for page in pages for decision in page.decisions)
+        return decision_frame(pages)
 
     def outcomes(
         self,
