@@ -19,7 +19,6 @@ function(scorenet_suite name)
   set_target_properties(${name}_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   set_target_properties(${name}_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 7)
   target_link_libraries(${name}_tests PRIVATE scorenet_test_support GTest::gtest_main ${ARG_LINKS})
-  scorenet_use_precompiled_headers(${name}_tests)
   gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
                        PROPERTIES LABELS ${name} TIMEOUT 900)
 endfunction()
@@ -33,5 +32,9 @@ target_link_libraries(scorenet-fuzz PRIVATE scorenet_fuzz_targets -fsanitize=fuz
 scorenet_suite(unit FOLDERS base table kernels network subwords text transformer model analysis training store
                             registry client fuzz
                LINKS scorenet_fuzz_targets scorenet_decisions scorenet_update scorenet_cli_io hwy::hwy)
+scorenet_use_precompiled_headers(unit_tests)
 scorenet_suite(e2e FOLDERS e2e LINKS scorenet_standard SQLite3::SQLite3)
+# These mostly wait for a server, and compile in half the time unoptimised.
+target_compile_options(e2e_tests PRIVATE -O0)
+target_compile_options(scorenet_test_support PRIVATE -O0)
 add_dependencies(e2e_tests scorenet-server)
