@@ -163,6 +163,12 @@ def test_a_list_in_another_column_does_not_change_a_thousands_mark(server, tmp_p
     assert "--decimal" in server.attempt("predict", "m", tmp_path / "rows").stderr
 
 
+@pytest.mark.parametrize("stray", ["// exported", "```json", "# exported"])
+def test_a_stray_line_above_json_is_named(server, tmp_path, stray):
+    (tmp_path / "rows").write_text(stray + '\n{"x": 1, "y": "no"}\n{"x": 2, "y": "yes"}\n')
+    assert "line 1 is not a JSON object" in server.attempt("train", "m", tmp_path / "rows", "--label", "y").stderr
+
+
 def test_a_training_whose_caller_is_killed_leaves_nothing(server, tmp_path):
     rows = harness.sample(tmp_path / "loans.csv", "loans", 200_000).read_bytes()
     command = server.command("train", "cut", "-", "--label", "status")

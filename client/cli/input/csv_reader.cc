@@ -76,8 +76,7 @@ class CsvReader final : public Reader {
     if (!(at_end_ ? parser_->Finish() : parser_->Feed(text)) || parser_->pending_bytes() > kLongestRow) {
       throw Failure(
           "line {} has a misplaced or unclosed quote. A cell with quotes must be quoted, with each inner one "
-          "doubled; "
-          "if the file never quotes cells, use --no-quotes",
+          "doubled; if the file never quotes cells, use --no-quotes",
           parser_->line());
     }
     file_.Consume(text.size());
@@ -138,10 +137,9 @@ class CsvReader final : public Reader {
     while (used > width && cells[used - 1].empty()) --used;
     if (used != width) {
       throw Failure(
-          "line {} has {} cells, and the header {}. Quote cells that hold the separator, and keep the "
-          "separators of empty "
-          "cells; or see --separator, and --skip for lines above the header",
-          line, used, width);
+          "line {} has {}, and the header {}. Quote cells that hold the separator, and keep the "
+          "separators of empty cells; or see --separator, and --skip for lines above the header",
+          line, Counted(used, "cell"), width);
     }
     for (size_t i = 0; i < width; ++i) {
       v1::Column& column = *rows.mutable_columns(static_cast<int>(i));

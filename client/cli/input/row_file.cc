@@ -48,6 +48,8 @@ std::string FindFormat(std::string_view start) {
     line = absl::StripAsciiWhitespace(line);
     // A LIBSVM row of zeros is just its label.
     if (line.find_first_not_of("+-.0123456789") == absl::string_view::npos || line[0] == '#') continue;
+    // What follows a comment or a Markdown fence is judged, so that its reader names the stray line.
+    if (absl::StartsWith(line, "//") || absl::StartsWith(line, "```")) continue;
     if (line[0] == '{' || line == "[" || line.substr(0, 2) == "[{" || line.substr(0, 3) == "[ {")
       return "jsonl";
     return IsLibsvmRow(line) ? "libsvm" : "csv";
