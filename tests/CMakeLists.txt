@@ -23,6 +23,12 @@ function(scorenet_suite name)
                        PROPERTIES LABELS ${name} TIMEOUT 900)
 endfunction()
 
+# gRPC is not built with ThreadSanitizer, so only the concurrent code that runs without it can be judged.
+if(SCORENET_SANITIZE STREQUAL thread)
+  scorenet_suite(unit FOLDERS base store registry LINKS scorenet_decisions scorenet_update)
+  return()
+endif()
+
 add_library(scorenet_fuzz_targets STATIC fuzz/encoder_targets.cc fuzz/message_targets.cc fuzz/text_targets.cc)
 target_include_directories(scorenet_fuzz_targets PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(scorenet_fuzz_targets PRIVATE scorenet_bodies scorenet_registry scorenet_update scorenet_cli_io)
