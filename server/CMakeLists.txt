@@ -41,6 +41,10 @@ scorenet_folder(kernels PUBLIC scorenet_base PRIVATE hwy::hwy hwy::hwy_contrib)
 # Tiles are arrays of vectors, which sizeless targets cannot hold; the others add nothing for floats.
 target_compile_definitions(scorenet_kernels PUBLIC
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+if(SCORENET_SANITIZE MATCHES address)
+  # Tracking scopes keeps every vector in memory, which makes the kernels over ten times as slow.
+  target_compile_options(scorenet_kernels PRIVATE -O2 -fno-sanitize-address-use-after-scope)
+endif()
 # Highway includes each file once for each target.
 set_target_properties(scorenet_kernels PROPERTIES UNITY_BUILD OFF)
 scorenet_folder(subwords PUBLIC scorenet_base scorenet_stored PRIVATE absl::strings ICU::uc nlohmann_json::nlohmann_json)
