@@ -189,6 +189,19 @@ TEST_P(Kernels, SortMatchesTheStandardOne) {
   }
 }
 
+TEST_P(Kernels, SortOrdersValuesThatDifferByLessThanEpsilon) {
+  const auto check = [this]<typename Float>(Float unit) {
+    std::vector<Float> values(5000, 10 * unit);
+    for (size_t i = 0; i < values.size(); i += 25) values[i] = 20 * unit * random.Signed();
+    std::vector<Float> expected = values;
+    std::ranges::sort(expected);
+    Sort(values);
+    EXPECT_EQ(values, expected);
+  };
+  check(1e-20F);
+  check(1e-20);
+}
+
 TEST_P(Kernels, ScatterAndEffectsMatchPlainLoops) {
   for (const size_t width : kWidths) {
     const SparseRows rows = Sparse(40, 30);
