@@ -160,7 +160,7 @@ void WarnOfOversampling(const Targets& sent, const Targets& distinct, const Clas
 }
 
 // The rows whose group is also among the validation rows. If that is most of them, as when later months of
-// the same customers validate, none is given, and a warning says what the measures then mean.
+// the same customers validate, none is given, and a warning says what the metrics then mean.
 absl::StatusOr<std::vector<uint32_t>> RowsOfValidationGroups(const TrainingJob& job, const std::string& field,
                                                              std::span<const uint64_t> groups,
                                                              v1::VersionInfo& info) {
@@ -172,7 +172,7 @@ absl::StatusOr<std::vector<uint32_t>> RowsOfValidationGroups(const TrainingJob& 
   }
   if (10 * rows.size() <= 7 * groups.size()) return rows;
   info.add_warnings(
-      fmt::format("most rows share their {} with a validation row, so the validation measures are for known "
+      fmt::format("most rows share their {} with a validation row, so the validation metrics are for known "
                   "ones; new ones will do worse",
                   Quoted(field)));
   return std::vector<uint32_t>();
@@ -192,7 +192,7 @@ void AddNotes(bool has_counts, v1::VersionInfo& info) {
   }
   if (!training.group().empty()) {
     info.add_notes(
-        fmt::format("rows with the same {} were held out together, so the measures are for new ones; see "
+        fmt::format("rows with the same {} were held out together, so the metrics are for new ones; see "
                     "`settings.group`",
                     Quoted(training.group())));
   }
@@ -220,7 +220,7 @@ absl::Status ArrangeRelatedRows(const TrainingJob& job, const Model& model, cons
       has_groups ? RowsOfValidationGroups(job, group_field, groups, info) : std::vector<uint32_t>());
   if (has_groups && 10 * static_cast<size_t>(std::ranges::count(groups, 0)) > groups.size())
     info.add_warnings(
-        fmt::format("many rows have no {}; if some of those belong together, the measures are too good",
+        fmt::format("many rows have no {}; if some of those belong together, the metrics are too good",
                     Quoted(group_field)));
   RowPlan plan(targets, std::move(groups));
   for (const EqualRows& equal : sets) {
