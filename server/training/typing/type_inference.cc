@@ -6,6 +6,7 @@
 
 #include "server/parsing/level.h"
 #include "server/training/typing/name_hints.h"
+#include "wire/counted.h"
 
 namespace scorenet {
 namespace {
@@ -33,9 +34,9 @@ absl::Status UnparsedCellsError(const FieldProfile& profile, size_t count,
                                 const FieldProfile::UnparsedCells& unparsed, std::string_view kind) {
   if (unparsed.unclear > 0) return absl::InvalidArgumentError(unparsed.advice);
   return Invalid(
-      "field {} holds {}, except for {} cell{}: {}{}. Correct or empty them, declare them with "
+      "field {} holds {}, except for {}: {}{}. Correct or empty them, declare them with "
       "`settings.special_values`, or give the field another type with `settings.types`",
-      Quoted(profile.name), kind, count, count == 1 ? "" : "s", fmt::join(unparsed.examples, ", "),
+      Quoted(profile.name), kind, Counted(count, "cell"), fmt::join(unparsed.examples, ", "),
       count > unparsed.examples.size() ? " and more" : "");
 }
 
