@@ -1,8 +1,7 @@
 #pragma once
 
 #include <condition_variable>
-#include <deque>
-#include <functional>
+#include <list>
 #include <mutex>
 #include <thread>
 
@@ -10,27 +9,47 @@ namespace scorenet {
 
 // Limits how many unary requests are being received at once. A message's size is unknown until it is whole,
 // so this is what bounds the memory of a burst; the other callers wait, held back by HTTP/2's flow control.
-// Thread-safe.
+// Reads that stall stop counting, so that they hold up nobody. They may yet resume all at once, so they are
+// shed when memory runs short. Thread-safe.
 class ReadGate {
  public:
-  // While the process holds under `max_resident_bytes`, reads that have stalled stop counting.
+  class Reader {
+   protected:
+    ~Reader() = default;
+
+   private:
+    friend class ReadGate;
+    // Both are called on any thread. After either, the reader must still Leave.
+    virtual void StartRead() = 0;
+    virtual void ShedRead() = 0;
+
+    std::list<Reader*>::iterator position_;
+    size_t round_ = 0;
+    bool is_shed_ = false;
+  };
+
+  // Memory is short once the process holds `max_resident_bytes`.
   ReadGate(size_t places, size_t max_resident_bytes);
 
-  // Calls `read` now or later, on any thread. Pass its argument to Leave when the read has ended.
-  void Enter(std::function<void(size_t round)> read);
-  void Leave(size_t round);
+  // Starts the read, now or later.
+  void Enter(Reader& reader);
+  // For when the read has ended. False if it was shed.
+  bool Leave(Reader& reader);
 
  private:
   void AdmitWaiting(std::unique_lock<std::mutex>& lock, size_t places);
+  void ShedSurplus();
   void Watch(const std::stop_token& stop);
 
   size_t places_;
   size_t max_resident_bytes_;
   std::mutex mutex_;
-  std::deque<std::function<void(size_t)>> waiting_;
+  // Both have the oldest first.
+  std::list<Reader*> waiting_;
+  std::list<Reader*> reading_;
   // Only reads that started in this round count.
   size_t round_ = 0;
-  size_t reading_ = 0;
+  size_t counted_ = 0;
   size_t ended_ = 0;
   std::jthread watcher_;
 };

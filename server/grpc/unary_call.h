@@ -1,6 +1,7 @@
 #pragma once
 
 #include <google/protobuf/arena.h>
+#include <grpc/grpc.h>
 
 #include <array>
 
@@ -15,7 +16,7 @@ namespace scorenet {
 // One unary prediction on a completion queue: admitted, read when the gate allows, scored here or on a pool,
 // answered.
 template <Method kMethod, typename Request, typename Response>
-class UnaryCall final : public CallQueues::Operation, UnaryPrediction {
+class UnaryCall final : public CallQueues::Operation, ReadGate::Reader, UnaryPrediction {
  public:
   // The call deletes itself. `position` is the method's in the transport's service.
   static void Await(CallQueues& queues, grpc::ServerCompletionQueue& queue, Transport& transport,
@@ -35,14 +36,13 @@ class UnaryCall final : public CallQueues::Operation, UnaryPrediction {
     Await(queues(), queue_, transport_, position_);
     if (const absl::Status admitted = BeginCall(context_, call_); !admitted.ok()) return Finish(admitted);
     stage_ = Stage::kReading;
-    transport_.gate.Enter([this](size_t round) {
-      gate_round_ = round;
-      stream_.Read(&bytes_, static_cast<Operation*>(this));
-    });
+    transport_.gate.Enter(*this);
   }
 
  private:
   enum class Stage { kArriving, kReading, kAwaitingScore, kAwaitingSend, kFinishing };
+  static constexpr const char* kShed =
+      "too many requests are arriving for the server's memory; try again later";
 
   UnaryCall(CallQueues& queues, grpc::ServerCompletionQueue& queue, Transport& transport, int position)
       : Operation(queues),
@@ -51,8 +51,15 @@ class UnaryCall final : public CallQueues::Operation, UnaryPrediction {
         transport_(transport),
         position_(position) {}
 
+  void StartRead() override { stream_.Read(&bytes_, static_cast<Operation*>(this)); }
+
+  // Unlike TryCancel, this gives the caller a status that says why.
+  void ShedRead() override {
+    grpc_call_cancel_with_status(context_.c_call(), GRPC_STATUS_RESOURCE_EXHAUSTED, kShed, nullptr);
+  }
+
   void OnRead(bool ok) {
-    transport_.gate.Leave(gate_round_);
+    if (!transport_.gate.Leave(*this)) return Finish(absl::ResourceExhaustedError(kShed));
     if (!ok) return Finish(Invalid("the call has no request"));
     if (bytes_.Length() <= limits::kSmallMessageBytes && !IsCompressed(bytes_)) {
       stage_ = Stage::kAwaitingScore;
@@ -107,7 +114,6 @@ class UnaryCall final : public CallQueues::Operation, UnaryPrediction {
   Transport& transport_;
   int position_;
   Stage stage_ = Stage::kArriving;
-  size_t gate_round_ = 0;
   Reservation memory_{backend_.budgets.memory};
   grpc::ServerContext context_;
   Call call_{backend_, kMethod};

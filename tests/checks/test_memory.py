@@ -4,11 +4,13 @@ import concurrent.futures
 import queue
 import random
 import subprocess
+import time
 
 import grpc
 import harness
 import pytest
 import stock
+from relay import Relay
 
 LIMIT = 512
 
@@ -73,6 +75,22 @@ def test_only_a_burst_of_large_calls_is_shed(server, loans):
     assert ("shed a call to Predict" in server.log()) == (grpc.StatusCode.RESOURCE_EXHAUSTED in codes)
     assert training.wait() == 0
     assert [stream.ask(stock.ask("m")).version for stream in streams] == [1] * 5
+
+
+def test_large_calls_that_stall_hold_up_nobody_and_are_shed_if_they_all_resume(server):
+    relay = Relay(server.address)
+    client, request = stock.stub(relay.address), stock.ask("m", 500_000)
+    client.Predict(stock.ask("m"))
+    # Without the server's flow control updates, each request stops after its first window.
+    relay.flowing.clear()
+    calls = [client.Predict.future(request) for _ in range(250)]
+    time.sleep(1)
+    assert stock.stub(server.address).Predict(stock.ask("m"), timeout=20).version == 1
+    relay.flowing.set()
+    assert {call.code() for call in calls} == {grpc.StatusCode.OK, grpc.StatusCode.RESOURCE_EXHAUSTED}
+    assert any("too many requests are arriving" in (call.details() or "") for call in calls)
+    assert "shed a call to Predict" in server.log()
+    assert client.Predict(request).version == 1
 
 
 @pytest.mark.parametrize("connections", [1, 300])
