@@ -116,7 +116,9 @@ void RunReport(const Client& client, const Arguments& arguments) {
       OrFail(client.GetDrift(fmt::format("{}@{}", info.model(), info.version()), arguments.hours));
   WriteFile(arguments.file,
             WithFlagNames(ReportPage(info, drift, OrFail(client.ListVersions(info.model())))));
-  if (arguments.file != "-") ShowDone(arguments, "reported");
+  if (arguments.file == "-") return;
+  arguments.json ? ShowDone(arguments, "reported")
+                 : Print(fmt::format("wrote the report on {} to {}\n", arguments.model, arguments.file));
 }
 
 void RunExport(const Client& client, const Arguments& arguments) {
@@ -213,7 +215,8 @@ void RunBackup(const Client& client, const Arguments& arguments) {
       return write(bytes) ? absl::OkStatus() : absl::DataLossError("cannot write " + arguments.file);
     }));
   });
-  if (arguments.file != "-") Print(arguments.json ? "{\"backed_up\":true}\n" : "backed up\n");
+  if (arguments.file != "-")
+    Print(arguments.json ? "{\"backed_up\":true}\n" : fmt::format("backed up to {}\n", arguments.file));
 }
 
 void RunDelete(const Client& client, const Arguments& arguments) {

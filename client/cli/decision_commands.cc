@@ -64,9 +64,10 @@ void RunOutcomes(const Client& client, const Arguments& arguments) {
   RowFile rows(arguments.file, arguments.file_options);
   const v1::AddOutcomesResponse added = OrFail(client.AddOutcomes(
       arguments.model, rows, {arguments.id_field, arguments.train.settings.label(), arguments.label_map()}));
-  Print(arguments.json ? ToJson(added) + "\n"
-                       : fmt::format("joined {} outcomes; {} had an unknown id, and {} no label\n",
-                                     added.joined(), added.unknown(), added.unlabelled()));
+  Print(arguments.json
+            ? ToJson(added) + "\n"
+            : fmt::format("joined {}; {} had an unknown id, and {} no label\n",
+                          Counted(added.joined(), "outcome"), added.unknown(), added.unlabelled()));
   if (added.unknown() == 0) return;
   Note(fmt::format("warning: no outcome was stored for {} with no recorded decision, such as {}",
                    Counted(added.unknown(), "id"),

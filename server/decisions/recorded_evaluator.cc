@@ -7,6 +7,7 @@
 #include "server/analysis/comparison.h"
 #include "server/analysis/ranking.h"
 #include "server/decisions/codec.h"
+#include "wire/counted.h"
 
 namespace scorenet {
 namespace {
@@ -160,8 +161,8 @@ absl::Status RecordedEvaluator::Finish(v1::EvaluateResponse& response) {
   if (all + of_other_classes_ == 0) return absl::FailedPreconditionError("there are no recorded decisions");
   if (of_other_classes_ > 0)
     dataset_.label_notes.push_back(
-        fmt::format("{} decisions are left out, as they or their outcomes have other classes than {}",
-                    of_other_classes_, model_.classes.List()));
+        fmt::format("the metrics leave out {} whose scores or outcome have other classes than {}",
+                    Counted(of_other_classes_, "decision"), model_.classes.List()));
   SetShares(all_, *response.mutable_evaluation() = dataset_.Evaluate(model_));
   if (grouper_) RETURN_IF_ERROR(MeasureGroups(*response.mutable_evaluation()));
   v1::RecordedEvaluation& recorded = *response.mutable_recorded();

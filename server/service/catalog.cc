@@ -10,6 +10,7 @@
 #include "server/registry/publish.h"
 #include "server/service/version_job.h"
 #include "server/training/threshold.h"
+#include "wire/counted.h"
 
 namespace scorenet::service {
 namespace {
@@ -202,7 +203,7 @@ absl::Status PruneVersions(Call& call, const v1::PruneVersionsRequest& request,
     return store.Prune(request.model(), keep, author);
   }));
   response.mutable_deleted()->Assign(deleted.begin(), deleted.end());
-  call.LogChange(fmt::format("pruned {} versions of {}", deleted.size(), request.model()));
+  call.LogChange(fmt::format("pruned {} of {}", Counted(deleted.size(), "version"), request.model()));
   return absl::OkStatus();
 }
 

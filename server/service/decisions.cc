@@ -9,6 +9,7 @@
 #include "server/labels/label_reader.h"
 #include "server/messages/rows.h"
 #include "server/training/settings.h"
+#include "wire/counted.h"
 
 namespace scorenet::service {
 namespace {
@@ -154,7 +155,8 @@ absl::Status AddOutcomes(Call& call, const RequestStream<v1::AddOutcomesRequest>
   for (const size_t position : unknown | std::views::take(100))
     response.add_unknown_ids(outcomes[position].id);
   response.set_unlabelled(labelled.unlabelled_rows);
-  call.LogChange(fmt::format("joined {} outcomes to the decisions of {}", response.joined(), name));
+  call.LogChange(
+      fmt::format("joined {} to the decisions of {}", Counted(response.joined(), "outcome"), name));
   return absl::OkStatus();
 }
 
@@ -166,7 +168,7 @@ absl::Status Forget(Call& call, const v1::ForgetRequest& request, v1::ForgetResp
   ASSIGN_OR_RETURN(const size_t erased,
                    call.backend.registry.store().decisions().Forget(request.model(), id, author));
   response.set_decisions(erased);
-  call.LogChange(fmt::format("erased {} decisions of {}", erased, request.model()));
+  call.LogChange(fmt::format("erased {} of {}", Counted(erased, "decision"), request.model()));
   return absl::OkStatus();
 }
 

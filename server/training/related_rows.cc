@@ -7,6 +7,7 @@
 #include "server/network/pass.h"
 #include "server/training/equal_rows.h"
 #include "server/training/fitting/group_field.h"
+#include "wire/counted.h"
 
 namespace scorenet {
 namespace {
@@ -181,13 +182,13 @@ absl::StatusOr<std::vector<uint32_t>> RowsOfValidationGroups(const TrainingJob& 
 void AddNotes(bool has_counts, v1::VersionInfo& info) {
   const v1::TrainingInfo& training = info.training();
   if (training.repeated_rows() > 0) {
-    info.add_notes(fmt::format(
-        "{} rows are duplicates of others in every field that the model uses, and were held out with them",
-        training.repeated_rows()));
+    info.add_notes(
+        fmt::format("{} repeated another in every field that the model uses; such rows are held out together",
+                    Counted(training.repeated_rows(), "row")));
   }
   if (training.validation_overlap() > 0) {
-    info.add_notes(fmt::format("{} rows are also validation rows{}, and were left out of training",
-                               training.validation_overlap(),
+    info.add_notes(fmt::format("training left out {} found among the validation rows{}",
+                               Counted(training.validation_overlap(), "row"),
                                training.group().empty() ? "" : " or in their groups"));
   }
   if (!training.group().empty()) {

@@ -10,6 +10,7 @@
 #include "server/analysis/skill.h"
 #include "server/training/fitting/fit_field.h"
 #include "server/training/uninformative_fields.h"
+#include "wire/counted.h"
 
 namespace scorenet {
 namespace {
@@ -58,8 +59,8 @@ std::string DescribeScreening(const Encoder& encoder, std::span<const uint32_t> 
     names += (names.empty() ? "" : ", ") +
              Quoted(encoder.NameOf(
                  stored.has_vectors() ? stored.vectors().dense_elements(static_cast<int>(source)) : source));
-  return fmt::format("{} fields were of no use to the trees, and are screened out of the networks: {}{}",
-                     sources.size(), names, sources.size() > kNamed ? " and more" : "");
+  return fmt::format("the networks leave out {} that the trees had no use for: {}{}",
+                     Counted(sources.size(), "field"), names, sources.size() > kNamed ? " and more" : "");
 }
 
 }  // namespace

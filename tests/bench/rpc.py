@@ -56,40 +56,37 @@ def answer(call: Call) -> bytes:
         return channel.unary_unary(path)(request, timeout=120, wait_for_ready=True)
 
 
+def saturate(folder: pathlib.Path, call: Call, count: int) -> float:
+    """The seconds for one call, with 64 in flight."""
+    address, path, request = call
+    answer(call)  # h2load sees only the HTTP status
+    (folder / "body").write_bytes(struct.pack(">BI", 0, len(request)) + request)
+    flags = ["-n", str(count), "-c", "2", "-m", "32", "-d", str(folder / "body")]
+    flags += ["-H", "content-type: application/grpc", "-H", "te: trailers"]
+    output = subprocess.check_output([*on_cpu(CLIENT_CPU), "h2load", *flags, f"http://{address}{path}"], text=True)
+    assert f"{count} succeeded" in output, output
+    return 1 / float(re.findall(r"([\d.]+) req/s", output)[0])
+
+
+def in_turns(measure: Callable[[Call], float], calls: list[Call]) -> list[float]:
+    """The median for each of the calls. They take turns, as the machine's speed wanders."""
+    turns = [list(map(measure, calls)) for _ in range(TURNS)]
+    return list(map(statistics.median, zip(*turns, strict=True)))
+
+
 def saturated(folder: pathlib.Path, calls: list[Call], count: int = 10_000) -> list[float]:
-    """The seconds for each of the calls, with 64 in flight. They take turns, as the machine's speed wanders."""
-    times: list[list[float]] = [[] for _ in calls]
-    for _ in range(TURNS):
-        for (address, path, request), own in zip(calls, times, strict=True):
-            answer((address, path, request))  # h2load sees only the HTTP status
-            (folder / "body").write_bytes(struct.pack(">BI", 0, len(request)) + request)
-            flags = [
-                "-n",
-                str(count),
-                "-c",
-                "2",
-                "-m",
-                "32",
-                "-d",
-                str(folder / "body"),
-                "-H",
-                "content-type: application/grpc",
-                "-H",
-                "te: trailers",
-            ]
-            output = subprocess.check_output(
-                [*on_cpu(CLIENT_CPU), "h2load", *flags, f"http://{address}{path}"], text=True
-            )
-            assert f"{count} succeeded" in output, output
-            own.append(1 / float(re.findall(r"([\d.]+) req/s", output)[0]))
-    return list(map(statistics.median, times))
+    return in_turns(lambda call: saturate(folder, call, count), calls)
 
 
-def busy_seconds(server: harness.Server, call: Call) -> float:
-    """The server's CPU time for one call, with 64 in flight."""
-    start = server_seconds(server)
-    saturated(server.folder, [call], count := 10_000)
-    return (server_seconds(server) - start) / (TURNS * count)
+def busy_seconds(server: harness.Server, calls: list[Call], count: int = 10_000) -> list[float]:
+    """The server's CPU time for each of the calls, with 64 in flight."""
+
+    def measure(call: Call) -> float:
+        start = server_seconds(server)
+        saturate(server.folder, call, count)
+        return (server_seconds(server) - start) / count
+
+    return in_turns(measure, calls)
 
 
 def infer_request(row: Any, raw: bool = True) -> bytes:
@@ -133,7 +130,7 @@ def calls() -> Results:
                 )
                 yield Result(f"Unary Predict, one row, {build}", "An empty handler", predict, empty)
                 yield Result(f"ModelInfer, one row, {build}", "ONNX Runtime behind synchronous gRPC", infer, stand_in)
-                live, inferred = (busy_seconds(server, call) for call in [(server.address, LIVE, b""), infers[0]])
+                live, inferred = busy_seconds(server, [(server.address, LIVE, b""), infers[0]])
                 yield Result(f"ModelInfer, the server's CPU time, {build}", "ServerLive", inferred, live)
                 turns = [
                     [figure(load("stream", address, one, 0.7, binaries)) for address in (server.address, peer)]

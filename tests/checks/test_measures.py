@@ -119,7 +119,7 @@ def test_validation_rows_are_left_out_of_training(model):
     expected = model.evaluate(rows[:400])
     info = model.train(rows, "--validation", later)
     assert info["training"]["validation_overlap"] == 400
-    assert "400 rows are also validation rows" in model.summary()
+    assert "400 rows found among the validation rows" in model.summary()
     assert info["evaluation"]["roc_auc"] == pytest.approx(expected["roc_auc"], abs=0.03)
     assert "every row is also a validation row" in model.attempt("train", rows[:400], "--validation", later).stderr
 

@@ -165,7 +165,7 @@ TEST_F(Trees, ShowWhichFieldsToScreenOutOfTheNetworks) {
   const v1::VersionInfo info = Train(RowsOf(table(800, 1)));
   EXPECT_THAT(info.notes(),
               testing::Contains(testing::AllOf(testing::HasSubstr("57 fields"),
-                                               testing::HasSubstr("screened out of the networks: \"x10\""))));
+                                               testing::HasSubstr("the trees had no use for: \"x10\""))));
   EXPECT_GT(Accuracy(table(500, 2)), 0.93);
 }
 

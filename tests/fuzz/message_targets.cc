@@ -145,11 +145,12 @@ void JsonBodies(std::string_view input) {
   v1::TrainRequest request;
   ReadQuery(input, request).IgnoreError();
   Table table;
-  if (ReadJsonRequest(input, request).ok() && ReadLabelledRows(request.rows(), 0, table).ok()) {
+  const std::string body(input);
+  if (ReadJsonRequest(body, request).ok() && ReadLabelledRows(request.rows(), 0, table).ok()) {
     for (const auto& [trained, rows] : Samples()) Serve(trained.model, table);
   }
   inference::ModelInferRequest tensors;
-  if (ReadInferRequest(input, std::to_string(input.rfind('}') + 1), tensors).ok())
+  if (ReadInferRequest(body, std::to_string(input.rfind('}') + 1), tensors).ok())
     Tensors(tensors.SerializeAsString());
 }
 

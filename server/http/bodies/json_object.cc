@@ -5,8 +5,9 @@
 
 namespace scorenet {
 
-absl::Status WithJsonObject(std::string_view text,
+absl::Status WithJsonObject(const std::string& body, size_t length,
                             const std::function<absl::Status(simdjson::dom::object, bool had_nan)>& read) {
+  std::string_view text(body.data(), length);
   if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
   // A parser keeps the storage of the largest text that it has read.
   thread_local simdjson::dom::parser reused;
@@ -16,7 +17,8 @@ absl::Status WithJsonObject(std::string_view text,
       parser.allocate(text.size(), limits::kJsonDepth) != simdjson::SUCCESS)
     return Exhausted("there is no memory for this request");
   JsonElement root;
-  simdjson::error_code error = parser.parse(text.data(), text.size()).get(root);
+  const bool needs_copy = body.capacity() - length < simdjson::SIMDJSON_PADDING;
+  simdjson::error_code error = parser.parse(text.data(), text.size(), needs_copy).get(root);
   const bool had_nan = error != simdjson::SUCCESS && text.contains("NaN");
   if (had_nan) error = parser.parse(WithNullForNan(text)).get(root);
   if (error == simdjson::DEPTH_ERROR)

@@ -112,9 +112,9 @@ size_t ParsedJsonBytes(std::string_view body) {
   return 4 * body.size() + kValueBytes * values;
 }
 
-absl::Status ReadJsonRequest(std::string_view body, Message& request) {
+absl::Status ReadJsonRequest(const std::string& body, Message& request) {
   if (body.empty()) return absl::OkStatus();
-  return WithJsonObject(body, [&](simdjson::dom::object object, bool had_nan) {
+  return WithJsonObject(body, body.size(), [&](simdjson::dom::object object, bool had_nan) {
     return ReadMembers(object, had_nan, request);
   });
 }

@@ -11,7 +11,7 @@ namespace scorenet {
 size_t ParsedJsonBytes(std::string_view body);
 
 // Adds a body in the message's JSON form to the request. "records" and "dense" may stand in place of "rows".
-absl::Status ReadJsonRequest(std::string_view body, google::protobuf::Message& request);
+absl::Status ReadJsonRequest(const std::string& body, google::protobuf::Message& request);
 
 // Adds the fields that a query such as "hours=48" gives.
 absl::Status ReadQuery(std::string_view query, google::protobuf::Message& request);

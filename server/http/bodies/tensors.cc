@@ -129,15 +129,15 @@ void AppendData(bool is_text, std::string_view raw, std::string& out) {
 
 }  // namespace
 
-absl::Status ReadInferRequest(std::string_view body, std::string_view json_length,
+absl::Status ReadInferRequest(const std::string& body, std::string_view json_length,
                               inference::ModelInferRequest& request) {
   size_t length = body.size();
   if (!json_length.empty() &&
       (std::from_chars(json_length.begin(), json_length.end(), length).ec != std::errc() ||
        length > body.size()))
     return Invalid("{} must be a number of bytes within the body", kJsonLengthHeader);
-  return WithJsonObject(body.substr(0, length), [&](simdjson::dom::object json, bool /*had_nan*/) {
-    return ReadInferMembers(json, body.substr(length), request);
+  return WithJsonObject(body, length, [&](simdjson::dom::object json, bool /*had_nan*/) {
+    return ReadInferMembers(json, std::string_view(body).substr(length), request);
   });
 }
 

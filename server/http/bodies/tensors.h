@@ -10,7 +10,7 @@ namespace scorenet {
 constexpr std::string_view kJsonLengthHeader = "Inference-Header-Content-Length";
 
 // `json_length` is that header's value, or "". The request is made to ask for raw outputs.
-absl::Status ReadInferRequest(std::string_view body, std::string_view json_length,
+absl::Status ReadInferRequest(const std::string& body, std::string_view json_length,
                               inference::ModelInferRequest& request);
 
 struct InferBody {

@@ -24,6 +24,9 @@ constexpr size_t kLargestRead = 65'536;
 
 std::string_view View(boost::beast::string_view text) { return {text.data(), text.size()}; }
 
+// With this much spare capacity, a JSON body is parsed in place.
+constexpr size_t kBodyPadding = 64;
+
 absl::Status TooLarge(size_t max_bytes) {
   return WithHttpStatus(413, Exhausted("a request's body may have {} bytes", max_bytes));
 }
@@ -83,9 +86,12 @@ absl::Status BeastConnection::Parse() {
   error_code error;
   const bool is_head = !parser_->is_header_done();
   size_t used = 0;
-  // The parser sets aside the whole announced body, which can fail.
-  RETURN_IF_ERROR(
-      CatchExceptions([&] { return used = parser_->put(buffer_.data(), error), absl::OkStatus(); }));
+  // Setting aside the whole announced body can fail.
+  RETURN_IF_ERROR(CatchExceptions([&] {
+    if (!is_head && body_bytes_ == 0) body().reserve(parser_->content_length().value_or(0) + kBodyPadding);
+    used = parser_->put(buffer_.data(), error);
+    return absl::OkStatus();
+  }));
   buffer_.consume(used);
   if (is_head) head_bytes_ += used;
   // Beast's own limit holds only for each piece. What it leaves unread is the start of a header, or of a
