@@ -125,6 +125,25 @@ void SoftmaxImpl(Matrix& values) {
   }
 }
 
+float LogSumExpImpl(const Matrix& values, size_t row) {
+  const Wide d;
+  const auto lowest = hn::Set(d, std::numeric_limits<float>::lowest());
+  const auto load = [&](size_t i) HWY_ATTR {
+    return hn::IfThenElse(hn::FirstN(d, std::min(kLanes, values.cols() - i)),
+                          hn::Load(d, values.data(row) + i), lowest);
+  };
+  auto top = lowest;
+  for (size_t i = 0; i < values.cols(); i += kLanes) top = hn::Max(top, load(i));
+  top = hn::MaxOfLanes(d, top);
+  auto sum = hn::Zero(d);
+  for (size_t i = 0; i < values.cols(); i += kLanes) {
+    const auto x = hn::Sub(load(i), top);
+    // Exp alone would turn NaN into 0.
+    sum = hn::Add(sum, hn::IfThenElse(hn::IsNaN(x), x, hn::Exp(d, x)));
+  }
+  return std::log(SumOf(sum)) + hn::GetLane(top);
+}
+
 void BlendImpl(float target_weight, float source_weight, const Matrix& source, Matrix& target) {
   const Wide d;
   const float* from = source.data();
@@ -247,6 +266,9 @@ void Rescale(const Activations& rows, const Activations& reference, Matrix& slop
 
 HWY_EXPORT(SoftmaxImpl);
 void Softmax(Matrix& values) { HWY_DYNAMIC_DISPATCH(SoftmaxImpl)(values); }
+
+HWY_EXPORT(LogSumExpImpl);
+float LogSumExp(const Matrix& values, size_t row) { return HWY_DYNAMIC_DISPATCH(LogSumExpImpl)(values, row); }
 
 HWY_EXPORT(BlendImpl);
 void Blend(float target_weight, float source_weight, const Matrix& source, Matrix& target) {

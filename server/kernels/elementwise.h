@@ -32,6 +32,9 @@ void Rescale(const Activations& rows, const Activations& reference, Matrix& slop
 // Row by row, over at least two columns. The padding becomes zero.
 void Softmax(Matrix& values);
 
+// log(sum(exp(x))) over one row, without overflow. It propagates NaN.
+float LogSumExp(const Matrix& values, size_t row);
+
 // target = target_weight * target + source_weight * source
 void Blend(float target_weight, float source_weight, const Matrix& source, Matrix& target);
 

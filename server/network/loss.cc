@@ -8,13 +8,6 @@
 namespace scorenet {
 namespace {
 
-float SoftmaxLoss(std::span<const float> logits, size_t label) {
-  const float top = *std::max_element(logits.begin(), logits.end());
-  float sum = 0;
-  for (const float logit : logits) sum += std::exp(logit - top);
-  return std::log(sum) + top - logits[label];
-}
-
 // `margin` is the logit, negated for a negative label. Both losses propagate NaN, so divergence shows.
 float OutputLoss(Loss loss, float margin) {
   if (loss == Loss::kHinge) return std::max(1 - margin, 0.0F);
@@ -52,7 +45,7 @@ double TotalLoss(Loss loss, const Targets& targets, std::span<const uint32_t> ro
   for (size_t i = 0; i < rows.size(); ++i) {
     float sum = 0;
     if (loss == Loss::kCrossEntropy && targets.task == Task::kMulticlass) {
-      sum = SoftmaxLoss(logits[i], targets.labels[rows[i]]);
+      sum = LogSumExp(logits, i) - logits[i][targets.labels[rows[i]]];
     } else {
       for (size_t k = 0; k < logits.cols(); ++k) {
         sum += OutputLoss(loss, targets.HasOutput(rows[i], k) ? logits[i][k] : -logits[i][k]);
@@ -69,11 +62,16 @@ void ToGradient(Loss loss, const Targets& targets, std::span<const uint32_t> row
   for (size_t i = 0; i < rows.size(); ++i) {
     const float weight = targets.weights[rows[i]] * share;
     float* values = logits.data(i);
-    for (size_t k = 0; k < logits.cols(); ++k) {
-      const auto answer = static_cast<float>(targets.HasOutput(rows[i], k));
-      const float sign = 2 * answer - 1;
-      values[k] = weight * (loss == Loss::kHinge ? -sign * static_cast<float>(sign * values[k] < 1)
-                                                 : values[k] - answer);
+    if (loss == Loss::kCrossEntropy && targets.task == Task::kMulticlass) {
+      values[targets.labels[rows[i]]] -= 1;
+      for (float& value : logits[i]) value *= weight;
+    } else {
+      for (size_t k = 0; k < logits.cols(); ++k) {
+        const auto answer = static_cast<float>(targets.HasOutput(rows[i], k));
+        const float sign = 2 * answer - 1;
+        values[k] = weight * (loss == Loss::kHinge ? -sign * static_cast<float>(sign * values[k] < 1)
+                                                   : values[k] - answer);
+      }
     }
     std::fill(values + logits.cols(), values + logits.stride(), 0.0F);
   }

@@ -252,6 +252,20 @@ TEST_P(Kernels, ActivationsAndSoftmaxHoldAtExtremes) {
   }
 }
 
+TEST_P(Kernels, LogSumExpIgnoresPaddingAndKeepsNan) {
+  for (const size_t width : kWidths) {
+    for (const float logit : {-1e4F, 0.0F, 1e4F}) {
+      Matrix logits(2, width);
+      std::ranges::fill(logits[1], logit);
+      EXPECT_FLOAT_EQ(LogSumExp(logits, 1), logit + std::log(static_cast<float>(width)));
+      logits[1][width / 2] = logit + 100;
+      EXPECT_FLOAT_EQ(LogSumExp(logits, 1), logit + 100);
+      logits[1][0] = NAN;
+      EXPECT_TRUE(std::isnan(LogSumExp(logits, 1)));
+    }
+  }
+}
+
 TEST_P(Kernels, CalibratedPairsKeepSmallProbabilities) {
   for (const size_t width : kWidths) {
     const Matrix line = Filled(2, width);

@@ -102,15 +102,22 @@ class StackingProblem {
 
   void AddWeightTerms(size_t row, int v, std::span<const float> probabilities, Derivatives& sum) const {
     const double weight = targets_.weights[row];
-    const double mean =
-        std::transform_reduce(probabilities.begin(), probabilities.end(), logits_[v].data(row), 0.0);
+    const float* const logits = logits_[v].data(row);
+    const double mean = std::transform_reduce(probabilities.begin(), probabilities.end(), logits, 0.0);
+    // Sums that stay in registers are several times faster than those in `sum`.
+    double slope = 0;
+    thread_local std::vector<double> spreads;
+    spreads.resize(outputs_);
     for (size_t k = 0; k < outputs_; ++k) {
       const double p = probabilities[k];
-      sum.gradient[v] += weight * (p - (targets_.HasOutput(row, k) ? 1 : 0)) * logits_[v][row][k];
-      const double spread = weight * p * (logits_[v][row][k] - mean);
-      sum.weight_hessian(weights() + k, v) += spread;
-      for (int u = 0; u < weights(); ++u) sum.weight_hessian(u, v) += spread * logits_[u][row][k];
+      slope += weight * (p - (targets_.HasOutput(row, k) ? 1 : 0)) * logits[k];
+      spreads[k] = weight * p * (logits[k] - mean);
+      sum.weight_hessian(weights() + k, v) += spreads[k];
     }
+    sum.gradient[v] += slope;
+    for (int u = 0; u < weights(); ++u)
+      sum.weight_hessian(u, v) +=
+          std::transform_reduce(spreads.begin(), spreads.end(), logits_[u].data(row), 0.0);
   }
 
   // Projected Gauss-Seidel, since the weights have lower bounds, which Eigen's own solvers do not take.
