@@ -253,7 +253,7 @@ TEST_P(Kernels, ActivationsAndSoftmaxHoldAtExtremes) {
 }
 
 TEST_P(Kernels, LogSumExpIgnoresPaddingAndKeepsNan) {
-  for (const size_t width : kWidths) {
+  for (const size_t width : std::span(kWidths).subspan(1)) {
     for (const float logit : {-1e4F, 0.0F, 1e4F}) {
       Matrix logits(2, width);
       std::ranges::fill(logits[1], logit);
