@@ -29,10 +29,12 @@ bool Reservation::TryResize(size_t bytes, size_t headroom) {
 absl::Status Reservation::Resize(size_t bytes, std::string_view purpose) {
   if (TryResize(bytes)) return absl::OkStatus();
   const auto megabytes = [](size_t size) { return (size + limits::kMegabyte - 1) / limits::kMegabyte; };
+  const Budget* full = budget_;
+  while (full->parent_ != nullptr && full->used_ - bytes_ + bytes <= full->limit_) full = full->parent_;
   return Exhausted("{} needs {} MB of {}; the server has {} MB to share out, and {} MB are in use. {}",
-                   purpose, megabytes(bytes), budget_->name_, megabytes(budget_->limit_),
-                   megabytes(budget_->used_ - bytes_),
-                   bytes > budget_->limit_ ? "Send less, or give the server more" : "Try again later");
+                   purpose, megabytes(bytes), full->name_, megabytes(full->limit_),
+                   megabytes(full->used_ - bytes_),
+                   bytes > full->limit_ ? "Send less, or give the server more" : "Try again later");
 }
 
 void Reservation::Force(size_t bytes) {

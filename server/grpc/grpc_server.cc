@@ -49,9 +49,7 @@ class RunningServer final : public GrpcServer {
   RunningServer(Backend& backend, const GrpcOptions& options)
       : stop_time_(options.stop_time),
         transport_{backend, IdleWatchdog(options.idle_time),
-                   ReadGate(std::max(backend.budgets.process_bytes / 8 / backend.budgets.max_message_bytes,
-                                     backend.scorers.size() + 2),
-                            backend.budgets.process_bytes / 2)} {}
+                   ReadGate(backend.budgets, backend.scorers.size())} {}
 
   ~RunningServer() override {  // NOLINT(bugprone-exception-escape): every watch is owned by a shared_ptr
     if (server_ == nullptr) return;

@@ -5,11 +5,13 @@
 #include <mutex>
 #include <thread>
 
+#include "server/service/backend.h"
+
 namespace scorenet {
 
 // Limits how many unary requests are being received at once. A message's size is unknown until it is whole,
 // so this is what bounds the memory of a burst; the other callers wait, held back by HTTP/2's flow control.
-// Reads that stall stop counting, so that they hold up nobody. They may yet resume all at once, so they are
+// Reads that stall stop counting, so that others get past them. They may yet resume all at once, so they are
 // shed when memory runs short. Thread-safe.
 class ReadGate {
  public:
@@ -28,22 +30,24 @@ class ReadGate {
     bool is_shed_ = false;
   };
 
-  // Memory is short once the process holds `max_resident_bytes`.
-  ReadGate(size_t places, size_t max_resident_bytes);
+  ReadGate(Budgets& budgets, size_t threads);
 
   // Starts the read, now or later.
   void Enter(Reader& reader);
   // For when the read has ended. False if it was shed.
-  bool Leave(Reader& reader);
+  bool Leave(Reader& reader, size_t bytes_read);
 
  private:
   void AdmitWaiting(std::unique_lock<std::mutex>& lock, size_t places);
+  bool IsShort(size_t resident_bytes) const { return resident_bytes >= budgets_.process_bytes / 2; }
   void ShedSurplus();
   void Watch(const std::stop_token& stop);
 
+  const Budgets& budgets_;
   size_t places_;
-  size_t max_resident_bytes_;
   std::mutex mutex_;
+  // What the waiting callers have sent within their flow control windows.
+  Reservation sent_ahead_;
   // Both have the oldest first.
   std::list<Reader*> waiting_;
   std::list<Reader*> reading_;

@@ -15,6 +15,10 @@ void TuneGrpc() {
 #endif
 }
 
+size_t WindowBytes(const Budgets& budgets) {
+  return std::clamp(budgets.process_bytes / 4096, size_t{65'535}, limits::kMegabyte);
+}
+
 void ConfigureGrpc(const Budgets& budgets, std::chrono::milliseconds connection_time,
                    grpc::ServerBuilder& builder) {
   // By default a second server would share the port, and get half of the calls.
@@ -25,9 +29,7 @@ void ConfigureGrpc(const Budgets& budgets, std::chrono::milliseconds connection_
   // megabytes, and makes streams about 15% faster, so only a server with memory to spare does it.
   builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE,
                              budgets.process_bytes >= 8192 * limits::kMegabyte ? 1 : 0);
-  builder.AddChannelArgument(
-      GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES,
-      static_cast<int>(std::clamp(budgets.process_bytes / 4096, size_t{65'535}, limits::kMegabyte)));
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, static_cast<int>(WindowBytes(budgets)));
   // Each connection keeps a buffer of up to this size.
   builder.AddChannelArgument(GRPC_ARG_TCP_MAX_READ_CHUNK_SIZE, 256 << 10);
   // Clients look the name up again when they reconnect, and so find new replicas. Calls under way are not

@@ -53,25 +53,28 @@ class UnaryCall final : public CallQueues::Operation, ReadGate::Reader, UnaryPre
 
   void StartRead() override { stream_.Read(&bytes_, static_cast<Operation*>(this)); }
 
-  // Unlike TryCancel, this gives the caller a status that says why.
+  // Unlike TryCancel, this tells the caller why. grpc.h does not promise that, so a check holds each build to
+  // it.
   void ShedRead() override {
     grpc_call_cancel_with_status(context_.c_call(), GRPC_STATUS_RESOURCE_EXHAUSTED, kShed, nullptr);
   }
 
   void OnRead(bool ok) {
-    if (!transport_.gate.Leave(*this)) return Finish(absl::ResourceExhaustedError(kShed));
+    if (!transport_.gate.Leave(*this, bytes_.Length())) return Finish(absl::ResourceExhaustedError(kShed));
     if (!ok) return Finish(Invalid("the call has no request"));
     if (bytes_.Length() <= limits::kSmallMessageBytes && !IsCompressed(bytes_)) {
       stage_ = Stage::kAwaitingScore;
       AwaitRound(Step::kScore);
       return;
     }
-    const absl::Status reserved = memory_.Resize(bytes_.Length(), "this request");
+    const absl::Status reserved = queued_.Resize(bytes_.Length(), "this request");
     reserved.ok() ? Start(/*is_large=*/true) : Finish(reserved);
   }
 
   absl::StatusOr<service::Route> Parse(bool is_large) override {
     if (is_large) {
+      memory_.Force(queued_.bytes());
+      queued_.Force(0);
       RETURN_IF_ERROR(Inflate(bytes_, backend_.budgets.max_message_bytes));
       RETURN_IF_ERROR(memory_.Resize(kParsedSizeFactor * bytes_.Length(), "this request"));
     }
@@ -114,6 +117,7 @@ class UnaryCall final : public CallQueues::Operation, ReadGate::Reader, UnaryPre
   Transport& transport_;
   int position_;
   Stage stage_ = Stage::kArriving;
+  Reservation queued_{backend_.budgets.queue};
   Reservation memory_{backend_.budgets.memory};
   grpc::ServerContext context_;
   Call call_{backend_, kMethod};

@@ -32,7 +32,7 @@ void Rescale(const Activations& rows, const Activations& reference, Matrix& slop
 // Row by row, over at least two columns. The padding becomes zero.
 void Softmax(Matrix& values);
 
-// log(sum(exp(x))) over one row, without overflow. It propagates NaN.
+// log(sum(exp(x))) over one row of at least two columns, without overflow. It propagates NaN.
 float LogSumExp(const Matrix& values, size_t row);
 
 // target = target_weight * target + source_weight * source

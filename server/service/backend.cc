@@ -11,6 +11,7 @@ Budgets::Budgets(size_t memory_bytes, size_t scratch_bytes)
       memory("memory", std::max(memory_bytes / 8 * 7, memory_bytes / 2 + 64 * limits::kMegabyte) -
                            64 * limits::kMegabyte),
       models("memory", memory.limit() / 10 * 9, &memory),
+      queue("memory", memory.limit() / 2, &memory),
       scratch("scratch space", scratch_bytes),
       // A message of empty rows takes about 30 times its size once it is parsed.
       max_message_bytes(std::clamp(memory_bytes / 32, 4 * limits::kMegabyte, limits::kMessageBytes)) {}

@@ -23,6 +23,9 @@ struct Budgets {
   Budget memory;
   // Part of `memory`.
   Budget models;
+  // The part of `memory` for gRPC's requests that wait to be scored. The allocator keeps what they free apart
+  // from the scorers' memory, so the two peaks add up.
+  Budget queue;
   // For files in TMPDIR.
   Budget scratch;
   size_t max_message_bytes;

@@ -28,3 +28,5 @@ def _copy(source: socket.socket, target: socket.socket, wait: Callable[[], objec
         while data := source.recv(1 << 20):
             wait()
             target.sendall(data)
+    with contextlib.suppress(OSError):
+        target.shutdown(socket.SHUT_RDWR)

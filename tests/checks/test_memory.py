@@ -1,4 +1,4 @@
-"""Whatever callers do, a server stays within --memory-mb, and only the newcomer is refused."""
+"""Whatever callers do, a server stays within --memory-mb, and refuses only what does not fit."""
 
 import concurrent.futures
 import queue
@@ -77,20 +77,35 @@ def test_only_a_burst_of_large_calls_is_shed(server, loans):
     assert [stream.ask(stock.ask("m")).version for stream in streams] == [1] * 5
 
 
-def test_large_calls_that_stall_hold_up_nobody_and_are_shed_if_they_all_resume(server):
+def stall_and_resume(server, rows):
+    """Many calls stall on their way, another caller gets past them, and then they all resume."""
     relay = Relay(server.address)
-    client, request = stock.stub(relay.address), stock.ask("m", 500_000)
+    client, request = stock.stub(relay.address), stock.ask("m", rows)
     client.Predict(stock.ask("m"))
     # Without the server's flow control updates, each request stops after its first window.
     relay.flowing.clear()
-    calls = [client.Predict.future(request) for _ in range(250)]
+    calls = [client.Predict.future(request, timeout=120)]
+    time.sleep(0.5)
+    calls += [client.Predict.future(request, timeout=120) for _ in range(250)]
     time.sleep(1)
-    assert stock.stub(server.address).Predict(stock.ask("m"), timeout=20).version == 1
+    assert stock.stub(server.address).Predict(stock.ask("m"), timeout=30).version == 1
     relay.flowing.set()
     assert {call.code() for call in calls} == {grpc.StatusCode.OK, grpc.StatusCode.RESOURCE_EXHAUSTED}
     assert any("too many requests are arriving" in (call.details() or "") for call in calls)
     assert "shed a call to Predict" in server.log()
     assert client.Predict(request).version == 1
+    return calls
+
+
+def test_stalled_calls_are_shed_if_they_all_resume(server):
+    stall_and_resume(server, 500_000)
+
+
+def test_the_oldest_stalled_call_is_kept_even_when_memory_is_short(tmp_path):
+    with harness.Server(tmp_path, "--memory-mb", "64", "--threads", "2") as small:
+        stock.train_rate(stock.stub(small.address), "m", 30)
+        assert small.peak_megabytes() > 32
+        assert stall_and_resume(small, 20_000)[0].code() == grpc.StatusCode.OK
 
 
 @pytest.mark.parametrize("connections", [1, 300])

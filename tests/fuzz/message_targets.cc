@@ -145,7 +145,10 @@ void JsonBodies(std::string_view input) {
   v1::TrainRequest request;
   ReadQuery(input, request).IgnoreError();
   Table table;
-  const std::string body(input);
+  // With spare capacity it is parsed in place, as in the server.
+  std::string body;
+  body.reserve(input.size() + 64);
+  body = input;
   if (ReadJsonRequest(body, request).ok() && ReadLabelledRows(request.rows(), 0, table).ok()) {
     for (const auto& [trained, rows] : Samples()) Serve(trained.model, table);
   }
