@@ -18,7 +18,7 @@ def test_rows_sent_twice_give_the_model_of_the_rows_sent_once(model):
     once = model.risks(fresh)
     info = model.train(rows * 2)
     assert info["training"]["repeated_rows"] == 250
-    assert "250 rows are duplicates" in model.summary()
+    assert "250 rows repeated another" in model.summary()
     assert model.risks(fresh) == pytest.approx(once, abs=0.03)
     assert_confirmed(model, info, fresh)
 

@@ -77,5 +77,5 @@ def test_a_correction_and_a_time_of_day_are_drawn(model, server, tmp_path):
     server.run("update", "m", model.file(rows[:4] * 2))
     main, charts = draw(server, tmp_path)
     assert charts > 0
-    assert "no metrics of its own" in main and "00:30 to 23:30" in main and "4 rows are duplicates" in main
+    assert "no metrics of its own" in main and "00:30 to 23:30" in main and "4 rows repeated another" in main
     assert not re.search("undefined|NaN", main)
